@@ -4,7 +4,7 @@ import { total } from '../scaling/census.js';
 import { describeNodes } from '../scaling/formula-policy.js';
 import type { NewEntry } from '../store/journal.js';
 import type { Action, ActionFailure } from './actions.js';
-import type { PoolDecision } from './plan-pool.js';
+import type { PoolDecision } from './decide/plan-pool.js';
 
 const MAX_NAMED_NODES = 100;
 

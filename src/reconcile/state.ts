@@ -21,7 +21,7 @@ import type { SpotMemory } from '../scaling/spot.js';
 import type { WorkMemory } from '../scaling/work.js';
 import type { Receipt } from './receipts.js';
 import type { RequestBudget } from './request-budget.js';
-import type { QuotaState } from './share-quota.js';
+import type { QuotaState } from './decide/share-quota.js';
 
 // State is plain JSON. A field named `asOf` changes with every pass, and alone is no reason to store it again.
 

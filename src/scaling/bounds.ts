@@ -1,5 +1,5 @@
 import type { NodeCounts } from '../core/batch.js';
-import { changed } from '../core/changed.js';
+import { copyWith } from '../core/copy-with.js';
 import { listSome } from '../core/text.js';
 import { total } from './census.js';
 import type { Want } from './want.js';
@@ -59,5 +59,5 @@ export function withinBounds(want: Want, floors: readonly Floor[], ceiling: Floo
     reason += `; held to ${ceiling.nodes} by ${ceiling.why}`;
   }
   const drainAbove = Math.min(Math.max(want.drainAbove, total(nodes)), ceiling.nodes);
-  return changed(want, { nodes, reason, drainAbove });
+  return copyWith(want, { nodes, reason, drainAbove });
 }

@@ -1,14 +1,14 @@
-import type { PoolConfig } from '../config/config.js';
-import { withoutSecrets as withoutLiterals } from '../config/definition/literal-secrets.js';
-import type { NodeInfo, PoolInfo } from '../core/batch.js';
-import type { BatchPort } from '../core/ports/batch.js';
-import { attempt, type Reading } from '../core/reading.js';
-import { redact } from '../core/redact.js';
-import { keyOf } from '../lifecycle/context.js';
-import { hasStderrToRead } from '../lifecycle/evidence.js';
-import { configuredStartTask } from '../lifecycle/rollout/revision.js';
-import { secretsShown, withoutSecrets } from '../lifecycle/rollout/secrets.js';
-import type { PoolSnapshot } from '../scaling/snapshot.js';
+import type { PoolConfig } from '../../config/config.js';
+import { withoutSecrets as withoutLiterals } from '../../config/definition/literal-secrets.js';
+import type { NodeInfo, PoolInfo } from '../../core/batch.js';
+import type { BatchPort } from '../../core/ports/batch.js';
+import { attempt, type Reading } from '../../core/reading.js';
+import { redact } from '../../core/redact.js';
+import { keyOf } from '../../lifecycle/context.js';
+import { hasStderrToRead } from '../../lifecycle/evidence.js';
+import { configuredStartTask } from '../../lifecycle/rollout/revision.js';
+import { secretsShown, withoutSecrets } from '../../lifecycle/rollout/secrets.js';
+import type { PoolSnapshot } from '../../scaling/snapshot.js';
 
 const KEPT_CHARACTERS = 2000;
 /** Far more than is kept, so that a secret which the cut runs through is still recognised. */

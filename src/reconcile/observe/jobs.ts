@@ -1,8 +1,8 @@
-import type { JobInfo, StateCounts, TaskCounts } from '../core/batch.js';
-import { isFailure } from '../core/errors.js';
-import type { BatchPort } from '../core/ports/batch.js';
-import { attempt } from '../core/reading.js';
-import type { JobSnapshot } from '../scaling/snapshot.js';
+import type { JobInfo, StateCounts, TaskCounts } from '../../core/batch.js';
+import { isFailure } from '../../core/errors.js';
+import type { BatchPort } from '../../core/ports/batch.js';
+import { attempt } from '../../core/reading.js';
+import type { JobSnapshot } from '../../scaling/snapshot.js';
 
 const NONE: StateCounts = { active: 0, running: 0, succeeded: 0, failed: 0 };
 

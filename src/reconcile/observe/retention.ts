@@ -1,5 +1,5 @@
-import type { NodeInfo } from '../core/batch.js';
-import type { BatchPort } from '../core/ports/batch.js';
+import type { NodeInfo } from '../../core/batch.js';
+import type { BatchPort } from '../../core/ports/batch.js';
 
 const MAX_TASKS = 20_000;
 

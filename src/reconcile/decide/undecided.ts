@@ -1,8 +1,8 @@
 // A bug that one pool's data sets off must not stop the account's other pools.
-import { messageOf } from '../core/errors.js';
-import type { PoolSnapshot } from '../scaling/snapshot.js';
+import { messageOf } from '../../core/errors.js';
+import type { PoolSnapshot } from '../../scaling/snapshot.js';
 import type { PoolDecision } from './plan-pool.js';
-import type { PoolState } from './state.js';
+import type { PoolState } from '../state.js';
 
 /** Leaves a pool as it is, with all that was known of it, and asks for a person. */
 export function undecided(snapshot: PoolSnapshot, before: PoolState, error: unknown): PoolDecision {

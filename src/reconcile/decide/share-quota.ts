@@ -1,9 +1,9 @@
-import { type AccountConfig, configOfPool, type PoolConfig } from '../config/config.js';
-import type { NodeCounts, PoolInfo } from '../core/batch.js';
-import type { CoreQuota, VmSize } from '../core/ports/accounts.js';
-import { plural } from '../core/text.js';
-import { atLeast, type Floor } from '../scaling/bounds.js';
-import { countKinds, sameCounts, total } from '../scaling/census.js';
+import { type AccountConfig, configOfPool, type PoolConfig } from '../../config/config.js';
+import type { NodeCounts, PoolInfo } from '../../core/batch.js';
+import type { CoreQuota, VmSize } from '../../core/ports/accounts.js';
+import { plural } from '../../core/text.js';
+import { atLeast, type Floor } from '../../scaling/bounds.js';
+import { countKinds, sameCounts, total } from '../../scaling/census.js';
 import {
   budgetLimits,
   costOfNodes,
@@ -13,13 +13,13 @@ import {
   learnLimits,
   type PlacedPool,
   quotaLimits,
-} from '../scaling/quota/limits.js';
-import { type Claim, type Grant, roomAlone, shareLimits } from '../scaling/quota/share.js';
-import type { AccountSnapshot, PoolSnapshot } from '../scaling/snapshot.js';
-import { withoutInterrupting } from '../scaling/want.js';
-import { mayHaveWideTasks } from '../scaling/work.js';
+} from '../../scaling/quota/limits.js';
+import { type Claim, type Grant, roomAlone, shareLimits } from '../../scaling/quota/share.js';
+import type { AccountSnapshot, PoolSnapshot } from '../../scaling/snapshot.js';
+import { withoutInterrupting } from '../../scaling/want.js';
+import { mayHaveWideTasks } from '../../scaling/work.js';
 import type { SizedPool } from './size-pool.js';
-import type { PoolState } from './state.js';
+import type { PoolState } from '../state.js';
 
 export interface QuotaState {
   /** As Resource Manager last showed it. Absent in user-subscription mode. */

@@ -1,9 +1,9 @@
-import type { SupportedImage } from '../core/batch.js';
-import { DAY, HOUR } from '../core/clock.js';
-import type { BatchPort } from '../core/ports/batch.js';
-import { attempt, type Reading } from '../core/reading.js';
-import { type ImageDates, mergeDates } from '../lifecycle/end-of-life.js';
-import { SlowRead } from './slow-read.js';
+import type { SupportedImage } from '../../core/batch.js';
+import { DAY, HOUR } from '../../core/clock.js';
+import type { BatchPort } from '../../core/ports/batch.js';
+import { attempt, type Reading } from '../../core/reading.js';
+import { type ImageDates, mergeDates } from '../../lifecycle/end-of-life.js';
+import { SlowRead } from '../slow-read.js';
 
 /** Reads, once a day, when Batch's support for each image ends. A failed read leaves the dates as they were. */
 export class ImageObserver {

@@ -1,12 +1,12 @@
 // Certificates and image dates on either side of a pool's decision. A pool with neither passes straight through.
-import type { PoolConfig } from '../config/config.js';
-import type { PoolInfo } from '../core/batch.js';
-import { retiredStoreCondition } from '../lifecycle/certificates/conditions.js';
-import { deliveriesOf, planDelivery } from '../lifecycle/certificates/delivery.js';
-import { reviewCertificate } from '../lifecycle/certificates/status.js';
-import { endOfLifeCondition } from '../lifecycle/end-of-life.js';
+import type { PoolConfig } from '../../config/config.js';
+import type { PoolInfo } from '../../core/batch.js';
+import { retiredStoreCondition } from '../../lifecycle/certificates/conditions.js';
+import { deliveriesOf, planDelivery } from '../../lifecycle/certificates/delivery.js';
+import { reviewCertificate } from '../../lifecycle/certificates/status.js';
+import { endOfLifeCondition } from '../../lifecycle/end-of-life.js';
 import type { PoolDecision } from './plan-pool.js';
-import type { AccountState, PoolState } from './state.js';
+import type { AccountState, PoolState } from '../state.js';
 
 /** Before the pool is planned: tells its rollout which versions to deliver. */
 export function withDelivery(

@@ -1,22 +1,22 @@
-import type { PoolConfig } from '../config/config.js';
-import { changed } from '../core/changed.js';
-import { isoTime, MINUTE } from '../core/clock.js';
-import { plural } from '../core/text.js';
-import { measureBacklog } from '../scaling/backlog.js';
-import { type Floor, holdWhileUnknown, withinBounds } from '../scaling/bounds.js';
-import { type Census, isBusy, presentSize, takeCensus, total } from '../scaling/census.js';
-import { demandPolicy, leadTime, learn } from '../scaling/demand/index.js';
-import { forecastFloor, learnPatterns } from '../scaling/forecast/index.js';
-import { formulaPolicy, sampleRetention } from '../scaling/formula-policy.js';
-import { advanceReservations, reservedFloors } from '../scaling/reservations.js';
-import { recordSample, sampleOfPool } from '../scaling/samples.js';
-import { ceilingAt, scheduledBounds } from '../scaling/schedules.js';
-import type { PoolSnapshot, QueueReading } from '../scaling/snapshot.js';
-import { planSpot, usableSize, watchSpot } from '../scaling/spot.js';
-import type { Situation, Want } from '../scaling/want.js';
-import { measureWork } from '../scaling/work.js';
-import { protectWorkers, quietSince, sizeForWorkerTasks } from '../scaling/workers.js';
-import type { PoolState } from './state.js';
+import type { PoolConfig } from '../../config/config.js';
+import { copyWith } from '../../core/copy-with.js';
+import { isoTime, MINUTE } from '../../core/clock.js';
+import { plural } from '../../core/text.js';
+import { measureBacklog } from '../../scaling/backlog.js';
+import { type Floor, holdWhileUnknown, withinBounds } from '../../scaling/bounds.js';
+import { type Census, isBusy, presentSize, takeCensus, total } from '../../scaling/census.js';
+import { demandPolicy, leadTime, learn } from '../../scaling/demand/index.js';
+import { forecastFloor, learnPatterns } from '../../scaling/forecast/index.js';
+import { formulaPolicy, sampleRetention } from '../../scaling/formula-policy.js';
+import { advanceReservations, reservedFloors } from '../../scaling/reservations.js';
+import { recordSample, sampleOfPool } from '../../scaling/samples.js';
+import { ceilingAt, scheduledBounds } from '../../scaling/schedules.js';
+import type { PoolSnapshot, QueueReading } from '../../scaling/snapshot.js';
+import { planSpot, usableSize, watchSpot } from '../../scaling/spot.js';
+import type { Situation, Want } from '../../scaling/want.js';
+import { measureWork } from '../../scaling/work.js';
+import { protectWorkers, quietSince, sizeForWorkerTasks } from '../../scaling/workers.js';
+import type { PoolState } from '../state.js';
 
 /** A pool, the size that it should have, and its state with this pass's lessons in it. */
 export interface SizedPool {
@@ -49,7 +49,7 @@ function applyPolicy(situation: Situation, before: PoolState): { want: Want; sta
   const { workers } = config.scale;
   const samples = recordSample(before.samples, sampleOfPool(situation), now, sampleRetention(policy));
   const demand = learn(before.demand, situation);
-  const state = changed(before, {
+  const state = copyWith(before, {
     samples,
     demand,
     reservations: advanceReservations(before.reservations, leadTime(demand), now),

@@ -1,4 +1,4 @@
-import { total } from '../scaling/census.js';
+import { total } from '../../scaling/census.js';
 import type { SizedPool } from './size-pool.js';
 
 /** Adds to a pool's size what the pass has laid over its entry. */

@@ -1,11 +1,11 @@
-import { MINUTE, PASS_INTERVAL } from '../core/clock.js';
-import type { BatchPort } from '../core/ports/batch.js';
-import { attempt, known, type Reading } from '../core/reading.js';
-import type { JobSnapshot, PoolSnapshot } from '../scaling/snapshot.js';
-import { isInDoubt } from '../scaling/work.js';
-import { insightFor, signatureOf, type TaskLook, urgeToLook } from '../scaling/work/insight.js';
-import { COUNTS_LAG } from '../scaling/work/job.js';
-import { type AccountState, type PoolState, poolStateOf } from './state.js';
+import { MINUTE, PASS_INTERVAL } from '../../core/clock.js';
+import type { BatchPort } from '../../core/ports/batch.js';
+import { attempt, known, type Reading } from '../../core/reading.js';
+import type { JobSnapshot, PoolSnapshot } from '../../scaling/snapshot.js';
+import { isInDoubt } from '../../scaling/work.js';
+import { insightFor, signatureOf, type TaskLook, urgeToLook } from '../../scaling/work/insight.js';
+import { COUNTS_LAG } from '../../scaling/work/job.js';
+import { type AccountState, type PoolState, poolStateOf } from '../state.js';
 
 const PAGE = 1000;
 const MOST_LISTED = 10 * PAGE;

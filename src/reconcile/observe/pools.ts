@@ -1,17 +1,17 @@
-import { type AccountConfig, configOfPool } from '../config/config.js';
-import type { JobInfo, NodeInfo, PoolInfo } from '../core/batch.js';
-import { MINUTE } from '../core/clock.js';
-import { messageOf } from '../core/errors.js';
-import type { BatchPort } from '../core/ports/batch.js';
-import { attempt, known, type Reading, unknown } from '../core/reading.js';
-import { isBusy, total } from '../scaling/census.js';
-import type { PoolSnapshot } from '../scaling/snapshot.js';
+import { type AccountConfig, configOfPool } from '../../config/config.js';
+import type { JobInfo, NodeInfo, PoolInfo } from '../../core/batch.js';
+import { MINUTE } from '../../core/clock.js';
+import { messageOf } from '../../core/errors.js';
+import type { BatchPort } from '../../core/ports/batch.js';
+import { attempt, known, type Reading, unknown } from '../../core/reading.js';
+import { isBusy, total } from '../../scaling/census.js';
+import type { PoolSnapshot } from '../../scaling/snapshot.js';
 import { NodeCache } from './node-cache.js';
-import { observeJob } from './observe-jobs.js';
-import { observeRetention } from './observe-retention.js';
-import { StderrObserver } from './observe-stderr.js';
-import { observeTasks } from './observe-tasks.js';
-import { type AccountState, type PoolState, poolStateOf } from './state.js';
+import { observeJob } from './jobs.js';
+import { observeRetention } from './retention.js';
+import { StderrObserver } from './stderr.js';
+import { observeTasks } from './tasks.js';
+import { type AccountState, type PoolState, poolStateOf } from '../state.js';
 
 const NOT_OURS = unknown('the config does not match this pool');
 

@@ -1,0 +1,37 @@
+import type { Services } from '../../app/services.js';
+import type { PoolInfo } from '../../core/batch.js';
+import { AzureError } from '../../core/errors.js';
+import type { BatchPort } from '../../core/ports/batch.js';
+import { patchFor, type Revision } from '../../lifecycle/rollout/revision.js';
+import { expiredLink, referencesIn, withoutSecrets } from '../../lifecycle/rollout/secrets.js';
+
+export function readSecret({ vaults }: Pick<Services, 'vaults'>, reference: string): Promise<string> {
+  const { origin, pathname } = new URL(reference);
+  const [, , name = '', version] = pathname.split('/');
+  return vaults.readSecret({ vault: origin, name }, version || undefined);
+}
+
+/** The only place where a start task's secrets are held, and only for the length of the call. */
+export async function patchPool(
+  batch: BatchPort,
+  pool: PoolInfo,
+  revision: Revision,
+  services: Pick<Services, 'vaults' | 'clock'>,
+): Promise<void> {
+  const references = [...new Set(referencesIn(revision.startTask))];
+  const secrets = new Map(
+    await Promise.all(
+      references.map(async (reference) => [reference, await readSecret(services, reference)] as const),
+    ),
+  );
+  const patch = patchFor(revision, (reference) => secrets.get(reference) ?? '');
+  const expired = expiredLink(patch.startTask ?? undefined, services.clock.now());
+  if (expired) throw new AzureError('invalid', `The start task was not sent, because ${expired}`);
+  try {
+    await batch.patchPool(pool.id, patch, pool.etag);
+  } catch (error) {
+    if (!(error instanceof AzureError)) throw error;
+    // Batch quotes the values that it refuses.
+    throw new AzureError(error.kind, withoutSecrets(error.message, [...secrets.values()]), error);
+  }
+}

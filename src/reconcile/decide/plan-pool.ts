@@ -1,0 +1,180 @@
+import type { NodeInfo } from '../../core/batch.js';
+import { copyWith } from '../../core/copy-with.js';
+import type { Condition } from '../../core/journal.js';
+import { listSome } from '../../core/text.js';
+import type { Note } from '../../lifecycle/actions.js';
+import { lifecycleConditionsIn } from '../../lifecycle/conditions.js';
+import type { Context } from '../../lifecycle/context.js';
+import { needsReview, planSteps, type Review, reviewPool } from '../../lifecycle/plan.js';
+import { isBeingRepaired } from '../../lifecycle/repair/cases.js';
+import { type Census, type Hold, holdOn, takeCensus } from '../../scaling/census.js';
+import { idsOf, liveHolds } from '../../scaling/holds.js';
+import { keepRule } from '../../scaling/keep.js';
+import { type Moves, planMoves } from '../../scaling/moves.js';
+import { resizeTrouble } from '../../scaling/resize-errors.js';
+import type { PoolSnapshot } from '../../scaling/snapshot.js';
+import type { Action } from '../actions.js';
+import type { SizedPool } from './size-pool.js';
+import type { HandsOff } from '../standing.js';
+import type { PoolState, PoolStatus } from '../state.js';
+
+export interface PoolDecision {
+  snapshot: PoolSnapshot;
+  /** To be stored before the actions are carried out. */
+  state: PoolState;
+  actions: readonly Action[];
+  /** What would be done if the pool were ours to write to. */
+  withheld: readonly Action[];
+  /** What was learned, for the journal. */
+  notes?: readonly Note[];
+  /** Present where the pool's nodes are to be read again once the actions are done, and this called with them. */
+  next?(snapshot: PoolSnapshot, state: PoolState): PoolDecision;
+}
+
+/** The one write to a pool that is no longer ours: no node stays out of scheduling on our account. */
+export function handBack({ info, nodes }: PoolSnapshot, state: PoolState, why: string): Action[] {
+  if (!nodes.known || state.holds.length === 0 || info.state === 'deleting') return [];
+  const held = nodes.value.filter(
+    (node) => !node.schedulingEnabled && node.state !== 'leavingpool' && holdOn(state.holds, node),
+  );
+  return held.length > 0
+    ? [{ kind: 'enableScheduling', nodeIds: idsOf(held), reason: `put back, because ${why}` }]
+    : [];
+}
+
+function foreignNodes(census: Census | undefined): Condition[] {
+  if (!census?.foreign.length) return [];
+  const message = `Someone else took ${listSome(idsOf(census.foreign))} out of scheduling, so poolkeeper neither uses nor removes them.`;
+  return [{ code: 'NodesOutOfScheduling', message }];
+}
+
+function statusOf(
+  { situation, want }: SizedPool,
+  delays: readonly string[],
+  conditions: readonly Condition[],
+): PoolStatus {
+  const { info, work, backlog } = situation;
+  const unknown = work.unknown.length > 0 || backlog.unknown.length > 0;
+  return {
+    current: info.current,
+    wanted: want.nodes,
+    demand: unknown ? null : work.runningSlots + work.waitingSlots + backlog.slots,
+    runningTasks: work.runningTasks,
+    waitingTasks: work.waitingTasks,
+    vmSize: info.vmSize,
+    slotsPerNode: info.slotsPerNode,
+    reason: delays.length > 0 ? `${want.reason}; ${delays.join('; ')}` : want.reason,
+    conditions: [...want.conditions, ...work.conditions, ...backlog.conditions, ...conditions],
+  };
+}
+
+function isProtected({ protectedNodes }: PoolState, node: NodeInfo): boolean {
+  return protectedNodes?.some(({ nodeId }) => nodeId === node.id) ?? false;
+}
+
+/** Undefined where rollouts and repair have nothing to look at. */
+function lifecycleContext(
+  { snapshot, situation, want, state }: SizedPool,
+  holds: readonly Hold[],
+  handsOff: boolean,
+): Context | undefined {
+  const { config, census, now } = situation;
+  const { info, nodes } = snapshot;
+  if (!census || !nodes.known || info.state === 'deleting' || !needsReview(config, info, census, state))
+    return undefined;
+  return {
+    config,
+    snapshot,
+    info,
+    census,
+    want,
+    holds,
+    handsOff,
+    now,
+    nodes: nodes.value,
+    isProtected: (node) => isProtected(state, node),
+    isBeingRepaired: (node) => isBeingRepaired(state.repair, node),
+    notes: [],
+  };
+}
+
+function scalingMoves(
+  { snapshot, situation, want, state }: SizedPool,
+  holds: readonly Hold[],
+  growthBlocked: string | undefined,
+  review: Review | undefined,
+): Moves {
+  const { config, census, now } = situation;
+  return planMoves({
+    info: snapshot.info,
+    census,
+    want: review?.want ?? want,
+    holds,
+    now,
+    max: config.scale.max,
+    growthBlocked,
+    keep: keepRule(config.scale, snapshot, want.deallocation, now),
+    spared: (node) => isProtected(state, node) || review?.spared(node) === true,
+    outdated: (node) => review?.outdated(node) === true,
+  });
+}
+
+/** Nodes that have just left scheduling can be removed or rebooted in the same pass, once seen to be empty. */
+function lookAgain(sized: SizedPool, actions: readonly Action[]): PoolDecision['next'] {
+  const worthIt =
+    actions.some(({ kind }) => kind === 'disableScheduling') &&
+    actions.every(({ kind }) => kind.endsWith('Scheduling'));
+  if (!worthIt) return undefined;
+  return (snapshot, state) => {
+    const { config, now } = sized.situation;
+    const { nodes } = snapshot;
+    const census = nodes.known
+      ? takeCensus(nodes.value, state.holds, { repair: config.repair, now })
+      : undefined;
+    return planPool({ ...sized, snapshot, situation: { ...sized.situation, census }, state }, undefined);
+  };
+}
+
+/** Turns the size that a pool should have, and the state of its nodes, into the calls to make now. */
+export function planPool(sized: SizedPool, off: HandsOff | undefined): PoolDecision {
+  const { snapshot, situation, state: before } = sized;
+  const { config, census, now } = situation;
+  const { info, nodes } = snapshot;
+  const { backoff } = before;
+  const holds = nodes.known ? liveHolds(before.holds, nodes.value, now) : before.holds;
+  const trouble = resizeTrouble(info, sized.want.nodes, before.resizeFailures, now);
+  const context = lifecycleContext(sized, holds, off !== undefined);
+  const review = context && reviewPool(context, before, config.policy.kind === 'demand' && !before.pin);
+  const moves = scalingMoves(sized, holds, trouble.growthBlocked, review);
+  const intent = context && review && planSteps(context, review, moves);
+  const steps = intent?.steps ?? moves;
+
+  // A pass that cannot read the nodes has no grounds to clear an alarm.
+  const lifecycle =
+    review?.conditions ?? (nodes.known ? [] : lifecycleConditionsIn(before.status?.conditions ?? []));
+  const conditions = [...trouble.conditions, ...foreignNodes(census), ...lifecycle];
+  if (off?.condition) conditions.push(off.condition);
+  if (backoff) conditions.push({ code: 'CallRefused', message: backoff.why });
+  const waiting = backoff !== undefined && now < backoff.retryAt;
+  const acting = !off && !waiting;
+  const idleBecause = off ? `not acting, because ${off.why}` : 'waiting to repeat a call that failed';
+  const lifecycleState = (acting ? intent : review)?.state;
+  const state = copyWith(lifecycleState ? { ...before, ...lifecycleState } : before, {
+    holds: acting ? steps.holds : holds,
+    backoff: waiting || (steps.actions.length > 0 && !off) ? backoff : undefined,
+    resizeFailures: trouble.failures,
+    status: statusOf(sized, acting ? steps.delays : [idleBecause], conditions),
+  });
+  const notes = context?.notes;
+  if (waiting) return { snapshot, state, notes, actions: [], withheld: [] };
+  if (off)
+    return { snapshot, state, notes, actions: handBack(snapshot, state, off.why), withheld: steps.actions };
+  return {
+    snapshot,
+    state,
+    notes,
+    actions: steps.actions,
+    withheld: [],
+    next: lookAgain(sized, steps.actions),
+  };
+}

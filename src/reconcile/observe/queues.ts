@@ -1,0 +1,75 @@
+import { type AccountConfig, entriesOf } from '../../config/config.js';
+import type { WatchedQueue } from '../../config/queues.js';
+import { PASS_INTERVAL, SECOND } from '../../core/clock.js';
+import { isFailure, messageOf } from '../../core/errors.js';
+import type { QueuesPort } from '../../core/ports/queues.js';
+import type { QueueReading } from '../../scaling/snapshot.js';
+import { Stragglers } from '../stragglers.js';
+
+/** Timers do not fire to the millisecond, and a read that is all but due should not wait a whole pass. */
+const SLACK = SECOND;
+const THROTTLED_PAUSE = 30 * SECOND;
+
+export function queuesOf(account: AccountConfig): WatchedQueue[] {
+  return entriesOf(account).flatMap((pool) => [...pool.scale.queues.values()]);
+}
+
+/** Reading a count is costly for Service Bus, so all who watch a queue share one read per interval. */
+export class QueueObserver {
+  private readonly stragglers = new Stragglers();
+  private readonly latest = new Map<string, { asOf: number; reading: Promise<QueueReading> }>();
+
+  constructor(private readonly queues: QueuesPort) {}
+
+  /** @param eager someone has said that there is new work, so read as often as a pass runs */
+  async read(
+    watched: readonly WatchedQueue[],
+    stored: readonly QueueReading[],
+    now: number,
+    eager = false,
+  ): Promise<{ readings: QueueReading[]; throttled: number }> {
+    const byKey = new Map<string, WatchedQueue>();
+    for (const queue of watched)
+      if (queue.interval < (byKey.get(queue.key)?.interval ?? Infinity)) byKey.set(queue.key, queue);
+    let throttled = 0;
+    const readOne = async (queue: WatchedQueue): Promise<QueueReading> => {
+      const own = stored.find(({ key }) => key === queue.key);
+      const interval = (eager ? PASS_INTERVAL : queue.interval) - SLACK;
+      const shared = this.latest.get(queue.key);
+      const sharedIsNewer = shared !== undefined && shared.asOf >= (own?.asOf ?? -Infinity);
+      const last = sharedIsNewer ? await shared.reading : own;
+      if (last && (now - last.asOf < interval || now < (last.failure?.retryAt ?? 0))) return last;
+      // Another account may have started the read while we waited for the last one.
+      const started = this.latest.get(queue.key);
+      if (started && started !== shared) return started.reading;
+      const reading = this.fetch(queue, last, now, () => throttled++);
+      this.latest.set(queue.key, { asOf: now, reading });
+      return reading;
+    };
+    const readings = await Promise.all([...byKey.values()].map(readOne));
+    return { readings, throttled };
+  }
+
+  private async fetch(
+    { key, address }: WatchedQueue,
+    last: QueueReading | undefined,
+    now: number,
+    onThrottled: () => void,
+  ): Promise<QueueReading> {
+    try {
+      return { key, asOf: now, depth: await this.stragglers.read(key, () => this.queues.depth(address)) };
+    } catch (error) {
+      const throttled = isFailure(error, 'throttled');
+      if (throttled) onThrottled();
+      const pause = isFailure(error, 'throttled', 'unavailable')
+        ? (error.retryAfterMs ?? (throttled ? THROTTLED_PAUSE : undefined))
+        : undefined;
+      const failure = {
+        why: messageOf(error),
+        inARow: (last?.failure?.inARow ?? 0) + 1,
+        retryAt: pause && now + pause,
+      };
+      return { key, asOf: now, depth: last?.depth, failure };
+    }
+  }
+}
