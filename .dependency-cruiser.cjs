@@ -6,7 +6,7 @@ module.exports = {
       name: 'decisions-are-pure',
       comment: 'Deciding imports no I/O, however indirectly.',
       severity: 'error',
-      from: { path: '^src/(formula|scaling|lifecycle)/|^src/reconcile/decide\\.ts$' },
+      from: { path: '^src/(formula|scaling|lifecycle)/|^src/reconcile/decide/' },
       to: {
         path: '^src/(azure|store|api|app|intake)/|@azure/|^(node:)?(fs|http|https|net|child_process|timers)',
         reachable: true,

@@ -13,7 +13,7 @@ import {
   listVersions,
   type WatchedCertificate,
   watchList,
-} from '../reconcile/observe-certificates.js';
+} from '../reconcile/observe/certificates.js';
 import type { FoundPool } from './find-pool.js';
 import type { Keeper } from './keeper.js';
 

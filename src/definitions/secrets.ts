@@ -3,7 +3,7 @@ import { type Fields, isFields } from '../config/definition/values.js';
 import { AzureError } from '../core/errors.js';
 import type { VaultsPort } from '../core/ports/vaults.js';
 import { withoutSecrets } from '../lifecycle/rollout/secrets.js';
-import { readSecret } from '../reconcile/patch-pool.js';
+import { readSecret } from '../reconcile/act/patch-pool.js';
 
 function settingsIn(secret: string, reference: string): Fields {
   try {

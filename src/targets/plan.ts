@@ -5,7 +5,7 @@ import type { TargetConfig } from '../config/config.js';
 import { messageOf } from '../core/errors.js';
 import type { TargetInfo, TargetsPort } from '../core/ports/targets.js';
 import type { VaultsPort } from '../core/ports/vaults.js';
-import { CertificateObserver, watchList } from '../reconcile/observe-certificates.js';
+import { CertificateObserver, watchList } from '../reconcile/observe/certificates.js';
 import { previewTarget } from './preview.js';
 import { NEW_TARGET, type TargetState, type Write } from './state.js';
 

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { Marker } from '../../src/adoption/marker.js';
 import { withMarks } from '../../src/adoption/marks.js';
-import { carryOut } from '../../src/reconcile/act.js';
+import { carryOut } from '../../src/reconcile/act/carry-out.js';
 import { modelBatchPort } from '../../src/simulate/model/index.js';
 import { rigWith } from '../support/rig.js';
 import { outOfScheduling, renderWith } from './support.js';

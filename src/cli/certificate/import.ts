@@ -13,7 +13,7 @@ import { attempt } from '../../core/reading.js';
 import { decodeText, printable } from '../../core/text.js';
 import { VAULT_ADVICE, vaultOrigin } from '../../core/vault-address.js';
 import { type CertificateFacts, derOf, parseThumbprint, readCer, readPfx } from '../../core/x509.js';
-import { listVersions } from '../../reconcile/observe-certificates.js';
+import { listVersions } from '../../reconcile/observe/certificates.js';
 import { type AccessFlags, type AzureAccess, azureAccess } from '../azure-access.js';
 import { note, print, printJson, readInputBytes, readInputText } from '../output.js';
 

@@ -2,7 +2,7 @@
 import { AzureError } from '../../core/errors.js';
 import type { QueueAddress, QueuesPort } from '../../core/ports/queues.js';
 import type { CertificateVersion, VaultObject, VaultsPort } from '../../core/ports/vaults.js';
-import { listVersions } from '../../reconcile/observe-certificates.js';
+import { listVersions } from '../../reconcile/observe/certificates.js';
 import { certificateRight, queueName, queueRight, secretRights, type SecretUse } from '../rights.js';
 import { type Check, type Examination, failureCheck } from './examination.js';
 import { changeQueue, createVault, importCertificate, nameOfHost, setSecret } from './fixes.js';
