@@ -1,7 +1,7 @@
 import { isoTime } from '../core/clock.js';
 import { explainRun, type Formula } from '../formula/index.js';
 import { formulaEnvironment, sampleRetention } from '../scaling/formula-policy.js';
-import type { PoolRecord } from './fleet.js';
+import type { PoolRecord } from '../monitoring/fleet.js';
 import type { DryRun } from './schemas/formula.js';
 
 /** Runs a formula as the last pass would have. Undefined where the pool has no samples. Changes nothing. */

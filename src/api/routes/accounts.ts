@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isoTime } from '../../core/clock.js';
 import { messageOf } from '../../core/errors.js';
 import { listSome } from '../../core/text.js';
-import { type AccountRecord, conditionsOfAccount, poolsOf, readAccount, readFleet } from '../fleet.js';
+import { type AccountRecord, conditionsOfAccount, poolsOf, readAccount, readFleet } from '../../monitoring/fleet.js';
 import { Refusal } from '../problem.js';
 import { jsonReply, type Route, route } from '../route.js';
 import {

@@ -3,7 +3,7 @@ import { isMark, ownerOf } from '../../adoption/marks.js';
 import type { Keeper } from '../../app/keeper.js';
 import type { PoolInfo } from '../../core/batch.js';
 import { isFailure } from '../../core/errors.js';
-import type { PoolRecord } from '../fleet.js';
+import type { PoolRecord } from '../../monitoring/fleet.js';
 import { batchOf, poolVerb } from '../pool-route.js';
 import { Refusal } from '../problem.js';
 import type { Route } from '../route.js';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { CertificateRefusal, migrateCertificates, rotateCertificates } from '../../app/certificates.js';
 import type { FoundPool } from '../../app/find-pool.js';
 import { isFailure } from '../../core/errors.js';
-import type { PoolRecord } from '../fleet.js';
+import type { PoolRecord } from '../../monitoring/fleet.js';
 import { poolOf, poolParams, poolQuery } from '../pool-route.js';
 import { Refusal } from '../problem.js';
 import { type Route, route } from '../route.js';

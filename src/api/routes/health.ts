@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Keeper } from '../../app/keeper.js';
 import { AzureError } from '../../core/errors.js';
-import { isOverdue, readFleet } from '../fleet.js';
+import { isOverdue, readFleet } from '../../monitoring/fleet.js';
 import { Refusal } from '../problem.js';
 import { type Route, route } from '../route.js';
 

@@ -14,7 +14,7 @@ import { replayFormula } from '../../history/replay.js';
 import { savingsOf } from '../../history/savings.js';
 import { type Grid, gridOver, RETENTION } from '../../history/series.js';
 import { traceText } from '../../history/workload.js';
-import { type PoolRecord, poolsOf, readFleet } from '../fleet.js';
+import { type PoolRecord, poolsOf, readFleet } from '../../monitoring/fleet.js';
 import { moment } from '../moment.js';
 import { poolOf, poolParams, poolQuery } from '../pool-route.js';
 import { Refusal } from '../problem.js';

@@ -6,8 +6,8 @@ import {
   POOL_FIGURES,
   TARGET_FIGURES,
   valueOf,
-} from '../figures.js';
-import { readFleet } from '../fleet.js';
+} from '../../monitoring/figures.js';
+import { readFleet } from '../../monitoring/fleet.js';
 import { type Route, route } from '../route.js';
 import type { TargetView } from '../schemas/target.js';
 import { targetViews } from './targets.js';

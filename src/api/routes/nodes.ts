@@ -5,7 +5,7 @@ import { isoTime } from '../../core/clock.js';
 import { isFailure } from '../../core/errors.js';
 import { nodeRevisions } from '../../lifecycle/rollout/view.js';
 import { holdOn, kindOf } from '../../scaling/census.js';
-import type { PoolRecord } from '../fleet.js';
+import type { PoolRecord } from '../../monitoring/fleet.js';
 import { batchOf, poolOf, poolParams, poolQuery } from '../pool-route.js';
 import { Refusal } from '../problem.js';
 import { type Route, route } from '../route.js';

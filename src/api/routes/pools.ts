@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { poolsOf, readFleet } from '../fleet.js';
+import { poolsOf, readFleet } from '../../monitoring/fleet.js';
 import { poolOf, poolParams, poolQuery } from '../pool-route.js';
-import { poolView } from '../pool-view.js';
+import { poolView } from '../../monitoring/pool-view.js';
 import { type Route, route } from '../route.js';
 import { poolSchema } from '../schemas/pool.js';
 

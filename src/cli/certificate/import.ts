@@ -15,7 +15,8 @@ import { VAULT_ADVICE, vaultOrigin } from '../../core/vault-address.js';
 import { type CertificateFacts, derOf, parseThumbprint, readCer, readPfx } from '../../core/x509.js';
 import { listVersions } from '../../reconcile/observe/certificates.js';
 import { type AccessFlags, type AzureAccess, azureAccess } from '../azure-access.js';
-import { note, print, printJson, readInputBytes, readInputText } from '../output.js';
+import { readInputBytes, readInputText } from '../input.js';
+import { note, print, printJson } from '../output.js';
 
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_PASSWORD_BYTES = 2 ** 12;

@@ -3,7 +3,9 @@ import type { ConfigDiff, ConfigHistory, SavedConfig } from '../../api/schemas/c
 import type { PoolView } from '../../api/schemas/pool.js';
 import { renderDiagnostic } from '../../core/diagnostic.js';
 import { printable } from '../../core/text.js';
-import { note, numberFlag, printJson, readInputText, table } from '../output.js';
+import { numberFlag } from '../flags.js';
+import { readInputText } from '../input.js';
+import { note, printJson, table } from '../output.js';
 import { Remote, RemoteError } from '../remote/client.js';
 import { remoteCommand, type RemoteFlags, show } from '../remote/command.js';
 import { lines, rolloutDetail, shortTime } from '../remote/render.js';

@@ -4,7 +4,9 @@ import { isoTime, SECOND } from '../../core/clock.js';
 import { formatDuration } from '../../core/duration.js';
 import { plural, printable } from '../../core/text.js';
 import { MAX_FORMULA_BYTES } from '../../formula/limits.js';
-import { note, numberFlag, readInputText, table } from '../output.js';
+import { numberFlag } from '../flags.js';
+import { readInputText } from '../input.js';
+import { note, table } from '../output.js';
 import { poolPath, Remote } from '../remote/client.js';
 import { poolCommand, type PoolFlags, show } from '../remote/command.js';
 

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { JournalPage } from '../../api/schemas/journal.js';
-import { note, numberFlag } from '../output.js';
+import { numberFlag } from '../flags.js';
+import { note } from '../output.js';
 import { Remote } from '../remote/client.js';
 import { poolCommand, type PoolFlags, show } from '../remote/command.js';
 import { journalTable } from '../remote/render.js';

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { plural } from '../../core/text.js';
 import type { Rejected, RejectedVerb, Taken } from '../../intake/rejected.js';
-import { note, numberFlag, table } from '../output.js';
+import { numberFlag } from '../flags.js';
+import { note, table } from '../output.js';
 import { Remote } from '../remote/client.js';
 import { remoteCommand, type RemoteFlags, show } from '../remote/command.js';
 

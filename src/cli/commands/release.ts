@@ -7,7 +7,8 @@ import { listSome, printable } from '../../core/text.js';
 import type { Place, ReleasePlan, ReleaseResult, ReleaseStep } from '../../onboarding/release-pools.js';
 import { type AccessFlags, azureAccess, withAccessFlags } from '../azure-access.js';
 import { readConfigFile } from '../config-file.js';
-import { durationFlag, note, print, printJson } from '../output.js';
+import { durationFlag } from '../flags.js';
+import { note, print, printJson } from '../output.js';
 import { type Address, Remote, RemoteError } from '../remote/client.js';
 import { remoteSteps } from '../remote/release.js';
 

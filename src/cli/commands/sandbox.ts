@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { SandboxFlags } from '../../sandbox/command.js';
-import { numberFlag } from '../output.js';
+import { numberFlag } from '../flags.js';
 
 export function register(program: Command): void {
   program

@@ -2,7 +2,8 @@ import { type Command, Option } from 'commander';
 import type { BusConnection } from '../../azure/bus.js';
 import { plural } from '../../core/text.js';
 import { type AccessFlags, azureAccess, withAccessFlags } from '../azure-access.js';
-import { print, printJson, readInputText } from '../output.js';
+import { readInputText } from '../input.js';
+import { print, printJson } from '../output.js';
 
 const MAX_FILE_BYTES = 64 * 2 ** 20;
 

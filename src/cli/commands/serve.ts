@@ -3,7 +3,8 @@ import type { JournalEntry } from '../../core/journal.js';
 import { type AccessFlags, azureAccess, withAccessFlags } from '../azure-access.js';
 import { readConfigFile } from '../config-file.js';
 import { decisionLine, terminalLog, untilSignal, USUAL_PORT } from '../foreground.js';
-import { note, numberFlag, print, printJson } from '../output.js';
+import { numberFlag } from '../flags.js';
+import { note, print, printJson } from '../output.js';
 
 interface Flags extends AccessFlags {
   config?: string;

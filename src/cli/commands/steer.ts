@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { AccountsVerbReply } from '../../api/schemas/account.js';
 import { formatDuration } from '../../core/duration.js';
 import { plural } from '../../core/text.js';
-import { durationFlag, numberFlag } from '../output.js';
+import { durationFlag, numberFlag } from '../flags.js';
 import { Remote } from '../remote/client.js';
 import { noteIfWaiting, poolCommand, type PoolFlags, postVerb, show, showVerb } from '../remote/command.js';
 import { accountTable } from '../remote/render.js';

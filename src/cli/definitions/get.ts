@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import type { Resources } from '../../api/schemas/plan.js';
 import { MAX_CONFIG_BYTES, requireConfig } from '../../config/load.js';
 import { getResources, type Kind } from '../../definitions/resources.js';
-import { readInputText } from '../output.js';
+import { readInputText } from '../input.js';
 import { Remote } from '../remote/client.js';
 import { show } from '../remote/command.js';
 import { directTools, type TwoWayFlags } from './direct.js';

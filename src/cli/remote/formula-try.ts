@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { FormulaTrial } from '../../api/schemas/formula.js';
 import { renderDiagnostic } from '../../core/diagnostic.js';
-import { readInputText } from '../output.js';
+import { readInputText } from '../input.js';
 import { poolPath, Remote } from './client.js';
 import { poolCommand, type PoolFlags, show } from './command.js';
 import { dryRunText, lines } from './render.js';

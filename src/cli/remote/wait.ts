@@ -6,7 +6,8 @@ import { SECOND } from '../../core/clock.js';
 import { formatDuration } from '../../core/duration.js';
 import { InputError } from '../../core/errors.js';
 import { printable } from '../../core/text.js';
-import { durationFlag, note } from '../output.js';
+import { durationFlag } from '../flags.js';
+import { note } from '../output.js';
 import { RemoteError } from './client.js';
 import { rolloutLine } from './render.js';
 

@@ -3,8 +3,8 @@ import { SECOND } from '../core/clock.js';
 import type { Condition } from '../core/journal.js';
 import { type AccountRecord, conditionsOfAccount, poolsOf } from './fleet.js';
 import { poolView } from './pool-view.js';
-import type { PoolView } from './schemas/pool.js';
-import type { TargetView } from './schemas/target.js';
+import type { PoolView } from '../api/schemas/pool.js';
+import type { TargetView } from '../api/schemas/target.js';
 
 export interface AccountSubject {
   record: AccountRecord;

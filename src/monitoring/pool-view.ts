@@ -6,7 +6,7 @@ import { replacementView } from '../lifecycle/replacement/view.js';
 import { rolloutView } from '../lifecycle/rollout/view.js';
 import { total } from '../scaling/census.js';
 import { conditionsOfAccount, isOverdue, type PoolRecord } from './fleet.js';
-import type { PoolView } from './schemas/pool.js';
+import type { PoolView } from '../api/schemas/pool.js';
 
 function whyUnseen({ owner, state }: PoolRecord): Condition {
   if ((owner.state.asOf ?? -Infinity) <= owner.configuredAt)
