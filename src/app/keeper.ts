@@ -1,4 +1,4 @@
-import { figureReporter } from '../api/telemetry.js';
+import { figureReporter } from '../monitoring/telemetry.js';
 import type { AccountConfig, Config } from '../config/config.js';
 import { messageOf } from '../core/errors.js';
 import { SavingsCache } from '../history/savings-cache.js';

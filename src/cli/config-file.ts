@@ -1,5 +1,5 @@
 import type { Config } from '../config/config.js';
-import { readInputText } from './output.js';
+import { readInputText } from './input.js';
 
 /** What `init` writes, and `doctor` reads, unless told otherwise. */
 export const USUAL_CONFIG = 'poolkeeper.yaml';

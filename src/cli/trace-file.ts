@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { InputError } from '../core/errors.js';
 import { MAX_TASKS } from '../simulate/traces/collector.js';
 import { countRows, MAX_TRACE_BYTES, TOO_MANY_ROWS } from '../simulate/traces/index.js';
-import { readInputText } from './output.js';
+import { readInputText } from './input.js';
 
 /** A smaller file is counted once it is in memory. */
 const COUNT_FIRST_ABOVE = 32 * 2 ** 20;

@@ -3,7 +3,7 @@ import { Agent } from 'node:https';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { CLOUDS } from '../azure/cloud.js';
-import { readInputText } from '../cli/output.js';
+import { readInputText } from '../cli/input.js';
 import { InputError } from '../core/errors.js';
 import { loopbackAgent } from '../sandbox/loopback-agent.js';
 

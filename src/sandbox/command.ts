@@ -1,6 +1,7 @@
 // `poolkeeper sandbox`.
 import { decisionLine, terminalLog as log, untilSignal, USUAL_PORT } from '../cli/foreground.js';
-import { note, print, printJson, readInputText } from '../cli/output.js';
+import { readInputText } from '../cli/input.js';
+import { note, print, printJson } from '../cli/output.js';
 import { MAX_CONFIG_BYTES } from '../config/load.js';
 import type { JournalEntry } from '../core/journal.js';
 import { DASHBOARD_PATH } from '../dashboard/serve.js';

@@ -1,4 +1,4 @@
-import { targetReporter } from '../api/telemetry.js';
+import { targetReporter } from '../monitoring/telemetry.js';
 import type { Config, TargetConfig } from '../config/config.js';
 import { PASS_INTERVAL } from '../core/clock.js';
 import { messageOf } from '../core/errors.js';

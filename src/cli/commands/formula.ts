@@ -3,7 +3,9 @@ import { renderDiagnostic, type Diagnostic } from '../../core/diagnostic.js';
 import { InputError, messageOf } from '../../core/errors.js';
 import { plural, printable } from '../../core/text.js';
 import type { FormulaContext, FormulaEvaluation, FormulaUse } from '../../formula/index.js';
-import { note, numberFlag, print, printJson, readInputText } from '../output.js';
+import { numberFlag } from '../flags.js';
+import { readInputText } from '../input.js';
+import { note, print, printJson } from '../output.js';
 import { registerTry } from '../remote/formula-try.js';
 
 /** Well past a formula's own limit, which the engine reports like any other finding. */

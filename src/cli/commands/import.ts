@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { InputError } from '../../core/errors.js';
 import { listSome } from '../../core/text.js';
-import { note, print, printJson, readInputText } from '../output.js';
+import { readInputText } from '../input.js';
+import { note, print, printJson } from '../output.js';
 
 const MOST_BYTES = 64 * 2 ** 20;
 

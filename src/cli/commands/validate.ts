@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { type Diagnostic, renderDiagnostic } from '../../core/diagnostic.js';
 import { InputError } from '../../core/errors.js';
-import { print, printJson, readInputText } from '../output.js';
+import { readInputText } from '../input.js';
+import { print, printJson } from '../output.js';
 
 async function diagnose(file: string): Promise<{ ok: boolean; diagnostics: Diagnostic[] }> {
   const { loadConfig, MAX_CONFIG_BYTES } = await import('../../config/load.js');

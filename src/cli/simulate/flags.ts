@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { durationFlag, numberFlag } from '../output.js';
+import { durationFlag, numberFlag } from '../flags.js';
 import { DAY, HOUR, MINUTE, PASS_INTERVAL, SECOND } from '../../core/clock.js';
 import { formatDuration } from '../../core/duration.js';
 import { FORMAT_NAMES, type FormatName } from '../../simulate/traces/names.js';

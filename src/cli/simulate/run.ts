@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { note, print, printJson, readInputText } from '../output.js';
+import { readInputText } from '../input.js';
+import { note, print, printJson } from '../output.js';
 import { readTraceText } from '../trace-file.js';
 import { MAX_CONFIG_BYTES } from '../../config/load.js';
 import { systemClock } from '../../core/clock.js';
