@@ -46,5 +46,8 @@ const factories = {
   sumDependencies,
 } as FactoryFunctionMap;
 
-/** By default mathjs takes nearly equal numbers as equal. Formulas follow IEEE, so its tolerance is off. */
+/**
+ * By default mathjs takes nearly equal numbers as equal. Formulas follow IEEE, so its tolerance is off.
+ * It builds each function when it is first read, which is slow: read none while a module loads.
+ */
 export const math = create(factories, { relTol: Number.MIN_VALUE, absTol: 0 }) as unknown as NumberMath;

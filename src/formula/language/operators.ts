@@ -51,22 +51,25 @@ function comparison(holds: <T extends number | string | bigint>(left: T, right: 
 
 const ARITHMETIC: Record<Arithmetic, BinaryRule[]> = {
   '+': [
-    ...arithmetic(math.add),
+    ...arithmetic((left, right) => math.add(left, right)),
     rule(['timeinterval', 'timeinterval', 'timeinterval'], (a, b) => interval(a.ticks + b.ticks)),
     rule(['timeinterval', 'timestamp', 'timestamp'], (a, b) => timestamp(a.ticks + b.ticks)),
     rule(['timestamp', 'timeinterval', 'timestamp'], (a, b) => timestamp(a.ticks + b.ticks)),
   ],
   '-': [
-    ...arithmetic(math.subtract),
+    ...arithmetic((left, right) => math.subtract(left, right)),
     rule(['timeinterval', 'timeinterval', 'timeinterval'], (a, b) => interval(a.ticks - b.ticks)),
     rule(['timestamp', 'timestamp', 'timeinterval'], (a, b) => interval(a.ticks - b.ticks)),
   ],
   '*': [
-    ...arithmetic(math.multiply),
+    ...arithmetic((left, right) => math.multiply(left, right)),
     rule(['timeinterval', 'double', 'timeinterval'], multiplyInterval),
     rule(['double', 'timeinterval', 'timeinterval'], (factor, length) => multiplyInterval(length, factor)),
   ],
-  '/': [...arithmetic(math.divide), rule(['timeinterval', 'double', 'timeinterval'], divideInterval)],
+  '/': [
+    ...arithmetic((left, right) => math.divide(left, right)),
+    rule(['timeinterval', 'double', 'timeinterval'], divideInterval),
+  ],
 };
 
 const COMPARISONS: Record<Comparison, BinaryRule[]> = {
