@@ -12,7 +12,7 @@ import {
   type Revision,
   revisionOf,
 } from './revision.js';
-import { lacksPassword, referencesIn, unfitToApply, withSecretsOf } from './secrets.js';
+import { lacksPassword, missingSecret, referencesIn, unfitToApply, withSecretsOf } from './secrets.js';
 import { pastRolledBack } from './shelf.js';
 import { inProgress, type Rollout, type RolloutState, US, withRollout } from './state.js';
 
@@ -56,8 +56,7 @@ function begin(
     packagesChangedAt: good.packagesChangedAt,
   };
   const restoring = desired.id === previous.id;
-  const noWayBack = !restoring && lacksPassword(previous.startTask);
-  const why = `a rollback would be impossible: ${unfitToApply(previous.startTask, now)}`;
+  const noWayBack = restoring ? undefined : missingSecret(previous.startTask);
   const supersedes = inProgress(state) ? `, which supersedes ${state.goal.id}` : '';
   notes.push({ kind: 'rolloutStarted', by, reason: `rolling out revision ${desired.id}${supersedes}` });
   return aimedAt(state, desired, {
@@ -67,7 +66,9 @@ function begin(
     startedAt: now,
     proven: restoring,
     restoring,
-    pause: noWayBack ? { by: US, why } : pauseThatStands(state, source),
+    pause: noWayBack
+      ? { by: US, why: `a rollback would be impossible: ${noWayBack}` }
+      : pauseThatStands(state, source),
     failedNodes: [],
     loss: state.latest?.loss,
     nodes: nodes.length,

@@ -6,11 +6,15 @@ import { at, type Fields, isFields, listAt, type Path, textAt } from '../../conf
 import type { NameValue, PoolInfo, StartTask } from '../../core/batch.js';
 import { digestOfText } from '../../core/digest.js';
 import type { PoolPatch } from '../../core/ports/batch.js';
+import { isConfigPointer, pointerDigest } from './config-pointer.js';
 
 export interface Revision {
   /** The same for revisions that mean the same. */
   id: string;
-  /** In Batch's shape, but a secret from the config stays a Key Vault reference. Absent for none. */
+  /**
+   * In Batch's shape, but a Key Vault reference stays one, and a `ConfigPointer` may stand for a secret that
+   * is written out in the config. Absent for none.
+   */
   startTask?: Fields;
   /** Absent where the config leaves them to others. */
   packages?: PoolInfo['applicationPackages'];
@@ -90,6 +94,7 @@ function dated(revision: Revision, packagesChangedAt: number | undefined): Revis
 /** A reference stands for whatever was found, and Batch never returns a password. */
 function agrees(wanted: unknown, found: unknown): boolean {
   if (isSecretReference(wanted)) return found !== undefined;
+  if (isConfigPointer(wanted)) return typeof found === 'string' && pointerDigest(found) === wanted.digest;
   if (typeof wanted !== 'object' || wanted === null) return wanted === found;
   const keys = new Set([...Object.keys(wanted), ...Object.keys(found ?? {})]);
   return [...keys].every((key) => key === 'password' || agrees(at(wanted, key), at(found, key)));

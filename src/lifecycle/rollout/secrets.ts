@@ -4,6 +4,8 @@ import { isSecretReference } from '../../config/definition/secret.js';
 import { at, type Fields, isFields, listAt, textAt } from '../../config/definition/values.js';
 import { withheldSecrets } from '../../config/definition/withheld.js';
 import { isoTime } from '../../core/clock.js';
+import { redact } from '../../core/redact.js';
+import { isConfigPointer, pointersIn } from './config-pointer.js';
 
 const REGISTRY = ['containerSettings', 'registry'] as const;
 
@@ -69,23 +71,32 @@ export function withoutSecrets(text: string, secrets: readonly string[]): string
   return secrets.reduce((rest, secret) => (secret ? rest.replaceAll(secret, 'REDACTED') : rest), text);
 }
 
-export interface SignedLink {
+interface SignedLink {
   /** Without its query, where the signature is. */
   address: string;
   expiresAt: number;
+}
+
+function parseSignedLink(url: string): SignedLink | undefined {
+  const [address = '', query] = url.split('?');
+  const expiresAt = Date.parse(new URLSearchParams(query).get('se') ?? '');
+  return Number.isNaN(expiresAt) ? undefined : { address: redact(address), expiresAt };
+}
+
+/** A signed link cut down to its address and expiry. Undefined for a link that does not expire. */
+export function withoutSignature(url: string): string | undefined {
+  const link = parseSignedLink(url);
+  return link && `${link.address}?se=${new Date(link.expiresAt).toISOString()}`;
 }
 
 /** The resource file whose SAS runs out first. */
 export function firstToExpire(startTask: Fields | undefined): SignedLink | undefined {
   let first: SignedLink | undefined;
   for (const file of listAt(startTask, 'resourceFiles')) {
-    const [address = '', query] = (
-      textAt(file, 'httpUrl') ??
-      textAt(file, 'storageContainerUrl') ??
-      ''
-    ).split('?');
-    const expiresAt = Date.parse(new URLSearchParams(query).get('se') ?? '');
-    if (expiresAt < (first?.expiresAt ?? Infinity)) first = { address, expiresAt };
+    const given = at(file, 'httpUrl') ?? at(file, 'storageContainerUrl');
+    const url = isConfigPointer(given) ? given.link : given;
+    const link = typeof url === 'string' ? parseSignedLink(url) : undefined;
+    if (link && link.expiresAt < (first?.expiresAt ?? Infinity)) first = link;
   }
   return first;
 }
@@ -98,9 +109,18 @@ export function expiredLink(startTask: Fields | undefined, now: number): string 
     : undefined;
 }
 
+/** Why the start task cannot be sent with all its secrets, if that is so. */
+export function missingSecret(startTask: Fields | undefined): string | undefined {
+  if (lacksPassword(startTask))
+    return `Batch does not return its registry password (${loginOf(startTask)}), which would be lost`;
+  const pointer = pointersIn(startTask).find(({ lost }) => lost);
+  return (
+    pointer &&
+    `it needs a secret from revision ${pointer.configRevision} of the config, which is deleted or damaged`
+  );
+}
+
 /** Why a pool must not be given this start task, if it must not. */
 export function unfitToApply(startTask: Fields | undefined, now: number): string | undefined {
-  return lacksPassword(startTask)
-    ? `Batch does not return its registry password (${loginOf(startTask)}), which would be lost`
-    : expiredLink(startTask, now);
+  return missingSecret(startTask) ?? expiredLink(startTask, now);
 }
