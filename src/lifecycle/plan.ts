@@ -14,9 +14,9 @@ import { setCourse } from './rollout/goal.js';
 import { markFinder } from './rollout/marks.js';
 import { planPatch, readBack } from './rollout/patch.js';
 import type { Revision } from './rollout/revision.js';
-import { inProgress, type RolloutState } from './rollout/state.js';
+import { inProgress, isWatched, type RolloutState } from './rollout/state.js';
 import { aboutToBeCured, planTurns } from './rollout/turns.js';
-import { isWatched, judge } from './rollout/verdict.js';
+import { judge } from './rollout/verdict.js';
 import type { LifecycleState } from './verbs.js';
 
 /** What one pass has learned. It is stored even where no call may be made. */

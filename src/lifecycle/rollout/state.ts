@@ -76,6 +76,16 @@ export function inProgress(state: RolloutState | undefined): boolean {
   return state?.latest !== undefined && state.latest.endedAt === undefined;
 }
 
+/** Whether nodes' results still matter. An unproven revision is watched until its first node has joined. */
+export function isWatched(state: RolloutState): boolean {
+  return inProgress(state) || (state.latest?.proven === false && !state.latest.restoring);
+}
+
+/** Whether the next pass may make the previous revision the goal again, or carry it into a new rollout. */
+export function mayReturnToPrevious(state: RolloutState): boolean {
+  return isWatched(state) || state.latest?.asked !== undefined;
+}
+
 export function withRollout(state: RolloutState, changes: Partial<Rollout>): RolloutState {
   return state.latest ? { ...state, latest: { ...state.latest, ...changes } } : state;
 }

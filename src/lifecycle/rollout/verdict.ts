@@ -127,11 +127,6 @@ function concluded(context: Context, state: RolloutState, all: ReadonlyMap<NodeI
   return withRollout(state, { endedAt: now, pause: undefined, loss: undefined });
 }
 
-/** Whether nodes' results still matter. An unproven revision is watched until its first node has joined. */
-export function isWatched(state: RolloutState): boolean {
-  return inProgress(state) || (state.latest?.proven === false && !state.latest.restoring);
-}
-
 /** Passes the canary, rolls back or finishes, as the nodes' results call for. */
 export function judge(context: Context, before: RolloutState): RolloutState {
   const { snapshot, config, nodes, now } = context;
