@@ -1,12 +1,12 @@
 // Loading the deployable bundle, against importing the packages that it holds from node_modules.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 import { withClosers } from './support/installation.js';
 import { buildApp, ROOT } from './support/instance.js';
 import { target } from './support/targets.js';
 
-const ROUNDS = 3;
+const ROUNDS = 9;
 
 /** Loading calls nothing, so these need only be well formed. */
 const SETTINGS = {
@@ -16,8 +16,15 @@ const SETTINGS = {
   IDENTITY_HEADER: 'unused',
 };
 
+/** The app loads some of its parts with `import()`, at their first use. */
+const withoutDeferredParts: Plugin = {
+  name: 'without-deferred-parts',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /./ }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : null)),
+};
+
 /** Every package that the app's own code imports, as it spells it. */
-async function importedPackages(): Promise<string[]> {
+async function importedPackages(plugins: Plugin[] = []): Promise<string[]> {
   const { metafile } = await build({
     absWorkingDir: ROOT,
     entryPoints: ['functions/index.ts'],
@@ -29,6 +36,7 @@ async function importedPackages(): Promise<string[]> {
     external: ['*/bundle.mjs'],
     metafile: true,
     write: false,
+    plugins,
   });
   const paths = Object.values(metafile.outputs).flatMap(({ imports }) =>
     imports.flatMap(({ path, kind }) => (kind === 'require-call' ? [] : path)),
@@ -51,6 +59,10 @@ function timeOf(statement: string): number {
   return Number(String(printed).trim().split('\n').at(-1));
 }
 
+function timeOfImporting(packages: string[]): number {
+  return timeOf(`await Promise.all(${JSON.stringify(packages)}.map((name) => import(name)))`);
+}
+
 function median(values: number[]): number {
   return values.sort((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 }
@@ -59,13 +71,19 @@ export function run(): Promise<void> {
   return withClosers(async (closers) => {
     const bundle = join(await buildApp(closers), 'app', 'index.js');
     const packages = await importedPackages();
+    const neededAtOnce = await importedPackages([withoutDeferredParts]);
     const rounds = Array.from({ length: ROUNDS }, () => ({
       bundled: timeOf(`require(${JSON.stringify(bundle)})`),
-      unbundled: timeOf(`await Promise.all(${JSON.stringify(packages)}.map((name) => import(name)))`),
+      unbundled: timeOfImporting(packages),
+      atOnce: timeOfImporting(neededAtOnce),
     }));
     const bundled = median(rounds.map((round) => round.bundled));
     const unbundled = median(rounds.map((round) => round.unbundled));
-    console.log(`Packages: ${packages.join(', ')}\n`);
+    const atOnce = median(rounds.map((round) => round.atOnce));
+    console.log(`Packages: ${packages.join(', ')}`);
+    console.log(
+      `The ${neededAtOnce.length} that are not left until their first use take ${Math.round(atOnce)} ms.\n`,
+    );
     target(
       'the bundle loads in at most a quarter of the time of its packages',
       `${Math.round(bundled)} ms against ${Math.round(unbundled)} ms, or ${(bundled / unbundled).toFixed(2)}`,

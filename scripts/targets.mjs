@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { dashboardFiles } from '../src/dashboard/bundle.mjs';
+import { LEAN_PLUGINS } from './lean-bundle.mjs';
 import { zipApp } from './zip.mjs';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -66,6 +67,7 @@ async function app(out) {
     entryPoints: ['functions/index.ts'],
     outfile: join(folder, 'index.js'),
     format: 'cjs',
+    plugins: [...NODE.plugins, ...LEAN_PLUGINS],
     external: ['@azure/functions-core'],
     // The Storage SDK reads `import.meta.url` as it loads, and CommonJS has none.
     define: { 'import.meta.url': '__moduleUrl' },

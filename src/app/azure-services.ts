@@ -4,16 +4,12 @@ import { azureAccounts } from '../azure/accounts.js';
 import { ArmPace } from '../azure/arm-pace.js';
 import { azureBatch } from '../azure/batch/index.js';
 import { AzureBlobs } from '../azure/blobs.js';
-import { azureBus } from '../azure/bus.js';
-import { azureDefinitions } from '../azure/definitions.js';
-import { azureQueues } from '../azure/queues.js';
 import { router } from '../azure/routes.js';
-import { azureTargets } from '../azure/targets/index.js';
-import { azureVaults } from '../azure/vaults.js';
 import { httpWebhook } from '../azure/webhook.js';
 import { SECOND, type Clock } from '../core/clock.js';
 import type { Log } from '../core/log.js';
 import type { BatchPort } from '../core/ports/batch.js';
+import { lazyPort } from './lazy-port.js';
 import type { Services } from './services.js';
 import type { Settings } from './settings.js';
 
@@ -47,18 +43,18 @@ export function azureServices(settings: Settings, { credential, agent, clock, lo
     signIn: settings.signIn,
     blobs: new AzureBlobs(context, settings.storage, settings.container),
     accounts: azureAccounts(context),
-    definitions: azureDefinitions(context),
+    definitions: lazyPort(async () => (await import('../azure/definitions.js')).azureDefinitions(context)),
     batchAt(batchUrl) {
       const batch = batches.get(batchUrl) ?? azureBatch(context, batchUrl);
       batches.set(batchUrl, batch);
       return batch;
     },
-    queues: azureQueues(context),
-    targets: azureTargets(context),
-    vaults: azureVaults(context),
+    queues: lazyPort(async () => (await import('../azure/queues.js')).azureQueues(context)),
+    targets: lazyPort(async () => (await import('../azure/targets/index.js')).azureTargets(context)),
+    vaults: lazyPort(async () => (await import('../azure/vaults.js')).azureVaults(context)),
     webhook: httpWebhook(context),
     bus: bus && {
-      port: azureBus({ ...bus.address, credential }),
+      port: lazyPort(async () => (await import('../azure/bus.js')).azureBus({ ...bus.address, credential })),
       requestQueue: bus.requestQueue,
       rejectedQueue: bus.rejectedQueue,
     },
