@@ -1,10 +1,18 @@
 import { app as functions, type HttpRequest, type HttpResponseInit } from '@azure/functions';
+import { problem } from '../src/api/problem.js';
 import type { App } from '../src/app/services.js';
+
+/** Azure's host drops a body that has no Content-Length. The call must not then run with its defaults. */
+function hasLostBody({ method, headers, body }: HttpRequest): boolean {
+  return !body && headers.has('transfer-encoding') && method !== 'GET' && method !== 'HEAD';
+}
 
 async function answer(app: App, request: HttpRequest): Promise<HttpResponseInit> {
   const { url, method, headers } = request;
   const body = request.body && (await request.arrayBuffer());
-  const response = await app.fetch(new Request(url, { method, headers, body }));
+  const response = hasLostBody(request)
+    ? problem(411, 'The Functions host does not pass on a chunked body. Send it with a Content-Length.')
+    : await app.fetch(new Request(url, { method, headers, body }));
   return {
     status: response.status,
     headers: response.headers,

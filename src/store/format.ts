@@ -17,13 +17,16 @@ function checksumOf(json: string | Uint8Array): string {
   return digestOfText(json, CHECKSUM_LENGTH);
 }
 
-/** Adds a checksum to a JSON object, so that a change at any depth by anyone but us is seen on reading. */
-export function sealed(json: string): Uint8Array {
+/**
+ * Adds a checksum to a JSON object, so that a change at any depth by anyone but us is seen on reading.
+ * The JSON may come in parts, which spares a large one the copies that joining them would make.
+ */
+export function sealed(...json: string[]): Uint8Array {
   const ending = (checksum: string): string => `,"checksum":"${checksum}"}`;
-  const length = Buffer.byteLength(json);
-  // Filled in place, since a parked message can be large.
+  const length = json.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
   const bytes = Buffer.alloc(length - 1 + ending('').length + CHECKSUM_LENGTH);
-  bytes.write(json);
+  let written = 0;
+  for (const part of json) written += bytes.write(part, written);
   bytes.write(ending(checksumOf(bytes.subarray(0, length))), length - 1);
   return bytes;
 }

@@ -1,5 +1,5 @@
 import { type Clock, isoTime } from '../core/clock.js';
-import { messageOf } from '../core/errors.js';
+import { isFailure, messageOf } from '../core/errors.js';
 import type { JournalEntry } from '../core/journal.js';
 import type { Log } from '../core/log.js';
 import type { BlobsPort } from '../core/ports/blobs.js';
@@ -89,7 +89,7 @@ export class Journal {
       else appends.push({ blob, line });
     }
     for (const append of appends) {
-      await this.blobs.append(append.blob, Buffer.from(append.line)).catch((error: unknown) => {
+      await this.append(append.blob, Buffer.from(append.line)).catch((error: unknown) => {
         this.log.warn(`The journal could not be written, and will be tried again: ${messageOf(error)}`);
         this.unstored = [...this.unstored, append].slice(-MAX_UNSTORED);
       });
@@ -123,6 +123,16 @@ export class Journal {
     const oldestKept = isoTime(Math.max(0, this.clock.now() - retention)).slice(0, 10);
     for (const blob of await this.blobs.list(FOLDER))
       if (dayOf(blob) < oldestKept) await this.blobs.remove(blob);
+  }
+
+  /** A flood of messages can use up a blob's 50,000 appends. The day then goes on in `<name>~2.jsonl`. */
+  private async append(blob: string, bytes: Uint8Array, part = 1): Promise<void> {
+    try {
+      await this.blobs.append(part === 1 ? blob : blob.replace(/\.jsonl$/, `~${part}.jsonl`), bytes);
+    } catch (error) {
+      if (!isFailure(error, 'conflict') || error.code !== 'BlockCountExceedsLimit') throw error;
+      await this.append(blob, bytes, part + 1);
+    }
   }
 
   private async readDay(names: readonly string[]): Promise<JournalEntry[]> {

@@ -52,6 +52,16 @@ describe('the journal', () => {
     expect(await journal.read({ limit: 9, account: 'a' }).then(reasons)).toEqual(['3', '1']);
   });
 
+  it('goes on in another blob when one has had all its appends', async () => {
+    const { port, clock } = storage();
+    const full = new AzureError('conflict', 'full', { code: 'BlockCountExceedsLimit' });
+    const append = async (name, bytes) =>
+      (await port.read(name)) ? Promise.reject(full) : port.append(name, bytes);
+    const journal = new Journal({ ...port, append }, clock, silentLog);
+    for (const reason of ['0', '1', '2']) await journal.record([{ kind: 'rejected', reason }]);
+    expect(await journal.read({ limit: 9 }).then(reasons)).toEqual(['2', '1', '0']);
+  });
+
   it('keeps what storage refused for the next write, and blanks secrets', async () => {
     const { port, clock } = storage();
     let down = true;
