@@ -24,13 +24,15 @@ export class Ticker {
     const accounts = [...config.accounts.values()];
     const own = (await this.handOut(accounts)) ? [] : accounts;
     const idle = own.filter((account) => !this.keeper.reconcilerOf(account).busy);
-    await this.finish([
+    const work = [
       ...idle.map((account) =>
         this.named(`account ${account.name}`, this.keeper.reconcilerOf(account).run(account)),
       ),
       ...this.targetPasses(config),
       ...this.housekeeping(config),
-    ]);
+    ];
+    // One piece of work alone still holds up the accounts that were handed out, and those that are busy.
+    await this.finish(work, work.length > 1 || accounts.length + config.targets.length > 1);
   }
 
   private targetPasses({ targets }: Config): Promise<Error | undefined>[] {
@@ -86,10 +88,9 @@ export class Ticker {
   }
 
   /** Fails the invocation if any part failed, but only after the others have had their turn. */
-  private async finish(work: Promise<Error | undefined>[]): Promise<void> {
+  private async finish(work: Promise<Error | undefined>[], othersWait: boolean): Promise<void> {
     const waiting = new AbortController();
-    const outOfPatience =
-      work.length > 1 ? [delay(PATIENCE, [], { signal: waiting.signal }).catch(() => [])] : [];
+    const outOfPatience = othersWait ? [delay(PATIENCE, [], { signal: waiting.signal }).catch(() => [])] : [];
     const outcomes: (Error | undefined)[] = await Promise.race([Promise.all(work), ...outOfPatience]);
     waiting.abort();
     const failures = outcomes.filter((outcome) => outcome !== undefined);

@@ -18,6 +18,32 @@ function settingsIn(secret: string, reference: string): Fields {
   );
 }
 
+/** Shorter ones, such as `true` and `install`, would blank ordinary words. */
+const SHORTEST_VALUE = 5;
+const SHORTEST_WORD = 8;
+
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
+/** The values of a secret that holds protected settings, and their words. */
+function partsOf(secret: string): string[] {
+  try {
+    const values = textsIn(JSON.parse(secret)).filter((value) => value.length >= SHORTEST_VALUE);
+    const words = values.flatMap((value) => value.split(/[\s"'=&;,\\]+/));
+    return [...values, ...words.filter((word) => word.length >= SHORTEST_WORD)];
+  } catch {
+    return [];
+  }
+}
+
+/** Blanks secrets and their parts: Azure quotes one setting, or one argument of a command, not the whole JSON. */
+export function withoutSecretParts(text: string, secrets: readonly string[]): string {
+  const longestFirst = [...secrets, ...secrets.flatMap(partsOf)].sort((a, b) => b.length - a.length);
+  return withoutSecrets(text, longestFirst);
+}
+
 /** The only place where a definition's secrets are held, and only for the length of the call. */
 export async function sendWithSecrets(
   vaults: VaultsPort,
@@ -45,6 +71,6 @@ export async function sendWithSecrets(
   } catch (error) {
     if (!(error instanceof AzureError)) throw error;
     // Azure quotes the values that it refuses.
-    throw new AzureError(error.kind, withoutSecrets(error.message, [...secrets.values()]), error);
+    throw new AzureError(error.kind, withoutSecretParts(error.message, [...secrets.values()]), error);
   }
 }
