@@ -1,0 +1,67 @@
+// Finds the secrets that a config writes out, where it should refer to Key Vault.
+import { isSecretName, withoutSecrets } from './definition/literal-secrets.js';
+import { entriesAt, type Path, textAt } from './definition/values.js';
+
+export interface WrittenSecret {
+  path: Path;
+  /** The whole value, of which the secret may be only a part. */
+  text: string;
+}
+
+const KEY_VAULT_REFERENCE = /^(@Microsoft\.KeyVault\(|https:\/\/[^/\s]+\/secrets\/[^?\s]*$)/i;
+
+/** Whether a value is a secret as a whole, going by the name of its key or variable. */
+export function isNamedSecret(name: string, text: string): boolean {
+  return text !== '' && isSecretName(name) && !KEY_VAULT_REFERENCE.test(text);
+}
+
+/** Each text in plain data that holds a secret, by its form or its name. A formula holds none. */
+export function writtenSecretsIn(root: unknown): WrittenSecret[] {
+  const found: WrittenSecret[] = [];
+  // Aliases can repeat one long text thousands of times.
+  const searched = new Map<string, boolean>();
+
+  function containsSecret(text: string): boolean {
+    const contains = searched.get(text) ?? withoutSecrets(text, '') !== text;
+    searched.set(text, contains);
+    return contains;
+  }
+
+  function search(parent: unknown, path: Path): void {
+    for (const [key, child] of Array.isArray(parent) ? parent.entries() : entriesAt(parent)) {
+      if (typeof child === 'object') search(child, [...path, key]);
+      if (typeof child !== 'string' || key === 'formula') continue;
+      const name = key === 'value' ? (textAt(parent, 'name') ?? key) : String(key);
+      if (isNamedSecret(name, child) || containsSecret(child))
+        found.push({ path: [...path, key], text: child });
+    }
+  }
+
+  search(root, []);
+  return found;
+}
+
+const REFERENCE = '{ keyVault: "<secret URL>" }';
+
+function fixFor(path: Path): string {
+  const field = String(path.at(-1));
+  // The first two steps are the section and the user's own name for a pool or target.
+  const within = (part: string): boolean => path.includes(part, 2);
+  if (within('settings')) return `move it to the extension's protectedSettings, as ${REFERENCE}`;
+  if (within('mountConfiguration'))
+    return `move it to the mount's own key or password field, as ${REFERENCE}`;
+  if (within('startTask') && ['value', 'httpUrl', 'storageContainerUrl'].includes(field))
+    return `keep it in Key Vault and write ${REFERENCE}`;
+  if (within('startTask'))
+    return `move it to a variable in environmentSettings, with the value ${REFERENCE}, and use the variable`;
+  return 'keep it in Key Vault and take it out here, since this field takes no reference';
+}
+
+/** What to tell the author of a config about each secret in its accounts, pools and targets. */
+export function writtenSecretWarnings(file: Record<string, unknown>): { path: Path; message: string }[] {
+  const { accounts, pools, targets } = file;
+  return writtenSecretsIn({ accounts, pools, targets }).map(({ path }) => ({
+    path,
+    message: `this looks like a secret, and would be stored as it is written; ${fixFor(path)}`,
+  }));
+}
