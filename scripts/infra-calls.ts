@@ -1,4 +1,4 @@
-// npx tsx scripts/infra-calls.ts: counts the app's calls to its own storage in an hour, for docs/cost.md.
+// npx tsx scripts/infra-calls.ts: counts the app's calls to its own storage in an hour, for docs/performance.md.
 import type { ClientRequest } from 'node:http';
 import { subscribe } from 'node:diagnostics_channel';
 import { HOUR, MINUTE } from '../src/core/clock.js';
