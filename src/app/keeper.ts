@@ -9,6 +9,7 @@ import { QueueObserver } from '../reconcile/observe/queues.js';
 import { AccountReconciler } from '../reconcile/reconciler.js';
 import { ConfigStore } from '../store/config-store.js';
 import { Journal } from '../store/journal.js';
+import { StateSecrets } from '../store/state-secrets.js';
 import { StateStore } from '../store/state-store.js';
 import { TargetKeeper } from '../targets/keeper.js';
 import type { Services } from './services.js';
@@ -17,6 +18,7 @@ import type { Services } from './services.js';
 export class Keeper {
   readonly configs: ConfigStore;
   readonly states: StateStore;
+  readonly secrets: StateSecrets;
   readonly journal: Journal;
   readonly history: HistoryStore;
   readonly savings = new SavingsCache();
@@ -31,6 +33,7 @@ export class Keeper {
     this.configs = new ConfigStore(blobs, clock);
     this.reportPass = services.telemetry && figureReporter(clock, services.telemetry);
     this.states = new StateStore(blobs);
+    this.secrets = new StateSecrets(this.configs);
     this.journal = new Journal(blobs, clock, log, (entry) => services.onJournal?.(entry));
     this.history = new HistoryStore(blobs, log);
     this.queues = new QueueObserver(services.queues);

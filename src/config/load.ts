@@ -3,36 +3,27 @@ import { InputError } from '../core/errors.js';
 import { redact } from '../core/redact.js';
 import type { Config } from './config.js';
 import { isRecord } from './fields.js';
-import { locate } from './locate.js';
-import { MAX_POOLS, parseSource, TOO_MANY_POOLS, wholeFileError } from './parse.js';
-import { type Finding, resolveConfig } from './resolve.js';
+import { type Finding, Findings, MAX_FINDINGS } from './findings.js';
+import { MAX_CONFIG_BYTES, MAX_POOLS, REFUSALS, wholeFileError } from './limits.js';
+import { locate, positionFinder, type Source } from './locate.js';
+import { parseSource } from './parse.js';
+import { resolveConfig } from './resolve.js';
 import { findingsOf, pathText, safeParse } from './schema-findings.js';
 import { configSchema } from './schema.js';
 
-export const MAX_CONFIG_BYTES = 4 * 2 ** 20;
-const MAX_EXPANDED_VALUES = 1_000_000;
-const MAX_EXPANDED_TEXT = 64 * 2 ** 20;
-const MAX_DIAGNOSTICS = 200;
+export { MAX_CONFIG_BYTES };
+
+const NOT_A_CONFIG = wholeFileError(
+  'not-a-config',
+  'a config begins with `version: 1`, then `accounts` and `pools`',
+);
 
 export type LoadedConfig =
   | { ok: true; config: Config; /** The file as plain data. */ document: unknown; diagnostics: Diagnostic[] }
   | { ok: false; diagnostics: Diagnostic[] };
 
-function refused(code: string, message: string): LoadedConfig {
-  return { ok: false, diagnostics: [wholeFileError(code, message)] };
-}
-
-/** Aliases can make a small file huge, or endless, once each use is followed. */
-function expandsTooFar(root: unknown): boolean {
-  const waiting = [root];
-  for (let visited = 0, characters = 0; waiting.length > 0; visited++) {
-    if (visited + waiting.length > MAX_EXPANDED_VALUES || characters > MAX_EXPANDED_TEXT) return true;
-    const value = waiting.pop();
-    if (typeof value === 'string') characters += value.length;
-    if (typeof value === 'object' && value !== null)
-      for (const child of Object.values(value)) waiting.push(child);
-  }
-  return false;
+function refused(diagnostic: Diagnostic): LoadedConfig {
+  return { ok: false, diagnostics: [{ ...diagnostic }] };
 }
 
 /** YAML reads `demand:` with nothing after it as null, where people mean an empty section. */
@@ -50,42 +41,44 @@ function parseWithEmptySections(value: Record<string, unknown>): ReturnType<type
   return filled ? parseWithEmptySections(value) : parsed;
 }
 
-/** Reads a config, YAML or JSON, and reports everything that is wrong with it. Never throws. */
-export function loadConfig(text: string): LoadedConfig {
-  if (Buffer.byteLength(text) > MAX_CONFIG_BYTES)
-    return refused('too-large', 'the config is larger than the limit of 4 MB');
+/** In the order of the file. */
+function diagnosticsOf(findings: readonly Finding[], source: Source): Diagnostic[] {
+  if (findings.length === 0) return [];
+  const positionOf = positionFinder(source.text);
+  return findings
+    .map((finding): Diagnostic => {
+      const { severity, code, path, message, suggestion } = finding;
+      return {
+        severity,
+        code,
+        message: redact([pathText(path), message].filter(Boolean).join(': ')),
+        ...positionOf(locate(source, finding)),
+        ...(suggestion && { suggestion }),
+      };
+    })
+    .sort((a, b) => a.line - b.line || a.column - b.column);
+}
+
+function load(text: string, findings: Findings): LoadedConfig {
+  if (Buffer.byteLength(text) > MAX_CONFIG_BYTES) return refused(REFUSALS.bytes);
   const parsed = parseSource(text);
   if ('problems' in parsed) return { ok: false, diagnostics: parsed.problems };
   const { source, value } = parsed;
-  if (!isRecord(value))
-    return refused('not-a-config', 'a config begins with `version: 1`, then `accounts` and `pools`');
-  if (isRecord(value.pools) && Object.keys(value.pools).length > MAX_POOLS)
-    return { ok: false, diagnostics: [TOO_MANY_POOLS] };
-  if (expandsTooFar(value))
-    return refused(
-      'too-large',
-      'with its aliases followed, the config holds more than the limit of a million values or 64 MB',
-    );
+  if (!isRecord(value)) return refused(NOT_A_CONFIG);
+  if (isRecord(value.pools) && Object.keys(value.pools).length > MAX_POOLS) return refused(REFUSALS.pools);
 
-  const checked = parseWithEmptySections(value);
-  const findings: Finding[] = checked.success ? [] : findingsOf(checked.error.issues);
-  const config = checked.success
-    ? resolveConfig(checked.data, (finding) => findings.push(finding))
-    : undefined;
-  const diagnostics = findings
-    .sort((a, b) => a.severity.localeCompare(b.severity))
-    .slice(0, MAX_DIAGNOSTICS)
-    .map(({ severity, code, suggestion, ...finding }): Diagnostic => ({
-      severity,
-      code,
-      message: redact([pathText(finding.path), finding.message].filter(Boolean).join(': ')),
-      ...locate(source, { severity, code, ...finding }),
-      ...(suggestion && { suggestion }),
-    }))
-    .sort((a, b) => a.line - b.line || a.column - b.column);
+  const { data, error } = parseWithEmptySections(value);
+  for (const finding of findingsOf(error?.issues.slice(0, MAX_FINDINGS) ?? [])) findings.add(finding);
+  const config = data && resolveConfig(data, findings);
+  const diagnostics = diagnosticsOf(findings.list(), source);
   return config && !hasErrors(diagnostics)
     ? { ok: true, config, document: value, diagnostics }
     : { ok: false, diagnostics };
+}
+
+/** Reads a config, YAML or JSON, and reports everything that is wrong with it. Never throws. */
+export function loadConfig(text: string): LoadedConfig {
+  return load(text, new Findings('all'));
 }
 
 export class ConfigError extends InputError {
@@ -99,9 +92,9 @@ export class ConfigError extends InputError {
   }
 }
 
-/** For callers that cannot go on without a config. `file` names it in the error. */
+/** For callers that cannot go on without a config. It spends no time on warnings. `file` names it in the error. */
 export function requireConfig(text: string, file: string): Config {
-  const loaded = loadConfig(text);
+  const loaded = load(text, new Findings('errors'));
   if (!loaded.ok) throw new ConfigError(file, loaded.diagnostics);
   return loaded.config;
 }

@@ -1,268 +1,200 @@
+// One pass over one account. Start here: each step below leads to the folder that does it.
 import { Custodian } from '../adoption/custodian.js';
 import { installationId } from '../adoption/installation.js';
-import type { Marker } from '../adoption/marker.js';
 import type { Services } from '../app/services.js';
 import type { AccountConfig } from '../config/config.js';
-import { messageOf } from '../core/errors.js';
 import type { BatchPort } from '../core/ports/batch.js';
 import { underConfigNames } from '../definitions/named-batch.js';
-import type { DefinitionObserver } from '../definitions/observe-definitions.js';
-import { withOtherPools, withOverlays } from '../definitions/overlays.js';
+import { withOverlays } from '../definitions/overlays.js';
 import { Replacer, underFamilyName } from '../definitions/replacer.js';
 import type { HistoryStore } from '../history/store.js';
-import type { AccountSnapshot } from '../scaling/snapshot.js';
+import type { PoolSnapshot } from '../scaling/snapshot.js';
 import type { Inbox } from '../store/inbox.js';
-import type { Journal, NewEntry } from '../store/journal.js';
-import type { OpenState, StateStore } from '../store/state-store.js';
+import type { Journal } from '../store/journal.js';
+import type { OpenState } from '../store/state-store.js';
 import { carryOut } from './act/carry-out.js';
+import { actInRounds, type Actor } from './act/rounds.js';
+import type { SlowWrites } from './act/slow-writes.js';
 import { paceCalls } from './batch-calls.js';
 import { applyCommand, type Command, describeCommand } from './commands.js';
-import { accountConditions } from './conditions.js';
-import { type AccountDecision, decideAccount, MAX_ROUNDS } from './decide/account.js';
-import { actionEntry, conditionEntries, noteWithheld } from './entries.js';
-import type { AccountFactsObserver } from './observe/account.js';
-import { type CertificateObserver, certificatesOf } from './observe/certificates.js';
-import type { ImageObserver } from './observe/images.js';
-import { type QueueObserver, queuesOf } from './observe/queues.js';
-import type { PoolObserver, PoolsObserved } from './observe/pools.js';
-import type { PoolDecision } from './decide/plan-pool.js';
-import { nextBudget, retryAfter } from './request-budget.js';
-import { settle } from './act/settle.js';
-import { type AccountState, withPoolStates } from './state.js';
+import { type AccountDecision, decideAccount } from './decide/account.js';
+import type { AccountFacts, AccountFactsObserver } from './observe/account.js';
+import { observeEverything, type Observers } from './observe/everything.js';
+import { decideOnFreshNodes } from './observe/fresh-nodes.js';
+import type { PoolsObserved } from './observe/pools.js';
+import { PassRecord } from './pass-record.js';
+import { nextBudget } from './request-budget.js';
+import type { AccountState } from './state.js';
+import { isolating, StepGuard } from './step-guard.js';
 import type { Stragglers } from './stragglers.js';
 
 /** What outlives a pass. All that it holds in memory is a cache. */
-export interface PassTools {
+export interface PassTools extends Observers {
   services: Services;
-  states: StateStore;
   journal: Journal;
   history: HistoryStore;
   inbox: Inbox<Command>;
   facts: AccountFactsObserver;
-  pools: PoolObserver;
-  queues: QueueObserver;
-  certificates: CertificateObserver;
-  images: ImageObserver;
   stragglers: Stragglers;
-  definitions: DefinitionObserver;
+  slowWrites: SlowWrites;
 }
 
-/** One pass over one account: observe, decide, act. The caller holds the account's lease. */
+/** Observes, decides and acts. The caller holds the account's lease. */
 export class Pass {
   private readonly now: number;
-  private readonly entries: NewEntry[] = [];
-  private state: AccountState;
-  private stored: AccountState;
+  private readonly record: PassRecord;
+  private readonly guard = new StepGuard();
 
   constructor(
     private readonly tools: PassTools,
     private readonly account: AccountConfig,
-    private readonly open: OpenState,
+    open: OpenState,
   ) {
     this.now = tools.services.clock.now();
-    this.state = this.stored = open.state;
+    this.record = new PassRecord(open, this.now);
   }
 
   async run(): Promise<AccountState> {
-    const { inbox, journal } = this.tools;
+    const { record } = this;
+    const takenBefore = record.state.lastCommand;
     try {
       await this.takeCommands();
-      const { problem, budget } = this.state;
-      if (this.now >= Math.max(problem?.retryAt ?? 0, budget?.retryAt ?? 0)) await this.reconcile();
-      await this.save();
+      const { problem, budget } = record.state;
+      if (this.now >= Math.max(problem?.retryAt ?? 0, budget?.retryAt ?? 0)) await this.reachBatch();
+      await record.save();
     } finally {
-      await journal.record(
-        this.entries.map((entry) => ({
-          account: this.account.name,
-          ...underFamilyName(entry, this.state.lineages),
-        })),
-        this.now,
-      );
+      await this.writeJournal();
     }
-    if (this.state.lastCommand > this.open.state.lastCommand)
-      await inbox.discardThrough(this.state.lastCommand);
-    return this.state;
+    const { lastCommand } = record.state;
+    if (lastCommand > takenBefore) await this.tools.inbox.discardThrough(lastCommand);
+    return record.state;
   }
 
   private async takeCommands(): Promise<void> {
-    for (const { number, command } of await this.tools.inbox.after(this.state.lastCommand)) {
-      this.state = { ...applyCommand(this.state, command, this.now), lastCommand: number };
-      if (command.type !== 'evaluate')
-        this.entries.push({
-          pool: command.pool,
-          kind: command.type,
-          by: command.by,
-          reason: describeCommand(command),
-        });
+    const { record } = this;
+    for (const { number, command } of await this.tools.inbox.after(record.state.lastCommand)) {
+      record.state = { ...applyCommand(record.state, command, this.now), lastCommand: number };
+      const { pool, type, by } = command;
+      if (type !== 'evaluate') record.note({ pool, kind: type, by, reason: describeCommand(command) });
     }
   }
 
-  private async reconcile(): Promise<void> {
+  /** Finds the account's endpoint, and reconciles through it within the request budget. */
+  private async reachBatch(): Promise<void> {
+    const { record } = this;
+    const { services, stragglers, slowWrites } = this.tools;
     const facts = await this.tools.facts.read(this.now);
-    const batchUrl = facts.account.known ? facts.account.value.batchUrl : this.state.batchUrl;
+    const batchUrl = facts.account.known ? facts.account.value.batchUrl : record.state.batchUrl;
     if (batchUrl === undefined) {
-      this.state = {
-        ...this.state,
-        problem: { why: facts.account.known ? 'it has no endpoint' : facts.account.why },
-      };
+      record.update({ problem: { why: facts.account.known ? 'it has no endpoint' : facts.account.why } });
       return;
     }
-    const installation = this.state.installation ?? (await installationId(this.tools.services.blobs));
-    this.state = { ...this.state, batchUrl, installation };
-    const { batch, spending } = paceCalls(
-      underConfigNames(this.tools.services.batchAt(batchUrl), this.state.lineages),
-      { budget: this.state.budget, clock: this.tools.services.clock, stragglers: this.tools.stragglers },
-    );
-    const custodian = new Custodian(batch, this.account, installation, this.now, (entry) =>
-      this.entries.push(entry),
-    );
-    const decision = await this.observeAndDecide(batch, facts, custodian);
-    if (decision) {
-      await this.act(batch, decision, custodian.marker);
-      const pools = decision.pools.map(({ snapshot }) => snapshot);
-      const changed = await custodian.carryOn(pools, this.state, () => this.save());
-      this.state = withPoolStates(this.state, changed);
-    }
-    this.state = await this.tools.history.record(this.account, this.state, decision?.pools ?? [], this.now);
-    if (decision) await this.replace(batch, decision.seen);
-    const { throttled, budget } = this.state;
-    this.state = {
-      ...this.state,
+    const installation = record.state.installation ?? (await installationId(services.blobs));
+    record.update({ batchUrl, installation });
+
+    const { budget, lineages } = record.state;
+    const port = underConfigNames(services.batchAt(batchUrl), lineages);
+    const { batch, spending } = paceCalls(port, { budget, clock: services.clock, stragglers, slowWrites });
+    await this.reconcile(batch, facts, installation);
+    const { throttled } = record.state;
+    record.update({
       budget: nextBudget(budget, spending),
       throttled: { ...throttled, batch: throttled.batch + spending.throttled },
-    };
+    });
   }
 
-  private async replace(batch: BatchPort, seen: PoolsObserved): Promise<void> {
-    const { account, now, tools } = this;
-    const record = (entry: NewEntry): void => void this.entries.push(entry);
-    const storeIntent = (state: AccountState): Promise<void> => {
-      this.state = state;
-      return this.save();
-    };
-    const replacer = new Replacer(
-      { services: tools.services, batch, account, now, record, storeIntent },
-      this.state,
+  private async reconcile(batch: BatchPort, facts: AccountFacts, installation: string): Promise<void> {
+    const { account, now, record, tools } = this;
+    const observed = await observeEverything(tools, batch, account, record);
+    if (!observed) return;
+
+    const custodian = new Custodian(batch, account, installation, now, (entry) => record.note(entry));
+    const pools = await this.reviewOwnership(custodian, observed.pools);
+    const { decision, seen } = await decideOnFreshNodes(
+      { ...observed, pools },
+      (snapshots) => this.decide(snapshots, facts),
+      (info) => tools.pools.nodes(batch, info, now),
     );
-    this.state = await replacer.carryOn(seen);
+    record.state = decision.state;
+
+    await actInRounds(decision.pools, this.actor(batch, custodian), record);
+    await this.markAndHandOver(custodian, decision);
+    await this.recordHistory(decision);
+    await this.advanceReplacements(batch, seen);
+    record.state = this.guard.withFailures(record.state);
   }
 
-  private async observeAndDecide(
-    batch: BatchPort,
-    facts: Pick<AccountSnapshot, 'account' | 'vmSizes'>,
-    custodian: Custodian,
-  ): Promise<(AccountDecision & { seen: PoolsObserved }) | undefined> {
-    const { account, now, tools } = this;
-    const eager = [...this.state.pools.values()].some((pool) => pool.recount);
-    const [observed, { readings, throttled }, certificates, images, definitions] = await Promise.all([
-      tools.pools
-        .read(batch, withOtherPools(account, this.state.lineages), this.state, now)
-        .catch((error: unknown) => ({ error })),
-      tools.queues.read(queuesOf(account), this.state.queues, now, eager),
-      tools.certificates.read(certificatesOf(account), this.state.certificates, now),
-      tools.images.read(batch, this.state.images, now),
-      tools.definitions.read(account, this.state, now),
-    ]);
-    this.state = {
-      ...this.state,
-      queues: readings,
-      certificates,
-      images,
-      definitions,
-      throttled: { ...this.state.throttled, queues: this.state.throttled.queues + throttled },
-    };
-    if ('error' in observed) {
-      const wait = retryAfter(observed.error) || undefined;
-      this.state = {
-        ...this.state,
-        problem: { why: messageOf(observed.error), retryAt: wait && now + wait },
-      };
-      return undefined;
-    }
+  /** A pool whose owner cannot be told is not ours to write to, so it comes back marked as undecidable. */
+  private async reviewOwnership(custodian: Custodian, pools: PoolSnapshot[]): Promise<PoolSnapshot[]> {
+    const { record } = this;
+    const failures = await isolating(pools, (some) => {
+      record.state = custodian.review(some, record.state);
+    });
+    return pools.map((pool) => (failures.has(pool) ? { ...pool, undecidable: failures.get(pool) } : pool));
+  }
 
-    this.state = custodian.review(observed.pools, this.state);
-    const decide = (pools: AccountSnapshot['pools']): AccountDecision =>
-      decideAccount(
-        withOverlays(account, this.state, pools, now),
-        { ...facts, pools, queues: readings },
-        this.state,
-        now,
-      );
-    const decision = decide(observed.pools);
-    const doubtful = new Set(
-      decision.pools
-        .filter(({ actions, snapshot }) => actions.length > 0 && observed.cached.has(snapshot.info.id))
-        .map(({ snapshot }) => snapshot),
-    );
-    if (doubtful.size === 0) return { ...decision, seen: observed };
-    const pools = await Promise.all(
-      observed.pools.map(async (pool) =>
-        doubtful.has(pool) ? { ...pool, nodes: await tools.pools.nodes(batch, pool.info, now) } : pool,
-      ),
-    );
-    const confirmed = decide(pools);
-    const stillCached = (pool: PoolDecision): boolean =>
-      observed.cached.has(pool.snapshot.info.id) && observed.pools.includes(pool.snapshot);
+  private decide(pools: readonly PoolSnapshot[], facts: AccountFacts): AccountDecision {
+    const { state } = this.record;
+    const account = withOverlays(this.account, state, pools, this.now);
+    return decideAccount(account, { ...facts, pools, queues: state.queues }, state, this.now);
+  }
+
+  private actor(batch: BatchPort, { marker }: Custodian): Actor {
+    const { services, pools, stragglers } = this.tools;
+    const readSecret: Services['vaults']['readSecret'] = (secret, version) =>
+      stragglers.read(JSON.stringify([secret, version]), () => services.vaults.readSecret(secret, version));
+    const patching = { clock: services.clock, vaults: { readSecret } };
     return {
-      ...confirmed,
-      seen: { ...observed, pools },
-      pools: confirmed.pools.map((pool) =>
-        pool.actions.length > 0 && stillCached(pool) ? { ...pool, actions: [], next: undefined } : pool,
-      ),
+      carryOut: (action, info, state) =>
+        marker.around(action, info, state, (latest) => carryOut(batch, latest, action, patching)),
+      readNodes: (info) => pools.nodes(batch, info, this.now),
+      forgetNodes: (info) => pools.forgetNodes(info.id),
     };
   }
 
-  private async act(batch: BatchPort, decision: AccountDecision, marker: Marker): Promise<void> {
-    this.state = decision.state;
-    let pending = decision.pools.map((pool) => noteWithheld(pool, this.entries));
-    for (let round = 1; pending.length > 0; round++) {
-      this.state = withPoolStates(
-        this.state,
-        pending.map((pool) => pool.state),
-      );
-      for (const { state, notes = [] } of pending)
-        for (const note of notes) this.entries.push({ pool: state.id, ...note });
-      const acting = pending.filter((pool) => pool.actions.length > 0);
-      // Intent is stored before anything is done, and storing it fails if another instance has taken over.
-      if (acting.length > 0) await this.save();
-      const followUps = await Promise.all(
-        acting.map((pool) => this.actOnPool(batch, marker, pool, round < MAX_ROUNDS)),
-      );
-      pending = followUps.filter((pool) => pool !== undefined);
-    }
+  private async markAndHandOver(custodian: Custodian, decision: AccountDecision): Promise<void> {
+    const { record } = this;
+    const decided = decision.pools.filter(({ snapshot }) => snapshot.undecidable === undefined);
+    await this.guard.forPools('marking or handing over the pool', decided, async (some) => {
+      const snapshots = some.map(({ snapshot }) => snapshot);
+      record.updatePools(await custodian.carryOn(snapshots, record.state, () => record.save()));
+    });
   }
 
-  private async actOnPool(
-    batch: BatchPort,
-    marker: Marker,
-    decision: PoolDecision,
-    mayLookAgain: boolean,
-  ): Promise<PoolDecision | undefined> {
-    const { snapshot, actions, next } = decision;
-    let { state } = decision;
-    for (const action of actions) {
-      const failures = await marker.around(action, snapshot.info, state, (info) =>
-        carryOut(batch, info, action, this.tools.services),
-      );
-      state = settle(state, action, failures, this.now);
-      this.entries.push(actionEntry(state.id, action, failures));
-    }
-    this.state = withPoolStates(this.state, [state]);
-    const nodes =
-      next && mayLookAgain ? await this.tools.pools.nodes(batch, snapshot.info, this.now) : undefined;
-    this.tools.pools.touched(snapshot.info.id);
-    return nodes?.known ? next?.({ ...snapshot, nodes }, state) : undefined;
+  private async recordHistory(decision: AccountDecision): Promise<void> {
+    const { record } = this;
+    await this.guard.forPools("recording the pool's history", decision.pools, async (some) => {
+      record.state = await this.tools.history.record(this.account, record.state, some, this.now);
+    });
   }
 
-  private async save(): Promise<void> {
-    const [before, state] = [this.stored, { ...this.state, asOf: this.now }];
-    await this.open.save(state);
-    this.state = this.stored = state;
-    this.entries.push(...conditionEntries(undefined, accountConditions(before), accountConditions(state)));
-    for (const [key, { id, status }] of state.pools) {
-      this.entries.push(
-        ...conditionEntries(id, before.pools.get(key)?.status?.conditions ?? [], status?.conditions ?? []),
-      );
-    }
+  private async advanceReplacements(batch: BatchPort, seen: PoolsObserved): Promise<void> {
+    const { account, now, record } = this;
+    const replacer = new Replacer(
+      {
+        services: this.tools.services,
+        batch,
+        account,
+        now,
+        record: (entry) => record.note(entry),
+        storeIntent(state) {
+          record.state = state;
+          return record.save();
+        },
+      },
+      record.state,
+    );
+    const concerned = record.state.lineages?.map(({ name }) => name) ?? [];
+    await this.guard.once('moving replacements on', concerned, async () => {
+      record.state = await replacer.carryOn(seen);
+    });
+  }
+
+  private writeJournal(): Promise<void> {
+    const { entries, state } = this.record;
+    return this.tools.journal.record(
+      entries.map((entry) => ({ account: this.account.name, ...underFamilyName(entry, state.lineages) })),
+      this.now,
+    );
   }
 }

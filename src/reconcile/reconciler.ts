@@ -4,7 +4,9 @@ import { DefinitionObserver } from '../definitions/observe-definitions.js';
 import type { HistoryStore } from '../history/store.js';
 import { Inbox } from '../store/inbox.js';
 import type { Journal } from '../store/journal.js';
+import type { StateSecrets } from '../store/state-secrets.js';
 import type { StateStore } from '../store/state-store.js';
+import { SlowWrites } from './act/slow-writes.js';
 import { type Command, supersedes } from './commands.js';
 import { AccountFactsObserver } from './observe/account.js';
 import type { CertificateObserver } from './observe/certificates.js';
@@ -16,15 +18,17 @@ import { Pass, type PassTools } from './pass.js';
 import type { AccountState } from './state.js';
 import { Stragglers } from './stragglers.js';
 
-export interface SharedTools {
+/** What every account's reconciler has in common. */
+interface SharedTools {
   services: Services;
   states: StateStore;
+  secrets: StateSecrets;
   journal: Journal;
   history: HistoryStore;
   queues: QueueObserver;
+  certificates: CertificateObserver;
   /** Hears of each pass that has finished. */
   reportPass?: (account: AccountConfig, state: AccountState) => void;
-  certificates: CertificateObserver;
 }
 
 /** Runs one account's passes. */
@@ -38,6 +42,7 @@ export class AccountReconciler extends PassRunner<AccountConfig, Command, Accoun
       pools: new PoolObserver(),
       images: new ImageObserver(),
       stragglers: new Stragglers(),
+      slowWrites: new SlowWrites(),
       definitions: new DefinitionObserver(shared.services.definitions),
     };
     super(blobs, tools.inbox, async (account) => {
