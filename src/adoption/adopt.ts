@@ -1,3 +1,4 @@
+// Takes a pool over from Batch's own autoscaler, or from another installation.
 import type { PoolInfo } from '../core/batch.js';
 import { AzureError } from '../core/errors.js';
 import type { BatchPort } from '../core/ports/batch.js';
@@ -6,21 +7,21 @@ import { putBack } from './held-nodes.js';
 import { type NativeAutoscale, ownerOf, readMarks } from './marks.js';
 import { updateMarks } from './update-marks.js';
 
-export interface Adopter {
+interface AdoptOptions {
   installation: string;
   force?: boolean;
   /** The formula that we remember, for a pool whose marks have lost it. */
   remembered?: NativeAutoscale;
 }
 
-export type Adoption = { adopted: true; saved?: NativeAutoscale } | { adopted: false; owner: string };
+type Adoption = { adopted: true; saved?: NativeAutoscale } | { adopted: false; owner: string };
 
 /**
  * Saves the native formula on the pool, and only then turns the autoscaler off. It can be repeated after a
  * failure at any point. Turning it off leaves the pool's targets as they are.
  */
-export async function adopt(batch: BatchPort, seen: PoolInfo, adopter: Adopter): Promise<Adoption> {
-  const { installation, force, remembered } = adopter;
+export async function adopt(batch: BatchPort, seen: PoolInfo, options: AdoptOptions): Promise<Adoption> {
+  const { installation, force, remembered } = options;
   const mayTake = (owner = installation): boolean => owner === installation || force === true;
   const earlier = readMarks(seen.metadata);
   if (earlier.owner !== installation && mayTake(earlier.owner)) {

@@ -35,14 +35,14 @@ export function applyHandover(verb: HandoverVerb, by: string): CustodyState {
   return { custody, markRetryAt: undefined };
 }
 
-export interface Sighting {
+interface SeenPool {
   config: PoolConfig;
   info: PoolInfo;
   installation: string;
   paused: boolean;
 }
 
-function heldOrLeaving({ config, info }: Sighting, before: CustodyState): CustodyState {
+function heldOrLeaving({ config, info }: SeenPool, before: CustodyState): CustodyState {
   const { saved, released } = readMarks(info.metadata);
   const adopted = saved === undefined || saved === 'damaged' ? before.adopted : saved;
   if (!released) return { custody: { stage: 'held' }, adopted };
@@ -51,13 +51,13 @@ function heldOrLeaving({ config, info }: Sighting, before: CustodyState): Custod
 }
 
 /** Brings what we remember of a pool in line with the marks that it carries. */
-export function reviewCustody(sighting: Sighting, before: CustodyState): CustodyState {
-  const { config, info, installation, paused } = sighting;
+export function reviewCustody(pool: SeenPool, before: CustodyState): CustodyState {
+  const { config, info, installation, paused } = pool;
   const stage = before.custody?.stage;
   const enforced = config.mode === 'enforce';
   if (stage === 'releasing' || (stage === 'adopting' && enforced)) return before;
   const { owner, released } = readMarks(info.metadata);
-  if (owner === installation) return heldOrLeaving(sighting, before);
+  if (owner === installation) return heldOrLeaving(pool, before);
   if (stage === 'held') {
     // Marks that are simply gone were overwritten by some tool, and will be written again.
     if (!owner && !released && !info.autoScale) return before;

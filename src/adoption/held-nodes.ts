@@ -4,9 +4,9 @@ import type { BatchPort } from '../core/ports/batch.js';
 import { nodeKey } from './marks.js';
 
 /** Such a node will take no task, whatever its scheduling says. */
-const PAST_HELPING = new Set<NodeInfo['state']>(['unusable', 'preempted', 'starttaskfailed']);
+const TAKES_NO_TASKS = new Set<NodeInfo['state']>(['unusable', 'preempted', 'starttaskfailed']);
 
-export interface PutBack {
+interface PutBack {
   done: string[];
   /** Batch would not take the call just now, as while a node reboots. */
   left: string[];
@@ -27,7 +27,7 @@ export async function putBack(batch: BatchPort, poolId: string, held: readonly s
         result.done.push(node.id);
       } catch (error) {
         if (isFailure(error, 'denied')) throw error;
-        if (!isFailure(error, 'notFound') && !PAST_HELPING.has(node.state)) result.left.push(node.id);
+        if (!isFailure(error, 'notFound') && !TAKES_NO_TASKS.has(node.state)) result.left.push(node.id);
       }
     }),
   );

@@ -67,8 +67,11 @@ function checksum({ formula, interval }: NativeAutoscale): string {
 
 function joined(metadata: readonly NameValue[], key: string): string {
   let text = '';
-  for (let number = 1, part; (part = valueOf(metadata, `${key}:${number}`)); number++) text += part;
-  return text;
+  for (let number = 1; ; number++) {
+    const part = valueOf(metadata, `${key}:${number}`);
+    if (!part) return text;
+    text += part;
+  }
 }
 
 function split(key: string, text: string): [string, string][] {

@@ -1,3 +1,4 @@
+// Gives a pool back: its nodes in scheduling, its own formula on, and our marks gone.
 import type { PoolInfo } from '../core/batch.js';
 import { AzureError, isFailure } from '../core/errors.js';
 import type { BatchPort } from '../core/ports/batch.js';
@@ -6,7 +7,7 @@ import { putBack } from './held-nodes.js';
 import { isMark, type NativeAutoscale, NO_MARKS, readMarks } from './marks.js';
 import { updateMarks } from './update-marks.js';
 
-export interface Releaser {
+interface ReleaseOptions {
   /** The formula that we remember, for a pool whose marks have lost it. */
   remembered?: NativeAutoscale;
   /**
@@ -16,7 +17,7 @@ export interface Releaser {
   behindTheApp?: boolean;
 }
 
-export interface ReleaseProgress {
+interface ReleaseProgress {
   /** Why it is not done yet. */
   waiting?: string;
   /** What this call gave back to Batch's autoscaler. */
@@ -56,7 +57,7 @@ async function restore(
 export async function release(
   batch: BatchPort,
   seen: PoolInfo,
-  { remembered, behindTheApp }: Releaser,
+  { remembered, behindTheApp }: ReleaseOptions,
 ): Promise<ReleaseProgress> {
   if (seen.state === 'deleting' || (!seen.metadata.some(isMark) && !remembered)) return { nodesPutBack: [] };
   // This comes first, so that an app that is running starts nothing more.

@@ -2,9 +2,9 @@
 import { ownerOf } from '../adoption/marks.js';
 import { certificateKey } from '../config/certificates.js';
 import type { PoolInfo } from '../core/batch.js';
-import { InputError, isFailure } from '../core/errors.js';
+import { type AzureError, InputError, isFailure } from '../core/errors.js';
 import type { VaultObject } from '../core/ports/vaults.js';
-import { listSome } from '../core/text.js';
+import { listSome, sameName } from '../core/text.js';
 import { underConfigNames } from '../definitions/named-batch.js';
 import { deliveriesOf } from '../lifecycle/certificates/delivery.js';
 import { newestIssued, type ReadCertificate } from '../lifecycle/certificates/reading.js';
@@ -20,7 +20,7 @@ import type { Keeper } from './keeper.js';
 /** The request is well formed, but does not apply to the pool as it stands. */
 export class CertificateRefusal extends InputError {}
 
-export interface Rotation extends VaultObject {
+interface Rotation extends VaultObject {
   /** `pending`: the vault was making a new version already. */
   outcome: 'requested' | 'pending' | 'refused';
   reason?: string;
@@ -59,6 +59,11 @@ function requireEnforced({ id, config }: FoundPool): void {
     );
 }
 
+function whyNotRenewed({ name }: VaultObject, { kind, message }: AzureError): string {
+  if (kind === 'notFound') return `${name} is a Cer, which the vault cannot renew. Import a new one.`;
+  return kind === 'denied' ? `${message} Renewing needs the role Key Vault Certificates Officer.` : message;
+}
+
 async function rotateOne(
   keeper: Keeper,
   pool: FoundPool,
@@ -72,11 +77,7 @@ async function rotateOne(
   } catch (error) {
     if (isFailure(error, 'conflict')) return { ...certificate, outcome: 'pending' };
     if (!isFailure(error, 'notFound', 'invalid', 'denied')) throw error;
-    const reason = {
-      notFound: `${certificate.name} is a Cer, which the vault cannot renew. Import a new one.`,
-      denied: `${error.message} Renewing needs the role Key Vault Certificates Officer.`,
-    }[error.kind as string];
-    return { ...certificate, outcome: 'refused', reason: reason ?? error.message };
+    return { ...certificate, outcome: 'refused', reason: whyNotRenewed(certificate, error) };
   }
   const reason = `asked ${certificate.vault} for a new version of certificate ${certificate.name}`;
   await keeper.journal.record([
@@ -94,15 +95,10 @@ export async function rotateCertificates(
 ): Promise<Rotation[]> {
   requireEnforced(pool);
   const listed = pool.config.certificates;
-  const chosen = listed.filter(({ name }) => only === undefined || name.toLowerCase() === only.toLowerCase());
+  const chosen = listed.filter(({ name }) => only === undefined || sameName(name, only));
   if (chosen.length === 0) {
-    const has =
-      listed.length > 0
-        ? `only ${listSome(
-            listed.map(({ name }) => name),
-            20,
-          )}`
-        : 'no certificates';
+    const names = listed.map(({ name }) => name);
+    const has = names.length > 0 ? `only ${listSome(names, 20)}` : 'no certificates';
     throw new CertificateRefusal(`The config gives pool ${pool.id} ${has}.`);
   }
   const rotations: Rotation[] = [];
@@ -113,7 +109,7 @@ export async function rotateCertificates(
 }
 
 /** Refuses unless Key Vault takes over every certificate that the pool refers to. */
-async function requireSuccessors(keeper: Keeper, { config }: FoundPool, info: PoolInfo): Promise<void> {
+async function requireKeyVaultCopies(keeper: Keeper, { config }: FoundPool, info: PoolInfo): Promise<void> {
   const delivered = deliveriesOf(config, info).filter(({ way }) => way !== 'none');
   const versions = await Promise.all(
     delivered.map(({ entry }) => listVersions(keeper.services.vaults, entry)),
@@ -140,7 +136,7 @@ export async function migrateCertificates(
   const { lineages, installation } = await keeper.states.read(account.id);
   const batch = underConfigNames(batchAt((await accounts.getAccount(account.id)).batchUrl), lineages);
   // Batch may refuse even to read such a pool, but still lists it.
-  const info = (await batch.listPools()).find((one) => one.id.toLowerCase() === id.toLowerCase());
+  const info = (await batch.listPools()).find((one) => sameName(one.id, id));
   if (!info) throw new CertificateRefusal(`Account ${account.name} has no pool ${id}.`);
   const removed = info.certificateReferences;
   if (removed.length === 0) return removed;
@@ -149,7 +145,7 @@ export async function migrateCertificates(
     throw new CertificateRefusal(
       `Another installation of poolkeeper (${owner}) manages pool ${id}. Ask that one.`,
     );
-  if (!force) await requireSuccessors(keeper, pool, info);
+  if (!force) await requireKeyVaultCopies(keeper, pool, info);
   await batch.patchPool(info.id, { clearCertificateReferences: true }, info.etag);
   const reason = `removed the references to Batch's retired certificate store: ${removed.join(', ')}`;
   await keeper.journal.record([

@@ -3,12 +3,12 @@ import type { Plan } from '../api/schemas/plan.js';
 import { type AccountConfig, type Config, configOfPool, type TargetConfig } from '../config/config.js';
 import { underConfigNames } from '../definitions/named-batch.js';
 import { planConfig, type Scope } from '../definitions/plan.js';
-import type { Overseer } from '../definitions/work.js';
+import type { RunningApp } from '../definitions/work.js';
 import { handsOff } from '../reconcile/standing.js';
 import { poolStateOf } from '../reconcile/state.js';
 import type { Keeper } from './keeper.js';
 
-async function overseerOf(keeper: Keeper, account: AccountConfig, by: string): Promise<Overseer> {
+async function appFor(keeper: Keeper, account: AccountConfig, by: string): Promise<RunningApp> {
   const { services } = keeper;
   const state = await keeper.states.read(account.id);
   const batch = services.batchAt(state.batchUrl ?? (await services.accounts.getAccount(account.id)).batchUrl);
@@ -31,7 +31,10 @@ async function recordWrites(keeper: Keeper, config: Config, { changes }: Plan, b
   const written = changes.filter(({ outcome }) => outcome === 'done' || outcome === 'failed');
   await keeper.journal.record(
     written.map(({ kind, account, name, action, outcome, reason, differences }) => ({
-      ...{ account, by, kind: 'apply', reason: `${action} ${kind} ${name}` },
+      account,
+      by,
+      kind: 'apply',
+      reason: `${action} ${kind} ${name}`,
       pool: kind === 'pool' ? name : undefined,
       ...(outcome === 'done' ? { outcome } : { outcome: 'failed', error: reason }),
       details: { paths: differences.map(({ path }) => path) },
@@ -57,7 +60,7 @@ export async function planInApp(keeper: Keeper, config: Config, scope: Scope, by
       now: () => clock.now(),
       stateOf: ({ id }: TargetConfig) => keeper.targets.states.read(id),
     },
-    overseerOf: (account: AccountConfig) => overseerOf(keeper, account, by),
+    appFor: (account: AccountConfig) => appFor(keeper, account, by),
   };
   const plan = await planConfig(tools, config, scope);
   if (scope.apply) await recordWrites(keeper, config, plan, by);

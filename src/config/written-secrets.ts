@@ -2,10 +2,12 @@
 import { isSecretName, withoutSecrets } from './definition/literal-secrets.js';
 import { entriesAt, type Path, textAt } from './definition/values.js';
 
-export interface WrittenSecret {
+interface WrittenSecret {
   path: Path;
   /** The whole value, of which the secret may be only a part. */
   text: string;
+  /** What in it is secret. */
+  parts: readonly string[];
 }
 
 const KEY_VAULT_REFERENCE = /^(@Microsoft\.KeyVault\(|https:\/\/[^/\s]+\/secrets\/[^?\s]*$)/i;
@@ -15,30 +17,44 @@ export function isNamedSecret(name: string, text: string): boolean {
   return text !== '' && isSecretName(name) && !KEY_VAULT_REFERENCE.test(text);
 }
 
+function secretsByForm(text: string): string[] {
+  const parts: string[] = [];
+  withoutSecrets(text, (part) => {
+    parts.push(part);
+    return '';
+  });
+  return parts;
+}
+
 /** Each text in plain data that holds a secret, by its form or its name. A formula holds none. */
 export function writtenSecretsIn(root: unknown): WrittenSecret[] {
   const found: WrittenSecret[] = [];
   // Aliases can repeat one long text thousands of times.
-  const searched = new Map<string, boolean>();
+  const searched = new Map<string, string[]>();
 
-  function containsSecret(text: string): boolean {
-    const contains = searched.get(text) ?? withoutSecrets(text, '') !== text;
-    searched.set(text, contains);
-    return contains;
+  function partsOf(name: string, text: string): string[] {
+    if (isNamedSecret(name, text)) return [text];
+    const parts = searched.get(text) ?? secretsByForm(text);
+    searched.set(text, parts);
+    return parts;
   }
 
   function search(parent: unknown, path: Path): void {
     for (const [key, child] of Array.isArray(parent) ? parent.entries() : entriesAt(parent)) {
       if (typeof child === 'object') search(child, [...path, key]);
       if (typeof child !== 'string' || key === 'formula') continue;
-      const name = key === 'value' ? (textAt(parent, 'name') ?? key) : String(key);
-      if (isNamedSecret(name, child) || containsSecret(child))
-        found.push({ path: [...path, key], text: child });
+      const parts = partsOf(key === 'value' ? (textAt(parent, 'name') ?? key) : String(key), child);
+      if (parts.length > 0) found.push({ path: [...path, key], text: child, parts });
     }
   }
 
   search(root, []);
   return found;
+}
+
+/** The secrets in a request, to be blanked in an error that quotes it. */
+export function secretPartsIn(request: unknown): string[] {
+  return writtenSecretsIn(request).flatMap(({ parts }) => parts);
 }
 
 const REFERENCE = '{ keyVault: "<secret URL>" }';

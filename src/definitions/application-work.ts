@@ -11,7 +11,7 @@ import type {
 import { listSome } from '../core/text.js';
 import { sameId } from '../lifecycle/replacement/state.js';
 import type { Difference } from './diff/index.js';
-import type { Setting } from './pool-work.js';
+import type { PlanContext } from './pool-work.js';
 import type { Tools, Work } from './work.js';
 
 interface Upload {
@@ -89,7 +89,7 @@ function whyBlocked(
 
 /** Undefined where the application is as it is defined. */
 export async function applicationWork(
-  { tools, account }: Setting,
+  { tools, account }: PlanContext,
   name: string,
   wanted: ApplicationDefinition,
   live: ApplicationInfo | undefined,
@@ -109,7 +109,12 @@ export async function applicationWork(
     ? `updated${reboots ? '; the app rolls it out to the pools that use it' : ''}`
     : 'created';
   const change: Change = {
-    ...{ kind: 'application', account: account.name, name, differences, reason, warnings: [] },
+    kind: 'application',
+    account: account.name,
+    name,
+    differences,
+    reason,
+    warnings: [],
     action: live ? 'update' : 'create',
     takes: reboots ? 'reboot' : 'inPlace',
   };

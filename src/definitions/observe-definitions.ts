@@ -42,10 +42,7 @@ function watchOf(account: AccountConfig): Watch {
     const defined = entriesOf(account).filter(({ definition }) => definition);
     const used = defined.flatMap(({ definition }) => definition?.applicationPackages ?? []);
     watch = {
-      digest: digestOf(
-        defined.map(({ id, definition }) => [id, definition]),
-        12,
-      ),
+      digest: digestOf(defined.map(({ id, definition }) => [id, definition])),
       pools: defined.some(canDrift),
       applications: new Set(used.map(({ id }) => applicationName(id))),
     };
@@ -69,7 +66,7 @@ export class DefinitionObserver {
     const watch = watchOf(account);
     if (!watch.pools && watch.applications.size === 0) return undefined;
     const stages = lineages?.map(({ batchId, replacement }) => [batchId, replacement?.stage === 'ended']);
-    const subject = stages ? digestOf([watch.digest, stages], 12) : watch.digest;
+    const subject = stages ? digestOf([watch.digest, stages]) : watch.digest;
     if (stored?.subject === subject && now < stored.nextReadAt) {
       this.running = undefined;
       return stored;

@@ -1,8 +1,8 @@
 // The config as one pass applies it: with what drift and replacements add. An account with neither is untouched.
 import { type AccountConfig, configOfPool, type PoolConfig } from '../config/config.js';
 import { nameOfPool } from '../lifecycle/replacement/names.js';
-import { entriesFor, otherEntry } from '../lifecycle/replacement/room.js';
-import { type Scene, sceneOf } from '../lifecycle/replacement/scene.js';
+import { entriesFor, otherEntry } from '../lifecycle/replacement/share-max.js';
+import { type ReplacementContext, contextOf } from '../lifecycle/replacement/context.js';
 import { isUnderWay, lineageOf, type Lineages, type Replacing } from '../lifecycle/replacement/state.js';
 import { replacementConditions } from '../lifecycle/replacement/view.js';
 import type { AccountState } from '../reconcile/state.js';
@@ -39,10 +39,10 @@ function withFindings(config: PoolConfig, id: string, state: AccountState, now: 
   return [[id, { ...config, overlay: { conditions, packagesChangedAt: changedAt } }]];
 }
 
-function sharingMax(lineage: Replacing, scene: Scene): Entry[] {
-  const { config } = scene;
+function sharingMax(lineage: Replacing, context: ReplacementContext): Entry[] {
+  const { config } = context;
   if (!config) return [];
-  const { main, other } = entriesFor(lineage, config, scene);
+  const { main, other } = entriesFor(lineage, config, context);
   const marked = (entry: PoolConfig): PoolConfig => ({
     ...entry,
     overlay: { conditions: [], ...entry.overlay, lowersMax: entry.scale.max < config.scale.max },
@@ -66,6 +66,6 @@ export function withOverlays(
   const overlaid = withEntries(account, found);
   const shared = (state.lineages ?? [])
     .filter(isUnderWay)
-    .flatMap((lineage) => sharingMax(lineage, sceneOf(lineage, overlaid, state, pools, now)));
+    .flatMap((lineage) => sharingMax(lineage, contextOf(lineage, overlaid, state, pools, now)));
   return withEntries(overlaid, shared);
 }

@@ -5,12 +5,12 @@ import { type AccountConfig, type Config, entriesOf } from '../config/config.js'
 import { flattened } from '../config/definition/azure.js';
 import { at, entriesAt, isFields } from '../config/definition/values.js';
 import { isFailure, messageOf } from '../core/errors.js';
-import { timeoutOf } from '../lifecycle/replacement/scene.js';
+import { timeoutOf } from '../lifecycle/replacement/context.js';
 import { sameId } from '../lifecycle/replacement/state.js';
 import { planTargets } from '../targets/plan.js';
 import { applicationWork } from './application-work.js';
 import { governedPools } from './live-pool.js';
-import { poolWork, type Setting } from './pool-work.js';
+import { poolWork, type PlanContext } from './pool-work.js';
 import type { Result, Tools, Work } from './work.js';
 
 /** Resource Manager allows ten writes a second. */
@@ -61,8 +61,8 @@ async function planOf(all: readonly (Work | undefined)[], { apply }: Scope): Pro
   return { ...NOTHING, ok, changes, unchanged: all.length - work.length };
 }
 
-async function planApplications(setting: Setting, scope: Scope): Promise<Plan> {
-  const { tools, account } = setting;
+async function planApplications(context: PlanContext, scope: Scope): Promise<Plan> {
+  const { tools, account } = context;
   const defined = Object.entries(account.applications ?? {});
   if (defined.length === 0) return NOTHING;
   const listed = await tools.definitions.listApplications(account.id);
@@ -70,7 +70,7 @@ async function planApplications(setting: Setting, scope: Scope): Promise<Plan> {
   for (const [name, wanted] of defined)
     work.push(
       await applicationWork(
-        setting,
+        context,
         name,
         wanted,
         listed.find((one) => sameId(one.name, name)),
@@ -86,7 +86,7 @@ function mismatches(wanted: unknown, found: unknown, path: string[] = []): strin
   return wanted === undefined || folded(wanted) === folded(found) ? [] : [path.join('.')];
 }
 
-async function accountWarnings({ tools, account: { id, name, definition } }: Setting): Promise<string[]> {
+async function accountWarnings({ tools, account: { id, name, definition } }: PlanContext): Promise<string[]> {
   const paths = definition
     ? mismatches(definition, flattened(await tools.definitions.getAccountJson(id)))
     : [];
@@ -96,17 +96,17 @@ async function accountWarnings({ tools, account: { id, name, definition } }: Set
   ];
 }
 
-async function planPools(setting: Setting, scope: Scope): Promise<Plan> {
-  const { tools, account } = setting;
-  const warnings = await accountWarnings(setting);
+async function planPools(context: PlanContext, scope: Scope): Promise<Plan> {
+  const { tools, account } = context;
+  const warnings = await accountWarnings(context);
   const defined = entriesOf(account).filter(({ definition }) => definition);
   if (defined.length === 0) return { ...NOTHING, warnings };
-  const overseer = await tools.overseerOf?.(account);
-  const patience = defined.reduce((most, config) => Math.max(most, timeoutOf(config, 'read')), 0);
-  const listed = await tools.definitions.listPoolsJson(account.id, patience);
-  const work = governedPools(account, listed, overseer?.lineages)
+  const app = await tools.appFor?.(account);
+  const timeoutMs = defined.reduce((most, config) => Math.max(most, timeoutOf(config, 'read')), 0);
+  const listed = await tools.definitions.listPoolsJson(account.id, timeoutMs);
+  const work = governedPools(account, listed, app?.lineages)
     .filter(({ config }) => config.definition)
-    .map((pool) => poolWork({ ...setting, overseer }, pool));
+    .map((pool) => poolWork({ ...context, app }, pool));
   return { ...(await planOf(work, scope)), warnings };
 }
 

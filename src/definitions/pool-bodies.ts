@@ -4,11 +4,10 @@ import { variableOf } from '../config/certificates.js';
 import type { PoolConfig } from '../config/config.js';
 import type { PoolDefinition, StartTaskDefinition } from '../config/definition/index.js';
 import { at, entriesAt, type Fields, listAt, textAt } from '../config/definition/values.js';
+import { listSome } from '../core/text.js';
 import { atMost } from '../scaling/bounds.js';
-import { type Difference, diffDefinition, mergeDefinition, type Merged } from './diff/index.js';
+import { type Difference, diffDefinition, mergeDefinition, type PoolWrite } from './diff/index.js';
 import type { LivePool } from './live-pool.js';
-
-export type PoolWrite = Omit<Merged, 'secrets'>;
 
 /** The top-level field that a path such as `startTask.resourceFiles[0]` lies in. */
 export function fieldOfPath(path: string): string {
@@ -63,7 +62,10 @@ export function newPoolBody(config: PoolConfig, accountId: string): PoolWrite {
 
 /** Names only `fields`, so that the pool's size, and secrets that Azure withholds elsewhere, stay as they are. */
 export function updateBody(config: PoolConfig, live: LivePool, fields: ReadonlySet<string>): PoolWrite {
-  const { body, lostSecrets, maybeLostSecrets } = mergeDefinition(definitionFor(config, live), live.json);
+  const { body, lostSecrets, maybeLostSecrets, unlistedExtensions } = mergeDefinition(
+    definitionFor(config, live),
+    live.json,
+  );
   const named = (holder: unknown): Fields =>
     Object.fromEntries(entriesAt(holder).filter(([field]) => fields.has(field)));
   const touched = (path: string): boolean => fields.has(fieldOfPath(path));
@@ -71,6 +73,7 @@ export function updateBody(config: PoolConfig, live: LivePool, fields: ReadonlyS
     body: { ...named(body), properties: named(body.properties) },
     lostSecrets: lostSecrets.filter(touched),
     maybeLostSecrets: maybeLostSecrets.filter(touched),
+    unlistedExtensions: unlistedExtensions.filter(({ path }) => touched(path)),
   };
 }
 
@@ -90,7 +93,13 @@ export function successorBody(config: PoolConfig, live: LivePool): PoolWrite {
   return { ...merged, body: { ...merged.body, properties } };
 }
 
-export function whyUnsafe({ lostSecrets }: PoolWrite): string | undefined {
-  if (lostSecrets.length === 0) return undefined;
-  return `Azure does not return ${lostSecrets.join(', ')}, which would be lost. Put each in the definition as a Key Vault reference`;
+/** Why the write might lose something that we could not read, if it might. */
+export function whyUnsafe({ lostSecrets, unlistedExtensions }: PoolWrite): string | undefined {
+  if (lostSecrets.length > 0)
+    return `Azure does not return ${lostSecrets.join(', ')}, which would be lost. Put each in the definition as a Key Vault reference`;
+  if (unlistedExtensions.length === 0) return undefined;
+  return (
+    `Azure does not say whether the pool's extensions (${listSome(unlistedExtensions.map(({ name }) => name))}) have protectedSettings, which would be lost. ` +
+    "List all of the pool's extensions in the definition, with a Key Vault reference for those that have any"
+  );
 }

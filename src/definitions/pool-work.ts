@@ -4,22 +4,21 @@ import { type AccountConfig, isGlob, type PoolConfig } from '../config/config.js
 import { formatDuration } from '../core/duration.js';
 import { digestOf } from '../core/digest.js';
 import type { PoolAddress } from '../core/ports/definitions.js';
-import { timeoutOf } from '../lifecycle/replacement/scene.js';
-import { shapeOf } from '../lifecycle/replacement/shape.js';
+import { timeoutOf } from '../lifecycle/replacement/context.js';
+import { approvalDigestOf } from '../lifecycle/replacement/approval.js';
 import { isUnderWay, lineageOf, sameId } from '../lifecycle/replacement/state.js';
-import type { Difference, Takes } from './diff/index.js';
+import type { Difference, PoolWrite, Takes } from './diff/index.js';
 import type { Governed, LivePool } from './live-pool.js';
 import {
   differencesOf,
   fieldOfPath,
   newPoolBody,
-  type PoolWrite,
   successorBody,
   updateBody,
   whyUnsafe,
 } from './pool-bodies.js';
 import { sendWithSecrets } from './secrets.js';
-import type { Overseer, Result, Tools, Work } from './work.js';
+import type { RunningApp, Result, Tools, Work } from './work.js';
 
 const BY_WEIGHT: readonly Takes[] = ['newPool', 'emptyPool', 'reboot', 'inPlace'];
 
@@ -30,13 +29,13 @@ const UPDATES: Record<Takes, string> = {
   newPool: 'made anew',
 };
 
-export interface Setting {
+export interface PlanContext {
   tools: Tools;
   account: AccountConfig;
-  overseer?: Overseer;
+  app?: RunningApp;
 }
 
-interface Subject extends Setting, Governed {
+interface ExistingPool extends PlanContext, Governed {
   live: LivePool;
 }
 
@@ -46,7 +45,7 @@ function heaviest(differences: readonly Difference[]): Takes {
   return BY_WEIGHT.find((takes) => differences.some((one) => one.takes === takes)) ?? 'inPlace';
 }
 
-function settled(draft: Draft, outcome: Result['outcome'], reason: string): Work {
+function withOutcome(draft: Draft, outcome: Result['outcome'], reason: string): Work {
   return { change: { ...draft, outcome, reason } };
 }
 
@@ -54,7 +53,7 @@ function fieldsOf(differences: readonly Difference[]): Set<string> {
   return new Set(differences.map(({ path }) => fieldOfPath(path)));
 }
 
-function warned(draft: Draft, { maybeLostSecrets }: PoolWrite): Draft {
+function withWarnings(draft: Draft, { maybeLostSecrets }: PoolWrite): Draft {
   const warnings = maybeLostSecrets.map(
     (path) =>
       `If the pool has ${path}, which Azure does not return, they will be lost. Put them in the definition.`,
@@ -63,7 +62,7 @@ function warned(draft: Draft, { maybeLostSecrets }: PoolWrite): Draft {
 }
 
 function addressOf(
-  { account }: Setting,
+  { account }: PlanContext,
   config: PoolConfig,
   poolId: string,
   call: 'create' | 'update',
@@ -71,9 +70,9 @@ function addressOf(
   return { accountId: account.id, poolId, timeoutMs: timeoutOf(config, call) };
 }
 
-function creation(setting: Setting, { name, config, live }: Governed): Work {
-  const { tools, account } = setting;
-  const address = addressOf(setting, config, name, 'create');
+function creation(context: PlanContext, { name, config, live }: Governed): Work {
+  const { tools, account } = context;
+  const address = addressOf(context, config, name, 'create');
   const { timeoutMs } = address;
   const draft: Draft = {
     kind: 'pool',
@@ -85,14 +84,14 @@ function creation(setting: Setting, { name, config, live }: Governed): Work {
     timeoutMs,
   };
   if (config.mode === 'observe')
-    return settled(draft, 'observed', 'not created, because it is in observe mode');
+    return withOutcome(draft, 'observed', 'not created, because it is in observe mode');
   if (!config.definition?.vmSize)
-    return settled(
+    return withOutcome(
       draft,
       'blocked',
       'it does not exist, and its definition needs vmSize and deploymentConfiguration to create it',
     );
-  if (live) return settled(draft, 'waiting', 'a pool of this id is still being deleted');
+  if (live) return withOutcome(draft, 'waiting', 'a pool of this id is still being deleted');
   return {
     change: { ...draft, reason: 'created' },
     async carryOut() {
@@ -103,16 +102,16 @@ function creation(setting: Setting, { name, config, live }: Governed): Work {
   };
 }
 
-function update(subject: Subject, draft: Draft, differences: readonly Difference[]): Work {
-  const { tools, config, live } = subject;
+function update(pool: ExistingPool, draft: Draft, differences: readonly Difference[]): Work {
+  const { tools, config, live } = pool;
   const write = updateBody(config, live, fieldsOf(differences));
   const unsafe = whyUnsafe(write);
-  if (unsafe) return settled(draft, 'blocked', unsafe);
-  const address = addressOf(subject, config, live.id, 'update');
+  if (unsafe) return withOutcome(draft, 'blocked', unsafe);
+  const address = addressOf(pool, config, live.id, 'update');
   const rest = differences.length < draft.differences.length ? '; the app rolls out the rest' : '';
   const reason = UPDATES[heaviest(differences)] + rest;
   return {
-    change: { ...warned(draft, write), reason, timeoutMs: address.timeoutMs },
+    change: { ...withWarnings(draft, write), reason, timeoutMs: address.timeoutMs },
     async carryOut() {
       if (live.allocation === 'resizing' && config.definition?.stopPendingResizeOperation) {
         await tools.definitions.stopPoolResize(address);
@@ -127,11 +126,11 @@ function update(subject: Subject, draft: Draft, differences: readonly Difference
   };
 }
 
-function whyNoReplacement({ config, name, overseer }: Subject, takes: Takes): string | undefined {
+function whyNoReplacement({ config, name, app }: ExistingPool, takes: Takes): string | undefined {
   const { keepId } = config.replacement;
-  const off = overseer?.handsOff(name);
+  const off = app?.handsOff(name);
   if (off) return `it cannot be replaced while ${off.why}`;
-  if (isUnderWay(lineageOf(overseer?.lineages, name))) return 'another replacement has yet to end';
+  if (isUnderWay(lineageOf(app?.lineages, name))) return 'another replacement has yet to end';
   if (keepId)
     return takes === 'newPool'
       ? 'the change needs a new pool, which replacement.keepId rules out'
@@ -141,62 +140,67 @@ function whyNoReplacement({ config, name, overseer }: Subject, takes: Takes): st
   return config.scale.max === 0 ? 'a max of 0 leaves no room for a canary' : undefined;
 }
 
-function replacement(subject: Subject, draft: Draft): Work {
-  const { account, config, name, live, overseer } = subject;
+function replacement(pool: ExistingPool, draft: Draft): Work {
+  const { account, config, name, live, app } = pool;
   const { keepId, grace } = config.replacement;
-  const shape = shapeOf(config);
+  const shape = approvalDigestOf(config);
   const change = `${name}@${digestOf([account.id.toLowerCase(), live.id, live.createdAt, shape], 8)}`;
-  const lineage = lineageOf(overseer?.lineages, name);
+  const lineage = lineageOf(app?.lineages, name);
   if (isUnderWay(lineage) && lineage.replacement.change === change && !lineage.replacement.setback)
-    return settled(draft, 'started', `it is being replaced: ${lineage.replacement.reason}`);
+    return withOutcome(draft, 'started', `it is being replaced: ${lineage.replacement.reason}`);
   const write = keepId ? updateBody(config, live, fieldsOf(draft.differences)) : successorBody(config, live);
-  const refusal = whyNoReplacement(subject, heaviest(draft.differences)) ?? whyUnsafe(write);
-  if (refusal) return settled(draft, 'blocked', refusal);
+  const refusal = whyNoReplacement(pool, heaviest(draft.differences)) ?? whyUnsafe(write);
+  if (refusal) return withOutcome(draft, 'blocked', refusal);
   const reason = keepId
     ? 'taken to zero once it is idle, updated, and grown again'
     : `replaced by a successor, to which its jobs move; the old pool is deleted ${formatDuration(grace)} after it is empty`;
   return {
-    change: { ...warned(draft, write), approval: change, reason },
+    change: { ...withWarnings(draft, write), approval: change, reason },
     async carryOut() {
-      if (!overseer)
+      if (!app)
         return { outcome: 'blocked', reason: 'a replacement is carried out by the app: apply with --url' };
-      await overseer.startReplacement(name, { type: 'replace', change, shape, keepId, batchId: live.id });
+      await app.startReplacement(name, { type: 'replace', change, shape, keepId, batchId: live.id });
       return { outcome: 'started', reason: 'the app is replacing it' };
     },
   };
 }
 
-function alteration(subject: Subject, differences: Difference[]): Work {
-  const { account, config, name, live, overseer } = subject;
+function alteration(pool: ExistingPool, differences: Difference[]): Work {
+  const { account, config, name, live, app } = pool;
   const takes = heaviest(differences);
-  const lineage = lineageOf(overseer?.lineages, name);
+  const lineage = lineageOf(app?.lineages, name);
   const canStop =
     live.allocation !== 'resizing' || live.target === 0 || config.definition?.stopPendingResizeOperation;
   const isEmpty = live.nodes === 0 && canStop && !isUnderWay(lineage);
   const replaces = takes === 'newPool' || (takes === 'emptyPool' && !isEmpty);
   const draft: Draft = {
-    ...{ kind: 'pool', account: account.name, name, takes, differences, warnings: [] },
+    kind: 'pool',
+    account: account.name,
+    name,
+    takes,
+    differences,
+    warnings: [],
     batchId: sameId(live.id, name) ? undefined : live.id,
     action: replaces ? 'replace' : 'update',
   };
   if (config.mode === 'observe')
-    return settled(draft, 'observed', 'left as it is, because it is in observe mode');
-  if (replaces) return replacement(subject, draft);
+    return withOutcome(draft, 'observed', 'left as it is, because it is in observe mode');
+  if (replaces) return replacement(pool, draft);
   // A definition may state Batch's own autoscaler, so that alone keeps no change from being applied.
-  const off = overseer?.handsOff(name);
+  const off = app?.handsOff(name);
   if (off && off.condition?.code !== 'NativeAutoscale')
-    return settled(draft, 'blocked', `not written to, because ${off.why}`);
-  const rollsOut = overseer !== undefined && !off && takes !== 'emptyPool';
+    return withOutcome(draft, 'blocked', `not written to, because ${off.why}`);
+  const rollsOut = app !== undefined && !off && takes !== 'emptyPool';
   const ours = rollsOut ? differences.filter((one) => one.takes !== 'reboot') : differences;
   return ours.length > 0
-    ? update(subject, draft, ours)
-    : settled(draft, 'started', 'the app rolls it out, node by node');
+    ? update(pool, draft, ours)
+    : withOutcome(draft, 'started', 'the app rolls it out, node by node');
 }
 
 /** Undefined where the pool is as it is defined. */
-export function poolWork(setting: Setting, pool: Governed): Work | undefined {
+export function poolWork(context: PlanContext, pool: Governed): Work | undefined {
   const { config, live } = pool;
-  if (!live || live.deleting) return creation(setting, pool);
+  if (!live || live.deleting) return creation(context, pool);
   const differences = differencesOf(config, live);
-  return differences.length > 0 ? alteration({ ...setting, ...pool, live }, differences) : undefined;
+  return differences.length > 0 ? alteration({ ...context, ...pool, live }, differences) : undefined;
 }

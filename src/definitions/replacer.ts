@@ -4,25 +4,19 @@ import type { AccountConfig, PoolConfig } from '../config/config.js';
 import { AzureError, messageOf } from '../core/errors.js';
 import type { BatchPort } from '../core/ports/batch.js';
 import type { PoolAddress } from '../core/ports/definitions.js';
-import { advance, afterStep, type Surroundings } from '../lifecycle/replacement/advance.js';
+import { advance, afterStep, type AccountView } from '../lifecycle/replacement/advance.js';
 import { batchIdOf, familyOfOther } from '../lifecycle/replacement/names.js';
-import { type Progress, sceneOf, type Step, timeoutOf } from '../lifecycle/replacement/scene.js';
+import { type Progress, contextOf, type Step, timeoutOf } from '../lifecycle/replacement/context.js';
 import { type Lineage, lineageOf, type Lineages } from '../lifecycle/replacement/state.js';
-import { withHeirsFound, withSuccession } from '../lifecycle/replacement/succession.js';
+import { withSuccessorsFound, withSuccession } from '../lifecycle/replacement/succession.js';
 import type { AccountState } from '../reconcile/state.js';
 import type { NewEntry } from '../store/journal.js';
+import type { PoolWrite } from './diff/index.js';
 import { type LivePool, livePool } from './live-pool.js';
-import {
-  differencesOf,
-  fieldOfPath,
-  type PoolWrite,
-  successorBody,
-  updateBody,
-  whyUnsafe,
-} from './pool-bodies.js';
+import { differencesOf, fieldOfPath, successorBody, updateBody, whyUnsafe } from './pool-bodies.js';
 import { sendWithSecrets } from './secrets.js';
 
-export interface ReplacerTools {
+interface ReplacerTools {
   services: Pick<Services, 'definitions' | 'vaults'>;
   /** With pools under the config's names. */
   batch: BatchPort;
@@ -58,15 +52,16 @@ export class Replacer {
     private state: AccountState,
   ) {}
 
-  async carryOn(seen: Omit<Surroundings, 'lineages'>): Promise<AccountState> {
+  async carryOn(seen: Omit<AccountView, 'lineages'>): Promise<AccountState> {
     const { account, now } = this.tools;
     const asRead = this.state;
     const work: (() => Promise<void>)[] = [];
     for (const lineage of asRead.lineages ?? []) {
-      const scene = sceneOf(lineage, account, asRead, seen.pools, now);
-      const progress = advance(lineage, scene, { ...seen, lineages: asRead.lineages });
+      const context = contextOf(lineage, account, asRead, seen.pools, now);
+      const progress = advance(lineage, context, { ...seen, lineages: asRead.lineages });
       this.keep(lineage, progress);
-      for (const steps of progress.steps ?? []) work.push(() => this.take(lineage.name, scene.config, steps));
+      for (const steps of progress.steps ?? [])
+        work.push(() => this.take(lineage.name, context.config, steps));
     }
     if (work.length > 0) await this.tools.storeIntent(this.state);
     await Promise.all(work.map((steps) => steps()));
@@ -76,7 +71,7 @@ export class Replacer {
     );
     return renamed
       ? this.state
-      : { ...this.state, lineages: withHeirsFound(account, this.state.lineages, seen.pools) };
+      : { ...this.state, lineages: withSuccessorsFound(account, this.state.lineages, seen.pools) };
   }
 
   private keep(before: Lineage, { lineage, note }: Progress): void {

@@ -46,8 +46,8 @@ function withVariablesHidden(pool: Fields, config: PoolConfig | undefined): Fiel
   const stated = listAt(config && configuredStartTask(config), 'environmentSettings');
   const copy = structuredClone(pool);
   for (const setting of listAt(copy, 'properties', 'startTask', 'environmentSettings').filter(isFields)) {
-    const twin = stated.find((one) => at(one, 'name') === setting.name);
-    const clear = !isSecretReference(at(twin, 'value')) && at(twin, 'value') === setting.value;
+    const configured = stated.find((one) => at(one, 'name') === setting.name);
+    const clear = !isSecretReference(at(configured, 'value')) && at(configured, 'value') === setting.value;
     if (!clear) setting.value = HIDDEN;
   }
   return copy;

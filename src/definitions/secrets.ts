@@ -1,5 +1,7 @@
+// Resolves a request's Key Vault references as it is sent, and keeps their values out of its errors.
 import { isSecretReference } from '../config/definition/index.js';
 import { type Fields, isFields } from '../config/definition/values.js';
+import { secretPartsIn } from '../config/written-secrets.js';
 import { AzureError } from '../core/errors.js';
 import type { VaultsPort } from '../core/ports/vaults.js';
 import { withoutSecrets } from '../lifecycle/rollout/secrets.js';
@@ -40,8 +42,7 @@ function partsOf(secret: string): string[] {
 
 /** Blanks secrets and their parts: Azure quotes one setting, or one argument of a command, not the whole JSON. */
 export function withoutSecretParts(text: string, secrets: readonly string[]): string {
-  const longestFirst = [...secrets, ...secrets.flatMap(partsOf)].sort((a, b) => b.length - a.length);
-  return withoutSecrets(text, longestFirst);
+  return withoutSecrets(text, [...secrets, ...secrets.flatMap(partsOf)]);
 }
 
 /** The only place where a definition's secrets are held, and only for the length of the call. */
@@ -71,6 +72,10 @@ export async function sendWithSecrets(
   } catch (error) {
     if (!(error instanceof AzureError)) throw error;
     // Azure quotes the values that it refuses.
-    throw new AzureError(error.kind, withoutSecretParts(error.message, [...secrets.values()]), error);
+    throw new AzureError(
+      error.kind,
+      withoutSecretParts(error.message, [...secrets.values(), ...secretPartsIn(body)]),
+      error,
+    );
   }
 }

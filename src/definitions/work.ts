@@ -1,3 +1,4 @@
+// What `plan` and `apply` work with: a change and how to make it, and their tools.
 import type { Change, Outcome } from '../api/schemas/plan.js';
 import type { AccountConfig } from '../config/config.js';
 import type { DefinitionsPort, PackageFile } from '../core/ports/definitions.js';
@@ -20,7 +21,7 @@ export interface Work {
 }
 
 /** What the running app knows of one account, and can do for it. */
-export interface Overseer {
+export interface RunningApp {
   lineages: Lineages;
   /** Why the loop leaves the pool alone, if it does. */
   handsOff(name: string): HandsOff | undefined;
@@ -32,7 +33,7 @@ export interface Tools {
   vaults: VaultsPort;
   targets: TargetPlanTools;
   /** Absent on the command line. */
-  overseerOf?(account: AccountConfig): Promise<Overseer>;
+  appFor?(account: AccountConfig): Promise<RunningApp>;
   /** Absent in the app, which has no access to the files that a config names. */
   openPackage?(path: string): Promise<PackageFile>;
 }

@@ -1,7 +1,8 @@
+// Warnings that grow more urgent as a date draws near.
 import { DAY, isoTime } from '../core/clock.js';
 import { plural } from '../core/text.js';
 
-export interface Warning {
+interface Warning {
   /** `30d` and the like, or `past`. */
   stage: string;
   /** Such as `within 7 days, at <time>`. It stays the same throughout a stage. */

@@ -1,9 +1,10 @@
+// Why a node failed, gathered before a reboot or a removal destroys it.
 import type { PoolConfig } from '../config/config.js';
 import type { NodeInfo, NodeState, ServiceError } from '../core/batch.js';
 import { redact } from '../core/redact.js';
 import type { PoolSnapshot } from '../scaling/snapshot.js';
 
-/** What a failed node can tell us. A reboot or a removal destroys it. Holds no secret. */
+/** It is stored and journalled, so it holds no secret. */
 export interface Evidence {
   nodeId: string;
   state: NodeState;

@@ -7,15 +7,15 @@ import { type Census, type Hold, holdOn } from '../scaling/census.js';
 import type { Want } from '../scaling/want.js';
 import type { Context, Steps } from './context.js';
 import { repairConditions, reviewCases, withinHalt } from './repair/cases.js';
-import { planMending, releaseCured } from './repair/mend.js';
-import { withoutStandIns, withRoomForRollout } from './rollout/budget.js';
+import { planRepairs, releaseCured } from './repair/remedies.js';
+import { withoutNeedlessReplacements, keepingRolloutNodes } from './rollout/budget.js';
 import { rolloutConditions } from './rollout/conditions.js';
-import { setCourse } from './rollout/goal.js';
+import { chooseGoal } from './rollout/goal.js';
 import { markFinder } from './rollout/marks.js';
 import { planPatch, readBack } from './rollout/patch.js';
 import type { Revision } from './rollout/revision.js';
 import { inProgress, isWatched, type RolloutState } from './rollout/state.js';
-import { aboutToBeCured, planTurns } from './rollout/turns.js';
+import { awaitingReboot, planNodeSteps } from './rollout/node-steps.js';
 import { judge } from './rollout/verdict.js';
 import type { LifecycleState } from './verbs.js';
 
@@ -54,26 +54,27 @@ function advance(context: Context, state: RolloutState | undefined): RolloutStat
   return judged.goal === seen.goal ? judged : readBack(context, judged);
 }
 
+function wantDuringRollout(context: Context, rollout: RolloutState, elastic: boolean): Want {
+  const want = elastic ? keepingRolloutNodes(context) : context.want;
+  return withoutNeedlessReplacements(context, want, awaitingReboot(context, rollout));
+}
+
 /** @param elastic the pool's size follows its work, rather than a number that someone gave */
 export function reviewPool(context: Context, before: LifecycleState, elastic: boolean): Review {
-  const course = setCourse(context, before.rollout, before.extraEnvironment ?? NO_VARIABLES);
-  const rollout = advance(context, course.state);
+  const choice = chooseGoal(context, before.rollout, before.extraEnvironment ?? NO_VARIABLES);
+  const rollout = advance(context, choice.state);
   const justPatched = before.rollout?.patch !== undefined && !rollout?.patch;
   const repair = reviewCases(context, before.repair, justPatched);
   const markOn = markFinder(rollout?.marks ?? []);
-  const roomy = elastic && inProgress(rollout) ? withRoomForRollout(context) : context.want;
-  const want =
-    rollout && inProgress(rollout)
-      ? withoutStandIns(context, roomy, aboutToBeCured(context, rollout))
-      : roomy;
+  const want = rollout && inProgress(rollout) ? wantDuringRollout(context, rollout, elastic) : context.want;
   return {
     state: { rollout, repair },
     conditions: [
-      ...rolloutConditions(context, { ...course, state: rollout }),
+      ...rolloutConditions(context, { ...choice, state: rollout }),
       ...repairConditions(context, repair),
     ],
     want: withinHalt(context, repair, want),
-    unmet: course.unmet,
+    unmet: choice.unmet,
     spared: (node) => holdOn(context.holds, node)?.reboot?.refusals === 0,
     outdated: (node) => markOn(node) !== undefined,
   };
@@ -94,7 +95,7 @@ function rolloutSteps(
   }
   if (!rollout?.latest || !inProgress(rollout)) return { state: rollout, steps: scaling };
   const patch = planPatch(context, rollout);
-  if (!patch) return planTurns(context, rollout, rollout.latest, scaling);
+  if (!patch) return planNodeSteps(context, rollout, rollout.latest, scaling);
   // The patch changes the ETag that a resize relies on, and new nodes should have the new revision anyway.
   return { state: patch.state, steps: { ...scaling, actions: [patch.action], holds: context.holds } };
 }
@@ -109,7 +110,7 @@ export function planSteps(
   const steps = releaseCured(context, rolled);
   const { repair } = review.state;
   if (!repair || !context.config.repair.enabled) return { state: { rollout, repair }, steps };
-  const claimed = new Set(rollout && inProgress(rollout) ? aboutToBeCured(context, rollout) : []);
-  const mended = planMending(context, repair, steps, (node) => claimed.has(node));
-  return { state: { rollout, repair: mended.state }, steps: mended.steps };
+  const claimed = new Set(rollout && inProgress(rollout) ? awaitingReboot(context, rollout) : []);
+  const repaired = planRepairs(context, repair, steps, (node) => claimed.has(node));
+  return { state: { rollout, repair: repaired.state }, steps: repaired.steps };
 }

@@ -1,3 +1,4 @@
+// Reboots that we asked for. Only a later boot time shows that one has happened.
 import type { NodeInfo } from '../core/batch.js';
 import type { AzureError } from '../core/errors.js';
 import type { RebootRequest } from '../scaling/census.js';

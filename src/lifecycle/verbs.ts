@@ -1,7 +1,7 @@
 // What an admin can tell a rollout or a repair to do.
 import type { NameValue } from '../core/batch.js';
 import type { Reading } from '../core/reading.js';
-import { forgiven, type RepairState } from './repair/state.js';
+import { withFailuresReset, type RepairState } from './repair/state.js';
 import { unfitToApply } from './rollout/secrets.js';
 import { inProgress, type RolloutState, withRollout } from './rollout/state.js';
 
@@ -65,7 +65,7 @@ export function applyVerb(
   if (whyNot(verb, state, now)) return {};
   switch (verb) {
     case 'resumeRepair':
-      return { repair: repair && forgiven(repair, now) };
+      return { repair: repair && withFailuresReset(repair, now) };
     case 'pauseRollout':
       return { rollout: rollout && withRollout(rollout, { pause: rollout.latest?.pause ?? { by } }) };
     case 'resumeRollout':

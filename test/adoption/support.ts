@@ -4,7 +4,7 @@ import { planRelease } from '../../src/onboarding/release-pools.js';
 import { accountId, type Rig, rigWith } from '../support/rig.js';
 
 /** With all that a careless copy would lose: CRLF, tabs, spaces at both ends, and letters outside ASCII. */
-export const FORMULA =
+const FORMULA =
   ' // größe: "drei" ☃\r\n$TargetDedicatedNodes\t= 3;\r\n$NodeDeallocationOption = taskcompletion; \n';
 export const NATIVE = { formula: FORMULA, interval: 'PT7M30S' };
 export const THEIRS = [

@@ -1,3 +1,4 @@
+// The checks that a config must pass before it is put in force.
 import type { Keeper } from '../../app/keeper.js';
 import type { Config } from '../../config/config.js';
 import { isRecord } from '../../config/fields.js';
@@ -12,7 +13,7 @@ import { unmask } from './secrets.js';
 
 const ATTEMPTS = 10;
 
-export interface Change {
+interface Change {
   text: string;
   by: string;
   /** Names the text in diagnostics. */

@@ -1,8 +1,9 @@
 // A config leaves the app with a placeholder for each secret that was written into it, and gets them back on return.
 import { createHmac } from 'node:crypto';
 import { type Document, type Scalar, visit } from 'yaml';
-import { isSecretName, withoutSecrets } from '../../config/definition/literal-secrets.js';
+import { withoutSecrets } from '../../config/definition/literal-secrets.js';
 import { parseSource } from '../../config/parse.js';
+import { isNamedSecret } from '../../config/written-secrets.js';
 import { InputError } from '../../core/errors.js';
 import type { Revision } from '../../store/config-store.js';
 import { type Edit, rewrite, scalarFinder } from './rewrite.js';
@@ -12,9 +13,7 @@ const PLACEHOLDER = /REDACTED-[\da-f]{12}/g;
 /** What logs and the journal show in place of a signature. */
 const BLANKED_SIGNATURE = /\bsig=REDACTED(?!-)/;
 
-const KEY_VAULT_REFERENCE = /^(@Microsoft\.KeyVault\(|https:\/\/[^/\s]+\/secrets\/[^?\s]*$)/i;
-
-export interface Masked {
+interface Masked {
   text: string;
   /** By placeholder. */
   secrets: ReadonlyMap<string, string>;
@@ -34,12 +33,7 @@ function sortScalars(document: Document): { secret: Set<Scalar>; harmless: Set<S
         const name = key === 'value' ? String(scalarOf(map.get('name', true))?.value) : key;
         if (key === 'value') variables.push(value);
         if (key === 'formula') harmless.add(value);
-        else if (
-          value.value &&
-          (isSecretName(name) || key === 'webhook') &&
-          !KEY_VAULT_REFERENCE.test(value.value)
-        )
-          secret.add(value);
+        else if (isNamedSecret(name, value.value)) secret.add(value);
       }
     },
   });

@@ -1,3 +1,4 @@
+// How a live pool differs from its definition.
 import { isDeepStrictEqual } from 'node:util';
 import { azureDefault } from '../../config/definition/azure.js';
 import { isSecretReference, poolDefinition, type PoolDefinition } from '../../config/definition/index.js';

@@ -1,24 +1,33 @@
-import { isSecretReference, poolDefinition, type PoolDefinition } from '../../config/definition/index.js';
+// The body that writes a definition to a pool, and the secrets that such a write would lose.
+import { poolDefinition, type PoolDefinition } from '../../config/definition/index.js';
 import { fieldNamed, shapeOf, type ObjectShape, type Shape } from '../../config/definition/shape.js';
-import { at, entriesAt, formatPath, isFields, listAt } from '../../config/definition/values.js';
+import { at, entriesAt, formatPath, isFields, listAt, textAt } from '../../config/definition/values.js';
 import type { Fields, Path } from '../../config/definition/values.js';
 import { withheldSecrets } from '../../config/definition/withheld.js';
+import { sameName } from '../../core/text.js';
 import { absenceCounts, liveField, pairItems } from './fields.js';
 import { sidesOf } from './sides.js';
 
-export interface Merged {
+interface ExtensionAtRisk {
+  name: string;
+  /** Of its protected settings. */
+  path: string;
+}
+
+export interface PoolWrite {
   /** Resource Manager's JSON for a PUT. Send it as it is: the SDK's model drops the fields it does not know. */
   body: Fields;
-  /** The references in `body`, to replace with their secrets at the moment of writing. */
-  secrets: { path: Path; keyVault: string }[];
   /** Secrets that Azure holds and withholds, and the definition does not give. The write would lose them. */
   lostSecrets: string[];
-  /** Extensions that are written without protected settings. Azure does not say whether they had any. */
+  /** Protected settings that the definition's own extensions leave out, which says that they have none. */
   maybeLostSecrets: string[];
+  /** Extensions that only the live pool names. Azure does not say whether they have protected settings. */
+  unlistedExtensions: ExtensionAtRisk[];
 }
 
 /** Fields that stand beside `properties` and not in it. */
 const OUTER = ['identity', 'tags'];
+const EXTENSIONS = ['deploymentConfiguration', 'virtualMachineConfiguration', 'extensions'];
 
 /** On the wire, and there alone, a registry's user is `username`. */
 function wireName(name: string, shape: ObjectShape): string {
@@ -45,14 +54,6 @@ function merge(shape: Shape, desired: unknown, live: unknown, path: Path): unkno
   return listAt(desired).map((item, index) => merge(shape.item, item, partners[index], [...path, index]));
 }
 
-function referencesIn(value: unknown, path: Path): Merged['secrets'] {
-  if (isSecretReference(value)) return [{ path, keyVault: value.keyVault }];
-  // An extension's public settings are its own data, whatever they look like.
-  if (path.at(-1) === 'settings') return [];
-  const children = Array.isArray(value) ? [...value.entries()] : entriesAt(value);
-  return children.flatMap(([key, child]) => referencesIn(child, [...path, key]));
-}
-
 /** The targets were read a moment ago. Should the pool have grown since, writing them must not end a task. */
 function sparingTasks(pool: Fields, live: Fields): Fields {
   const fixedScale = at(live, 'scaleSettings', 'fixedScale');
@@ -63,8 +64,21 @@ function sparingTasks(pool: Fields, live: Fields): Fields {
   };
 }
 
+/** The pool's present extensions that would be written with no protected settings. */
+function extensionsWithoutSettings(pool: Fields, live: Fields): ExtensionAtRisk[] {
+  const nameOf = (extension: unknown): string => textAt(extension, 'name') ?? '';
+  return listAt(pool, ...EXTENSIONS).flatMap((extension, index) => {
+    const name = nameOf(extension);
+    const isPresent = listAt(live, ...EXTENSIONS).some((one) => sameName(nameOf(one), name));
+    // The Key Vault extension signs in with the pool's identity, and takes no protected settings.
+    const takesNone = sameName(textAt(extension, 'publisher') ?? '', 'Microsoft.Azure.KeyVault');
+    if (!isPresent || takesNone || at(extension, 'protectedSettings')) return [];
+    return { name, path: formatPath([...EXTENSIONS, index, 'protectedSettings']) };
+  });
+}
+
 /** The live pool with the definition laid over it. For a pool that does not exist yet, pass `{ id }`. */
-export function mergeDefinition(definition: PoolDefinition, liveArmPool: Fields): Merged {
+export function mergeDefinition(definition: PoolDefinition, liveArmPool: Fields): PoolWrite {
   const { desired, live } = sidesOf(definition, liveArmPool);
   const pool = sparingTasks(mergeObjects(shapeOf(poolDefinition), desired, live, []), live);
   const entries = Object.entries(pool);
@@ -72,16 +86,12 @@ export function mergeDefinition(definition: PoolDefinition, liveArmPool: Fields)
     ...Object.fromEntries(entries.filter(([key]) => OUTER.includes(key))),
     properties: Object.fromEntries(entries.filter(([key]) => !OUTER.includes(key))),
   });
-  const extensions = ['deploymentConfiguration', 'virtualMachineConfiguration', 'extensions'];
-  const liveNames = new Set(listAt(live, ...extensions).map((one) => String(at(one, 'name')).toLowerCase()));
+  const listed = at(desired, ...EXTENSIONS) !== undefined;
+  const atRisk = extensionsWithoutSettings(pool, live);
   return {
     body,
-    secrets: referencesIn(body, []),
     lostSecrets: withheldSecrets(pool).map(formatPath),
-    maybeLostSecrets: listAt(pool, ...extensions).flatMap((one, index) =>
-      !at(one, 'protectedSettings') && liveNames.has(String(at(one, 'name')).toLowerCase())
-        ? [formatPath([...extensions, index, 'protectedSettings'])]
-        : [],
-    ),
+    maybeLostSecrets: listed ? atRisk.map(({ path }) => path) : [],
+    unlistedExtensions: listed ? [] : atRisk,
   };
 }

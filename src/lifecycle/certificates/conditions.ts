@@ -1,3 +1,4 @@
+// The conditions that certificates raise, on a pool or on a target.
 import { certificateKey } from '../../config/certificates.js';
 import type { PoolInfo } from '../../core/batch.js';
 import { HOUR } from '../../core/clock.js';

@@ -7,7 +7,7 @@ import type { CertificateVersion } from '../../core/ports/vaults.js';
 import { known, unknown } from '../../core/reading.js';
 import { parseSecretUrl } from '../../core/vault-address.js';
 import { configuredStartTask } from '../rollout/revision.js';
-import { inProgress, US, withRollout } from '../rollout/state.js';
+import { inProgress, POOLKEEPER, withRollout } from '../rollout/state.js';
 import type { LifecycleState } from '../verbs.js';
 import { type ExtensionWatch, extensionWatch } from './extension.js';
 import { type CertificateReading, faultOf, usableVersion } from './reading.js';
@@ -118,6 +118,6 @@ export function planDelivery(
     certificateStop: why,
     rollout:
       state.rollout &&
-      withRollout(state.rollout, { previousUnfit, ...(stopNow && { pause: { by: US, why } }) }),
+      withRollout(state.rollout, { previousUnfit, ...(stopNow && { pause: { by: POOLKEEPER, why } }) }),
   };
 }

@@ -8,10 +8,10 @@ import type { Want } from '../../scaling/want.js';
 import type { LifecycleCondition } from '../conditions.js';
 import { type Context, keyOf } from '../context.js';
 import { evidenceOf } from '../evidence.js';
-import { type Case, forgiven, type RepairState } from './state.js';
+import { type Case, withFailuresReset, type RepairState } from './state.js';
 
 /** A replacement that stays up this long shows that the fault is not the whole pool's. */
-const PROOF = 2 * MINUTE;
+const HEALTHY_AFTER = 2 * MINUTE;
 const FORGET_AFTER = HOUR;
 const FIRST_PROBE_PAUSE = 5 * MINUTE;
 const LONGEST_PROBE_PAUSE = 30 * MINUTE;
@@ -53,7 +53,10 @@ function withNewCases({ census, snapshot, config, now, notes }: Context, before:
       reboot: earlier?.reboot,
     });
     lastBreakAt = now;
-    if (node.allocatedAt > before.since) [failures, error] = [failures + 1, evidence.summary];
+    if (node.allocatedAt > before.since) {
+      failures++;
+      error = evidence.summary;
+    }
   }
   return { ...before, cases: [...cases.values()], failures, error, lastBreakAt };
 }
@@ -68,12 +71,13 @@ function haltedOrLifted(context: Context, state: RepairState, justFailed: boolea
   const working = workingReplacements(context, state);
   const upSince = (node: NodeInfo): number => node.startTaskRun?.endedAt ?? node.bootedAt ?? node.stateSince;
   // With no node needed there is no probe, and nothing to keep an alarm up for.
-  const moot = halt && now - halt.probeAt > FORGET_AFTER && total(want.nodes) <= total(census.counted);
-  if (moot || !config.repair.enabled || working.some((node) => now - upSince(node) >= PROOF))
-    return config.repair.enabled || halt || state.failures > 0 ? forgiven(state, now) : state;
+  const needless = halt && now - halt.probeAt > FORGET_AFTER && total(want.nodes) <= total(census.counted);
+  if (!config.repair.enabled) return halt || state.failures > 0 ? withFailuresReset(state, now) : state;
+  if (needless || working.some((node) => now - upSince(node) >= HEALTHY_AFTER))
+    return withFailuresReset(state, now);
   if (!halt) {
-    const hopeless = state.failures >= config.repair.haltAfter && working.length === 0 && !handsOff;
-    return hopeless ? { ...state, halt: { failedProbes: 0, probeAt: now + FIRST_PROBE_PAUSE } } : state;
+    const mustHalt = state.failures >= config.repair.haltAfter && working.length === 0 && !handsOff;
+    return mustHalt ? { ...state, halt: { failedProbes: 0, probeAt: now + FIRST_PROBE_PAUSE } } : state;
   }
   if (!justFailed || now < halt.probeAt) return state;
   const failedProbes = halt.failedProbes + 1;
@@ -92,7 +96,9 @@ export function reviewCases(
   const known = before ?? { cases: [], since: now, lastBreakAt: now, failures: 0 };
   const state = withNewCases(context, { ...known, cases: withoutClosedCases(context, known.cases) });
   if (state.cases.length === 0 && !state.halt && now - state.lastBreakAt > FORGET_AFTER) return undefined;
-  return changing ? forgiven(state, now) : haltedOrLifted(context, state, state.failures > known.failures);
+  return changing
+    ? withFailuresReset(state, now)
+    : haltedOrLifted(context, state, state.failures > known.failures);
 }
 
 /** While repair is halted the pool does not grow, but for one probe when its time has come. */
@@ -100,7 +106,7 @@ export function withinHalt(context: Context, state: RepairState | undefined, wan
   if (!state?.halt) return want;
   const { census, now } = context;
   const probing = census.arriving.length > 0 || workingReplacements(context, state).length > 0;
-  let probes = Number(now >= state.halt.probeAt && !probing);
+  let probes = now >= state.halt.probeAt && !probing ? 1 : 0;
   const nodes = { ...want.nodes };
   for (const kind of KINDS) {
     if (nodes[kind] <= census.counted[kind]) continue;

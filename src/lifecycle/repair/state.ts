@@ -31,6 +31,6 @@ export interface RepairState {
 }
 
 /** Gives new nodes a fresh chance. */
-export function forgiven(state: RepairState, now: number): RepairState {
+export function withFailuresReset(state: RepairState, now: number): RepairState {
   return { cases: state.cases, lastBreakAt: state.lastBreakAt, since: now, failures: 0 };
 }

@@ -4,52 +4,57 @@ import type { AzureError } from '../../core/errors.js';
 import type { Reading } from '../../core/reading.js';
 import type { AccountState } from '../../reconcile/state.js';
 import type { PoolSnapshot } from '../../scaling/snapshot.js';
-import { afterJobCall, planMoves, type Traffic } from './jobs.js';
+import { afterJobCall, planMoves, type JobContext } from './jobs.js';
 import { advanceKeepingId } from './keep-id.js';
 import { nameOfPool } from './names.js';
 import { ended, givenUp, refused, waiting } from './outcomes.js';
-import type { Progress, Scene, Step } from './scene.js';
+import type { Progress, ReplacementContext, Step } from './context.js';
 import { amended, isUnderWay, type Lineage, sameId } from './state.js';
 import { advanceSuccessor } from './successor.js';
-import { takeTurns } from './turns.js';
+import { chooseJobsToMove } from './job-order.js';
 
-export interface Surroundings {
+export interface AccountView {
   pools: readonly PoolSnapshot[];
   jobs: Reading<readonly JobInfo[]>;
   lineages: AccountState['lineages'];
 }
 
-function advanceStage(lineage: Lineage, scene: Scene): Progress {
+function advanceStage(lineage: Lineage, context: ReplacementContext): Progress {
   if (!isUnderWay(lineage)) return { lineage };
-  const { config, frozen } = scene;
-  if (!config || frozen) return waiting(lineage, `on hold, because ${frozen}`);
-  return (lineage.replacement.keepId ? advanceKeepingId : advanceSuccessor)(lineage, { ...scene, config });
+  const { config, onHold } = context;
+  if (!config || onHold) return waiting(lineage, `on hold, because ${onHold}`);
+  return (lineage.replacement.keepId ? advanceKeepingId : advanceSuccessor)(lineage, { ...context, config });
 }
 
-function trafficOf(lineage: Lineage, scene: Scene, around: Surroundings, jobs: readonly JobInfo[]): Traffic {
-  const { main, other, now } = scene;
+function jobContextOf(
+  lineage: Lineage,
+  context: ReplacementContext,
+  account: AccountView,
+  jobs: readonly JobInfo[],
+): JobContext {
+  const { main, other, now } = context;
   // A pool that someone has since made under a former id keeps its jobs.
   const isTaken = (id: string): boolean =>
-    around.pools.some((pool) => pool !== other && sameId(pool.info.id, id));
-  const former = lineage.formerIds.map((id) => nameOfPool(around.lineages, id)).filter((id) => !isTaken(id));
-  const turns = other && takeTurns(other, lineage.moves, scene);
+    account.pools.some((pool) => pool !== other && sameId(pool.info.id, id));
+  const former = lineage.formerIds.map((id) => nameOfPool(account.lineages, id)).filter((id) => !isTaken(id));
+  const choice = other && chooseJobsToMove(other, lineage.moves, context);
   return {
     jobs,
-    isAstray: (job) => former.some((id) => sameId(id, job.poolId)),
-    turnOf: (job) => (turns && sameId(job.poolId, other.info.id) ? turns.leaving.get(job.id) : now),
+    mustMove: (job) => former.some((id) => sameId(id, job.poolId)),
+    readyAtOf: (job) => (choice && sameId(job.poolId, other.info.id) ? choice.leaving.get(job.id) : now),
     destination: lineage.batchId,
-    frozen: scene.frozen ?? (main ? undefined : 'the pool is gone'),
+    onHold: context.onHold ?? (main ? undefined : 'the pool is gone'),
     now,
   };
 }
 
-export function advance(before: Lineage, scene: Scene, around: Surroundings): Progress {
-  const progress = advanceStage(before, scene);
+export function advance(before: Lineage, context: ReplacementContext, account: AccountView): Progress {
+  const progress = advanceStage(before, context);
   const { lineage, steps = [] } = progress;
   // Once the pools have changed places, what this pass read has them under each other's names.
-  if (lineage.batchId !== before.batchId || !around.jobs.known) return progress;
-  const traffic = planMoves(lineage.moves, trafficOf(lineage, scene, around, around.jobs.value));
-  return { ...progress, lineage: { ...lineage, moves: traffic.moves }, steps: [...steps, ...traffic.steps] };
+  if (lineage.batchId !== before.batchId || !account.jobs.known) return progress;
+  const planned = planMoves(lineage.moves, jobContextOf(lineage, context, account, account.jobs.value));
+  return { ...progress, lineage: { ...lineage, moves: planned.moves }, steps: [...steps, ...planned.steps] };
 }
 
 /** The lineage once a step has been tried. */
@@ -66,9 +71,9 @@ export function afterStep(
       return ended(lineage, `pool ${step.batchId} was updated while empty`, now);
     return { lineage: amended(lineage, { refusal: undefined }) };
   }
-  const hopeless =
+  const permanent =
     ['invalid', 'denied', 'notFound'].includes(error.kind) || error.code === 'PoolQuotaReached';
-  return hopeless && step.kind !== 'deletePool'
+  return permanent && step.kind !== 'deletePool'
     ? givenUp(lineage, { kind: 'failed', why: error.message }, now)
     : { lineage: refused(lineage, error, now) };
 }

@@ -2,9 +2,9 @@
 import type { JobInfo, JobState } from '../../core/batch.js';
 import { MINUTE } from '../../core/clock.js';
 import type { AzureError } from '../../core/errors.js';
-import type { Step } from './scene.js';
+import type { Step } from './context.js';
 import { type JobMove, sameId } from './state.js';
-import { afterFailure, isGivenUp, moveOf } from './turns.js';
+import { afterFailure, isGivenUp, moveOf } from './job-order.js';
 
 /** A list of jobs may not yet show a call that we made this recently. */
 const LIST_LAG = MINUTE;
@@ -12,16 +12,16 @@ const FORGET_UNLISTED_AFTER = 10 * MINUTE;
 const TRY_AGAIN_AFTER = 30 * MINUTE;
 const ENDING: readonly JobState[] = ['terminating', 'completed', 'deleting'];
 
-export interface Traffic {
+export interface JobContext {
   /** Every open job of the account. */
   jobs: readonly JobInfo[];
   /** Whether the job is on a pool that it has to leave. */
-  isAstray(job: JobInfo): boolean;
+  mustMove(job: JobInfo): boolean;
   /** When an active job's running tasks are likely to have ended, if it is to be disabled now. */
-  turnOf(job: JobInfo): number | undefined;
+  readyAtOf(job: JobInfo): number | undefined;
   /** The Batch id of the pool that jobs go to. */
   destination: string;
-  frozen?: string;
+  onHold?: string;
   now: number;
 }
 
@@ -34,13 +34,13 @@ function begun({ id, createdAt }: JobInfo, now: number): JobMove {
   return { jobId: id, createdAt, since: now, resume: false, readyAt: now, failures: 0 };
 }
 
-function planDisabled(job: JobInfo, move: JobMove | undefined, traffic: Traffic): JobPlan {
-  const { destination, frozen, now } = traffic;
+function planDisabled(job: JobInfo, move: JobMove | undefined, context: JobContext): JobPlan {
+  const { destination, onHold, now } = context;
   const jobId = job.id;
   const enable = (reason: string): Step[] => (move?.resume ? [{ kind: 'enableJob', jobId, reason }] : []);
-  if (!traffic.isAstray(job)) return move?.resume ? { move, steps: enable('it is on the right pool') } : {};
+  if (!context.mustMove(job)) return move?.resume ? { move, steps: enable('it is on the right pool') } : {};
   if (isGivenUp(move)) return { move, steps: enable('it could not be moved') };
-  if (frozen) return move?.resume ? { move, steps: enable(frozen) } : {};
+  if (onHold) return move?.resume ? { move, steps: enable(onHold) } : {};
   const reason = `to pool ${destination}${move?.resume ? '' : '; its owner disabled it, so it stays disabled'}`;
   return {
     move: move ?? begun(job, now),
@@ -48,10 +48,10 @@ function planDisabled(job: JobInfo, move: JobMove | undefined, traffic: Traffic)
   };
 }
 
-function planActive(job: JobInfo, move: JobMove | undefined, traffic: Traffic): JobPlan {
-  const { destination, frozen, now } = traffic;
-  const astray = traffic.isAstray(job);
-  const readyAt = astray && !frozen && !isGivenUp(move) ? traffic.turnOf(job) : undefined;
+function planActive(job: JobInfo, move: JobMove | undefined, context: JobContext): JobPlan {
+  const { destination, onHold, now } = context;
+  const mustMove = context.mustMove(job);
+  const readyAt = mustMove && !onHold && !isGivenUp(move) ? context.readyAtOf(job) : undefined;
   if (readyAt !== undefined && job.state === 'active') {
     const reason = `to move it to pool ${destination} once its running tasks have ended`;
     return {
@@ -60,27 +60,27 @@ function planActive(job: JobInfo, move: JobMove | undefined, traffic: Traffic): 
     };
   }
   if (move?.resume && now - move.since < LIST_LAG) return { move };
-  return move && astray && isGivenUp(move) ? { move: { ...move, resume: false } } : {};
+  return move && mustMove && isGivenUp(move) ? { move: { ...move, resume: false } } : {};
 }
 
-function planJob(job: JobInfo, known: JobMove | undefined, traffic: Traffic): JobPlan {
-  const lapsed = known && isGivenUp(known) && !known.resume && traffic.now - known.since > TRY_AGAIN_AFTER;
+function planJob(job: JobInfo, known: JobMove | undefined, context: JobContext): JobPlan {
+  const lapsed = known && isGivenUp(known) && !known.resume && context.now - known.since > TRY_AGAIN_AFTER;
   const move = known && !lapsed ? { ...known, missingSince: undefined } : undefined;
   if (ENDING.includes(job.state)) return {};
   if (job.state === 'disabling') return { move };
-  return job.state === 'disabled' ? planDisabled(job, move, traffic) : planActive(job, move, traffic);
+  return job.state === 'disabled' ? planDisabled(job, move, context) : planActive(job, move, context);
 }
 
 export function planMoves(
   before: readonly JobMove[],
-  traffic: Traffic,
+  context: JobContext,
 ): { moves: JobMove[]; steps: Step[][] } {
-  const { jobs, now } = traffic;
+  const { jobs, now } = context;
   const unlisted = new Set(before);
   const plans = jobs.flatMap((job) => {
     const move = moveOf(before, job);
     if (move) unlisted.delete(move);
-    return move || traffic.isAstray(job) ? planJob(job, move, traffic) : [];
+    return move || context.mustMove(job) ? planJob(job, move, context) : [];
   });
   // One list without the job is too little to forget that we disabled it.
   const remembered = [...unlisted]

@@ -1,15 +1,12 @@
 // Replacement under the same id: wait until the pool is idle, take it to zero, update it.
-import type { PoolConfig } from '../../config/config.js';
 import { plural } from '../../core/text.js';
 import { isBusy, total } from '../../scaling/census.js';
 import type { PoolSnapshot } from '../../scaling/snapshot.js';
 import { calling, givenUp, waiting, withdrawn } from './outcomes.js';
-import { nodesHeld, type Progress, type Scene, timeoutOf } from './scene.js';
+import { type ManagedContext, nodesHeld, type Progress, timeoutOf } from './context.js';
 import { entering, type Replacing } from './state.js';
 
-type Managed = Scene & { config: PoolConfig };
-
-function whyNotIdle({ nodes }: PoolSnapshot, { config, state, now }: Managed): string | undefined {
+function whyNotIdle({ nodes }: PoolSnapshot, { config, state, now }: ManagedContext): string | undefined {
   const demand = state.status?.demand ?? null;
   if (!nodes.known || demand === null) return 'its nodes or its work could not be read';
   if (demand > 0 || nodes.value.some(isBusy)) return 'it has work';
@@ -18,14 +15,14 @@ function whyNotIdle({ nodes }: PoolSnapshot, { config, state, now }: Managed): s
   return quiet ? undefined : 'its workers may still hold messages';
 }
 
-export function advanceKeepingId(lineage: Replacing, scene: Managed): Progress {
-  const { config, main, now } = scene;
+export function advanceKeepingId(lineage: Replacing, context: ManagedContext): Progress {
+  const { config, main, now } = context;
   const { stage, refusal, waitingSince = now } = lineage.replacement;
-  const setback = withdrawn(lineage, scene);
+  const setback = withdrawn(lineage, context);
   if (setback) return givenUp(lineage, setback, now);
   if (!main) return givenUp(lineage, { kind: 'failed', why: 'someone deleted the pool' }, now);
 
-  const busy = whyNotIdle(main, scene);
+  const busy = whyNotIdle(main, context);
   const idleWait = `waiting until the pool is idle: ${busy}`;
   if (stage === 'awaitingIdle') {
     if (busy) return waiting(lineage, idleWait);
@@ -41,7 +38,7 @@ export function advanceKeepingId(lineage: Replacing, scene: Managed): Progress {
     return calling(
       empty,
       { kind: 'updatePool', batchId: lineage.batchId, reason: 'updating the empty pool' },
-      scene,
+      context,
     );
   }
   // Work that arrives must not wait for a node that cannot leave yet.

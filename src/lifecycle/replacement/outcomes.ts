@@ -1,8 +1,8 @@
-// The turns that both ways of replacing a pool can take.
+// How a step of a replacement can end, whether it makes a successor or keeps the id.
 import { MINUTE, SECOND } from '../../core/clock.js';
 import type { AzureError } from '../../core/errors.js';
-import type { Progress, Scene, Step } from './scene.js';
-import { shapeOf } from './shape.js';
+import type { Progress, ReplacementContext, Step } from './context.js';
+import { approvalDigestOf } from './approval.js';
 import { amended, entering, type Replacement, type Replacing, sameId } from './state.js';
 
 const MOST_FORMER_IDS = 8;
@@ -14,7 +14,7 @@ export function waiting(lineage: Replacing, reason: string, changes: Partial<Rep
 }
 
 /** Takes the step, unless Azure refused it a moment ago. */
-export function calling(lineage: Replacing, step: Step, { now }: Scene): Progress {
+export function calling(lineage: Replacing, step: Step, { now }: ReplacementContext): Progress {
   const { refusal } = lineage.replacement;
   const reason = refusal ? `waiting to repeat a call that failed: ${refusal.why}` : step.reason;
   return { ...waiting(lineage, reason), steps: refusal && now < refusal.retryAt ? [] : [[step]] };
@@ -37,7 +37,7 @@ export function ended(lineage: Replacing, success: string, now: number): Progres
   };
 }
 
-export function withFormerId<Of extends Replacing>(lineage: Of, id: string): Of {
+export function withFormerId(lineage: Replacing, id: string): Replacing {
   const { name, batchId, formerIds } = lineage;
   const all = [...formerIds.filter((one) => !sameId(one, id)), id].filter((one) => !sameId(one, batchId));
   // Submitters are most likely to go on using the id that the config gives.
@@ -63,8 +63,8 @@ export function calledOff({ replacement: { cancelledBy } }: Replacing): Setback 
 }
 
 /** An approval is for one change, so it lapses when the definition says something else. */
-export function withdrawn(lineage: Replacing, { config }: Scene): Setback | undefined {
-  const changed = config && shapeOf(config) !== lineage.replacement.shape;
+export function withdrawn(lineage: Replacing, { config }: ReplacementContext): Setback | undefined {
+  const changed = config && approvalDigestOf(config) !== lineage.replacement.shape;
   const why = 'the definition has changed since the replacement was approved';
   return calledOff(lineage) ?? (changed ? { kind: 'cancelled', why } : undefined);
 }

@@ -1,3 +1,4 @@
+// What is stored about replacements, and about the pools that have gone by each name.
 import type { Evidence } from '../evidence.js';
 
 /** A job on its way to another pool. It is stored before the job is disabled. */
@@ -25,7 +26,7 @@ export type Stage = 'creating' | 'proving' | 'moving' | 'deleting' | 'awaitingId
 export interface Replacement {
   /** The token that was approved. */
   change: string;
-  /** What the definition said then, as `shapeOf` gives it. */
+  /** What the definition said then, as `approvalDigestOf` gives it. */
   shape: string;
   keepId: boolean;
   by: string;
@@ -65,6 +66,7 @@ export type Lineages = readonly Lineage[] | undefined;
 /** A lineage that has a replacement. */
 export type Replacing = Lineage & { replacement: Replacement };
 
+/** Unlike `sameName`, it takes an absent id, which matches nothing. */
 export function sameId(a: string | undefined, b: string | undefined): boolean {
   return a !== undefined && a.toLowerCase() === b?.toLowerCase();
 }

@@ -16,10 +16,15 @@ export function withSuccession(state: AccountState, before: Lineage, after: Line
   const lineages = withLineage(state.lineages, after);
   if (before.batchId === after.batchId) return { ...state, lineages };
   const named = poolStateOf(state, before.name);
-  const heir = poolStateOf(state, nameOfPool(state.lineages, after.batchId));
+  const successor = poolStateOf(state, nameOfPool(state.lineages, after.batchId));
   const { samples, work, formula, demand, spot, quietSince } = named;
   const retiring: PoolState = {
-    ...{ samples, work, formula, demand, spot, quietSince },
+    samples,
+    work,
+    formula,
+    demand,
+    spot,
+    quietSince,
     ...ownPart(named),
     id: nameOfPool(lineages, before.batchId),
     rollout: undefined,
@@ -27,32 +32,34 @@ export function withSuccession(state: AccountState, before: Lineage, after: Line
     holds: named.holds.map((hold) => ({ ...hold, purpose: 'shrink', reboot: undefined })),
   };
   const pools = new Map(state.pools);
-  pools.delete(heir.id.toLowerCase());
+  pools.delete(successor.id.toLowerCase());
   pools.set(retiring.id.toLowerCase(), retiring);
-  pools.set(named.id.toLowerCase(), { ...named, ...ownPart(heir), missingSince: undefined });
+  pools.set(named.id.toLowerCase(), { ...named, ...ownPart(successor), missingSince: undefined });
   return { ...state, lineages, pools };
 }
 
 /** Finds the pool for a name whose own is gone: after the loss of our state, or once it has been made again. */
-export function withHeirsFound(
+export function withSuccessorsFound(
   account: AccountConfig,
   known: Lineages,
   pools: readonly PoolSnapshot[],
 ): Lineages {
   const present = new Set(pools.map(({ info }) => info.id.toLowerCase()));
   if ([...account.pools.keys()].every((key) => present.has(key))) return known;
-  const heirs = holdersOfNames(
+  const holders = holdersOfNames(
     pools
       .filter(({ info }) => info.state === 'active')
       .map(({ info }) => ({ ...info, id: batchIdOf(known, info.id) })),
   );
   let lineages = known;
   for (const [key, { id: name }] of account.pools) {
-    const heir = present.has(key) ? undefined : heirs.get(key);
-    if (heir === undefined || isUnderWay(lineageOf(known, name))) continue;
+    const successor = present.has(key) ? undefined : holders.get(key);
+    if (successor === undefined || isUnderWay(lineageOf(known, name))) continue;
     const lineage = lineageOf(known, name);
-    const formerIds = [...new Set([name, ...(lineage?.formerIds ?? [])])].filter((id) => !sameId(id, heir));
-    lineages = withLineage(lineages, { moves: [], ...lineage, name, batchId: heir, formerIds });
+    const formerIds = [...new Set([name, ...(lineage?.formerIds ?? [])])].filter(
+      (id) => !sameId(id, successor),
+    );
+    lineages = withLineage(lineages, { moves: [], ...lineage, name, batchId: successor, formerIds });
   }
   return lineages;
 }

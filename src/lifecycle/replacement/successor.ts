@@ -17,14 +17,18 @@ import {
   withdrawn,
   withFormerId,
 } from './outcomes.js';
-import { nodesHeld, type Progress, type Scene, timeoutOf } from './scene.js';
+import {
+  type ManagedContext,
+  nodesHeld,
+  type Progress,
+  type ReplacementContext,
+  timeoutOf,
+} from './context.js';
 import { amended, entering, type Replacing } from './state.js';
-import { takeTurns } from './turns.js';
+import { chooseJobsToMove } from './job-order.js';
 
 /** A job this new is about to be moved. A steady flow of them must not keep the old pool for ever. */
 const NEW_JOB = 2 * MINUTE;
-
-type Managed = Scene & { config: PoolConfig };
 
 export function canarySize({ rollout, scale }: PoolConfig): number {
   return Math.max(1, Math.min(rollout.canary, scale.max));
@@ -34,8 +38,8 @@ function failed(lineage: Replacing, why: string, now: number, evidence?: Setback
   return givenUp(lineage, { kind: 'failed', why, evidence }, now);
 }
 
-function create(lineage: Replacing, batchId: string, scene: Managed): Progress {
-  const { config, other, now } = scene;
+function create(lineage: Replacing, batchId: string, context: ManagedContext): Progress {
+  const { config, other, now } = context;
   const { since, refusal } = lineage.replacement;
   if (other) {
     const reason = `successor ${batchId} exists, and is to be proved`;
@@ -44,7 +48,7 @@ function create(lineage: Replacing, batchId: string, scene: Managed): Progress {
   }
   if (refusal && now - since >= timeoutOf(config, 'create'))
     return failed(lineage, `the successor could not be created in time: ${refusal.why}`, now);
-  return calling(lineage, { kind: 'createPool', batchId, reason: `creating successor ${batchId}` }, scene);
+  return calling(lineage, { kind: 'createPool', batchId, reason: `creating successor ${batchId}` }, context);
 }
 
 function hasFailed({ state, startTaskRun }: NodeInfo): boolean {
@@ -52,13 +56,13 @@ function hasFailed({ state, startTaskRun }: NodeInfo): boolean {
 }
 
 /** The two pools change places. */
-function swapped(lineage: Replacing, batchId: string, { main }: Scene): Replacing {
+function swapped(lineage: Replacing, batchId: string, { main }: ReplacementContext): Replacing {
   const other = { batchId: lineage.batchId, createdAt: main?.info.createdAt, nodes: nodesHeld(main) };
   return withFormerId(amended({ ...lineage, batchId }, { other }), lineage.batchId);
 }
 
-function prove(lineage: Replacing, batchId: string, scene: Managed): Progress {
-  const { config, other, now } = scene;
+function prove(lineage: Replacing, batchId: string, context: ManagedContext): Progress {
+  const { config, other, now } = context;
   if (other?.info.state !== 'active') return failed(lineage, `someone deleted successor ${batchId}`, now);
   const { info, nodes } = other;
   if (!nodes.known) return waiting(lineage, `the successor's nodes could not be read: ${nodes.why}`);
@@ -68,32 +72,32 @@ function prove(lineage: Replacing, batchId: string, scene: Managed): Progress {
   const broken = nodes.value.find(hasFailed);
   if (!broken && nodes.value.filter(works).length >= canarySize(config)) {
     const reason = `successor ${batchId} has passed its canary, and takes over from pool ${lineage.batchId}`;
-    const next = entering(swapped(lineage, batchId, scene), 'moving', reason, now);
+    const next = entering(swapped(lineage, batchId, context), 'moving', reason, now);
     return { lineage: next, note: { kind: 'successorProved', reason } };
   }
 
   const askedAt = lineage.replacement.waitingSince ?? (nodesHeld(other) > 0 ? now : undefined);
   if (askedAt === undefined) {
-    const short = scene.otherStatus?.conditions.map(({ message }) => ` (${message})`).join('') ?? '';
+    const short = context.otherStatus?.conditions.map(({ message }) => ` (${message})`).join('') ?? '';
     return waiting(lineage, `waiting for room for the canary within max and quota${short}`);
   }
   if (!broken && now - askedAt < config.rollout.timeout)
     return waiting(lineage, `waiting for the canary of successor ${batchId}`, { waitingSince: askedAt });
 
-  const witness = broken ?? nodes.value.find((node) => !works(node));
-  const evidence = witness && evidenceOf(witness, other, config, now);
-  if (witness && !evidence) return waiting(lineage, `reading why node ${witness.id} failed`);
+  const failedNode = broken ?? nodes.value.find((node) => !works(node));
+  const evidence = failedNode && evidenceOf(failedNode, other, config, now);
+  if (failedNode && !evidence) return waiting(lineage, `reading why node ${failedNode.id} failed`);
   const absent = info.resizeErrors[0]?.message ?? `no node came in ${formatDuration(config.rollout.timeout)}`;
   return failed(lineage, `the successor's canary failed: ${evidence?.summary ?? absent}`, now, evidence);
 }
 
-function whyNotEmpty(lineage: Replacing, old: PoolSnapshot, scene: Scene): string | undefined {
+function whyNotEmpty(lineage: Replacing, old: PoolSnapshot, context: ReplacementContext): string | undefined {
   const { info, nodes, jobs } = old;
   if (!nodes.known || !jobs.known) return 'its nodes or jobs could not be read';
-  const [stays] = takeTurns(old, lineage.moves, scene).staying;
+  const [stays] = chooseJobsToMove(old, lineage.moves, context).staying;
   if (stays) return `job ${stays.job.info.id} stays there for now, because ${stays.why}`;
   if (nodesHeld(old) === 0) {
-    const left = jobs.value.filter((job) => scene.now - job.info.createdAt > NEW_JOB);
+    const left = jobs.value.filter((job) => context.now - job.info.createdAt > NEW_JOB);
     return left.length > 0 ? `${listSome(left.map((job) => job.info.id))} must be moved first` : undefined;
   }
   const names = jobs.value.map((job) => job.info.id);
@@ -104,21 +108,21 @@ function whyNotEmpty(lineage: Replacing, old: PoolSnapshot, scene: Scene): strin
   return inUse > 0 || growing ? `waiting for ${plural(Math.max(1, inUse), 'node')} to leave` : undefined;
 }
 
-function discard(lineage: Replacing, old: PoolSnapshot, batchId: string, scene: Managed): Progress {
-  const { config, now } = scene;
+function discard(lineage: Replacing, old: PoolSnapshot, batchId: string, context: ManagedContext): Progress {
+  const { config, now } = context;
   const { setback, stage, waitingSince = now } = lineage.replacement;
-  const why = whyNotEmpty(lineage, old, scene);
+  const why = whyNotEmpty(lineage, old, context);
   if (why) return waiting(lineage, `emptying pool ${batchId}: ${why}`, { waitingSince: undefined });
   const until = waitingSince + (setback || stage === 'deleting' ? 0 : config.replacement.grace);
   if (now < until)
     return waiting(lineage, `pool ${batchId} is empty, and stays until ${isoTime(until)}`, { waitingSince });
   const reason = `deleting pool ${batchId}, which is empty`;
   const deleting = stage === 'deleting' ? lineage : entering(lineage, 'deleting', reason, now);
-  return calling(deleting, { kind: 'deletePool', batchId, nodes: nodesHeld(old), reason }, scene);
+  return calling(deleting, { kind: 'deletePool', batchId, nodes: nodesHeld(old), reason }, context);
 }
 
-function retire(lineage: Replacing, batchId: string, scene: Managed): Progress {
-  const { config, main, other, now } = scene;
+function retire(lineage: Replacing, batchId: string, context: ManagedContext): Progress {
+  const { config, main, other, now } = context;
   const { setback, stage, since } = lineage.replacement;
   if (!other) return ended(lineage, `pool ${lineage.batchId} has replaced pool ${batchId}`, now);
   if (other.info.state === 'deleting') {
@@ -129,17 +133,18 @@ function retire(lineage: Replacing, batchId: string, scene: Managed): Progress {
   }
   // The last pool of a name is never deleted: the two change places instead.
   const lost: Setback = { kind: 'failed', why: `someone deleted pool ${lineage.batchId}` };
-  const reversal = main ? (setback || stage === 'deleting' ? undefined : calledOff(lineage)) : lost;
-  if (reversal) return givenUp(swapped(lineage, batchId, scene), reversal, now);
-  return discard(lineage, other, batchId, scene);
+  const cancellation = setback || stage === 'deleting' ? undefined : calledOff(lineage);
+  const reversal = main ? cancellation : lost;
+  if (reversal) return givenUp(swapped(lineage, batchId, context), reversal, now);
+  return discard(lineage, other, batchId, context);
 }
 
-export function advanceSuccessor(before: Replacing, scene: Managed): Progress {
+export function advanceSuccessor(before: Replacing, context: ManagedContext): Progress {
   const { other, stage } = before.replacement;
-  if (!other) return ended(before, 'there is no other pool', scene.now);
-  const lineage = amended(before, { other: { ...other, nodes: nodesHeld(scene.other) } });
-  if (stage === 'moving' || stage === 'deleting') return retire(lineage, other.batchId, scene);
-  const setback = withdrawn(lineage, scene);
-  if (setback) return givenUp(lineage, setback, scene.now);
-  return (stage === 'creating' ? create : prove)(lineage, other.batchId, scene);
+  if (!other) return ended(before, 'there is no other pool', context.now);
+  const lineage = amended(before, { other: { ...other, nodes: nodesHeld(context.other) } });
+  if (stage === 'moving' || stage === 'deleting') return retire(lineage, other.batchId, context);
+  const setback = withdrawn(lineage, context);
+  if (setback) return givenUp(lineage, setback, context.now);
+  return (stage === 'creating' ? create : prove)(lineage, other.batchId, context);
 }

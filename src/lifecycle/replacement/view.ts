@@ -1,14 +1,15 @@
+// A replacement as the API shows it, and the conditions that it raises.
 import type { PoolConfig } from '../../config/config.js';
 import { isoTime, MINUTE } from '../../core/clock.js';
 import type { Condition } from '../../core/journal.js';
 import type { Evidence } from '../evidence.js';
-import { shapeOf } from './shape.js';
+import { approvalDigestOf } from './approval.js';
 import type { JobMove, Lineage, Stage } from './state.js';
 
 const LONG_PAUSE = 15 * MINUTE;
 const MAX_JOB_CONDITIONS = 5;
 
-export interface ReplacementView {
+interface ReplacementView {
   state: 'running' | 'succeeded' | 'failed' | 'cancelled';
   stage: Stage;
   change: string;
@@ -25,7 +26,11 @@ export function replacementView(lineage: Lineage | undefined): ReplacementView |
   const { stage, change, keepId, by, startedAt, reason, other, setback } = lineage.replacement;
   return {
     state: setback?.kind ?? (stage === 'ended' ? 'succeeded' : 'running'),
-    ...{ stage, change, keepId, by, reason },
+    stage,
+    change,
+    keepId,
+    by,
+    reason,
     startedAt: isoTime(startedAt),
     otherPool: other && { id: other.batchId, nodes: other.nodes },
     failure: setback?.evidence,
@@ -57,7 +62,7 @@ export function replacementConditions(lineage: Lineage, config: PoolConfig, now:
   }
   if (refusal?.lasting)
     conditions.push({ code: 'ReplacementStuck', message: refusal.why, needsPerson: true });
-  if (setback?.kind === 'failed' && !setback.acknowledged && shape === shapeOf(config)) {
+  if (setback?.kind === 'failed' && !setback.acknowledged && shape === approvalDigestOf(config)) {
     const message =
       `The replacement failed, and the pool carries on as it was: ${setback.why}. ` +
       `Mend the definition, approve the change again, or run: poolkeeper replacement cancel ${name}`;

@@ -46,11 +46,11 @@ function missing(context: Context, { latest }: RolloutState): number {
   return Math.max(0, needed - accountedFor(context).length);
 }
 
-export function withoutMadeUpLoss(context: Context, state: RolloutState): RolloutState {
+export function withoutReplacedLoss(context: Context, state: RolloutState): RolloutState {
   const stillToGo =
     state.latest?.loss?.at === context.now || context.holds.some((hold) => hold.reboot?.refusals);
-  const madeUp = !stillToGo && context.info.allocation === 'steady' && missing(context, state) === 0;
-  return madeUp ? withRollout(state, { loss: undefined }) : state;
+  const replaced = !stillToGo && context.info.allocation === 'steady' && missing(context, state) === 0;
+  return replaced ? withRollout(state, { loss: undefined }) : state;
 }
 
 export function unavailable(context: Context, state: RolloutState): number {
@@ -65,7 +65,7 @@ export function budgetOf({ config, census }: Context): number {
  * An empty node that is out for the rollout looks like one too many. Shedding a node for it would mean
  * buying one back a minute later, wave after wave.
  */
-export function withRoomForRollout(context: Context): Want {
+export function keepingRolloutNodes(context: Context): Want {
   const { want, census, config } = context;
   const out = countKinds(outOfService(context).filter((node) => !isBusy(node)));
   const nodes = { ...want.nodes };
@@ -77,7 +77,11 @@ export function withRoomForRollout(context: Context): Want {
 }
 
 /** Nothing is bought in place of broken nodes that will be back before it could come. */
-export function withoutStandIns({ census }: Context, want: Want, returning: readonly NodeInfo[]): Want {
+export function withoutNeedlessReplacements(
+  { census }: Context,
+  want: Want,
+  returning: readonly NodeInfo[],
+): Want {
   const back = countKinds(returning);
   const nodes = { ...want.nodes };
   for (const kind of KINDS)

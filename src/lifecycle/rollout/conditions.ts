@@ -1,10 +1,11 @@
+// The conditions that a rollout, or a start task's signed link, raises on a pool.
 import { DAY, isoTime } from '../../core/clock.js';
 import type { LifecycleCondition } from '../conditions.js';
 import type { Context } from '../context.js';
-import type { Course } from './goal.js';
+import type { GoalChoice } from './goal.js';
 import { whyNoPatch } from './patch.js';
 import { firstToExpire, unfitToApply } from './secrets.js';
-import { type RolloutState, US } from './state.js';
+import { type RolloutState, POOLKEEPER } from './state.js';
 
 const WARN_OF_EXPIRY = 7 * DAY;
 const TRIES_BEFORE_ALARM = 3;
@@ -30,7 +31,7 @@ function linkCondition({ info, now }: Context): LifecycleCondition | undefined {
   };
 }
 
-function unmetCondition({ now }: Context, { state, unmet }: Course): LifecycleCondition | undefined {
+function unmetCondition({ now }: Context, { state, unmet }: GoalChoice): LifecycleCondition | undefined {
   const unfit = unmet && unfitToApply(unmet.startTask, now);
   if (unfit) {
     const message = `Revision ${unmet.id} is not being applied: ${unfit}. Correct \`startTask\` in the config.`;
@@ -62,16 +63,16 @@ function outcomeConditions({ latest, shelved }: RolloutState): LifecycleConditio
   const rejected = latest?.rollback && !latest.withdrawn ? latest : shelved;
   if (rejected?.rollback) {
     const message = `Revision ${rejected.revision} was rolled back: ${rejected.rollback.why}. It is not tried again until you retry the rollout.`;
-    conditions.push({ code: 'RolledBack', message, needsPerson: rejected.rollback.by === US });
+    conditions.push({ code: 'RolledBack', message, needsPerson: rejected.rollback.by === POOLKEEPER });
   }
   return conditions;
 }
 
-export function rolloutConditions(context: Context, course: Course): LifecycleCondition[] {
-  const { state } = course;
+export function rolloutConditions(context: Context, choice: GoalChoice): LifecycleCondition[] {
+  const { state } = choice;
   return [
     linkCondition(context),
-    unmetCondition(context, course),
+    unmetCondition(context, choice),
     ...(state ? [patchCondition(context, state), ...outcomeConditions(state)] : []),
   ].filter((condition) => condition !== undefined);
 }

@@ -13,26 +13,27 @@ import {
   revisionOf,
 } from './revision.js';
 import { lacksPassword, missingSecret, referencesIn, unfitToApply, withSecretsOf } from './secrets.js';
-import { pastRolledBack } from './shelf.js';
-import { inProgress, type Rollout, type RolloutState, US, withRollout } from './state.js';
+import { goalAfterRollback } from './after-rollback.js';
+import { inProgress, type Rollout, type RolloutState, POOLKEEPER, withRollout } from './state.js';
 
-export interface Course {
+export interface GoalChoice {
   state?: RolloutState;
   /** What the config asks for, where the pool lacks it and nothing is being done about that. */
   unmet?: Revision;
 }
 
-function aimedAt(state: RolloutState, goal: Revision, latest: Rollout): RolloutState {
+function withGoal(state: RolloutState, goal: Revision, latest: Rollout): RolloutState {
   const from = state.patch ? state.patch.from : state.goal.id;
   return { ...state, goal, patch: { from, tries: 0, retryAt: 0 }, latest };
 }
 
+/** Where a new rollout would roll back to: the goal if it has proved itself, or else the one before. */
 function lastGood({ goal, latest }: RolloutState): Revision {
   const trusted = !latest || latest.restoring || (latest.proven && latest.endedAt !== undefined);
   return trusted ? goal : (latest.previous ?? goal);
 }
 
-/** A certificate's new version is nobody's leave to go on with a rollout that an admin has paused. */
+/** An admin's pause carries over to a rollout that only brings a certificate's new version. */
 function pauseThatStands(state: RolloutState, source: string | undefined): Rollout['pause'] {
   const { latest } = state;
   const stands = inProgress(state) && latest?.source === source && !latest?.asked && !latest?.pause?.why;
@@ -59,7 +60,7 @@ function begin(
   const noWayBack = restoring ? undefined : missingSecret(previous.startTask);
   const supersedes = inProgress(state) ? `, which supersedes ${state.goal.id}` : '';
   notes.push({ kind: 'rolloutStarted', by, reason: `rolling out revision ${desired.id}${supersedes}` });
-  return aimedAt(state, desired, {
+  return withGoal(state, desired, {
     revision: desired.id,
     source,
     previous,
@@ -67,7 +68,7 @@ function begin(
     proven: restoring,
     restoring,
     pause: noWayBack
-      ? { by: US, why: `a rollback would be impossible: ${noWayBack}` }
+      ? { by: POOLKEEPER, why: `a rollback would be impossible: ${noWayBack}` }
       : pauseThatStands(state, source),
     failedNodes: [],
     loss: state.latest?.loss,
@@ -75,7 +76,7 @@ function begin(
   });
 }
 
-/** Turns the pool round, or else stops the rollout where it is. */
+/** Makes the previous revision the goal. Where that cannot be done, a failed rollout is paused instead. */
 export function rollBack(
   { now, notes }: Context,
   state: RolloutState,
@@ -86,7 +87,7 @@ export function rollBack(
   const refusal = whyNoRollback(state, now);
   if (refusal || !latest?.previous) {
     notes.push({ kind: 'rollbackRefused', reason: `${why}, but ${refusal}` });
-    return by === US
+    return by === POOLKEEPER
       ? withRollout(state, { endedAt: undefined, pause: { by, why: `${why}, and ${refusal}` } })
       : state;
   }
@@ -94,17 +95,17 @@ export function rollBack(
     kind: 'rollbackStarted',
     reason: `going back from revision ${latest.revision} to ${latest.previous.id}: ${why}`,
   });
-  const turned = {
+  const reversed = {
     endedAt: undefined,
     pause: undefined,
     restoring: true,
     rollback: { by, why },
     failedNodes: [],
   };
-  return aimedAt(state, latest.previous, { ...latest, ...turned });
+  return withGoal(state, latest.previous, { ...latest, ...reversed });
 }
 
-function putRight({ nodes, now, notes }: Context, state: RolloutState): RolloutState {
+function correctDrift({ nodes, now, notes }: Context, state: RolloutState): RolloutState {
   const { goal, latest } = state;
   notes.push({
     kind: 'drift',
@@ -124,48 +125,50 @@ function putRight({ nodes, now, notes }: Context, state: RolloutState): RolloutS
 }
 
 /** The pool as it is found, with the config's references in place of the secrets that it shows. */
-function found({ info, config }: Context, packages: Revision['packages']): Revision {
+function revisionOnPool({ info, config }: Context, packages: Revision['packages']): Revision {
   return revisionOf(withSecretsOf(info.startTask, configuredStartTask(config)), packages);
 }
 
 /** No node would notice the difference, as when the config begins to name packages that the pool has. */
-function onlyRespelt({ info }: Context, state: RolloutState, desired: Revision): boolean {
+function changesNothingOnNodes({ info }: Context, state: RolloutState, desired: Revision): boolean {
   const references = ({ startTask }: Revision): string => referencesIn(startTask).sort().join();
   const newZip = (desired.packagesChangedAt ?? 0) > (state.goal.packagesChangedAt ?? 0);
   const same = !newZip && poolHas(info, state.goal) && poolHas(info, desired);
   return same && !inProgress(state) && references(state.goal) === references(desired);
 }
 
-function pursue(context: Context, before: RolloutState, desired: Revision): Course {
+/** Begins a rollout of `desired`, unless the pool has it, it was rolled back, or it must not be applied. */
+function pursue(context: Context, before: RolloutState, desired: Revision): GoalChoice {
   const { latest } = before;
   const rejected = latest?.rollback !== undefined && latest.revision === desired.id;
   const retry = latest?.asked?.verb === 'retryRollout' ? latest.asked : undefined;
   const state = latest?.rollback ? withRollout(before, { withdrawn: !rejected }) : before;
   if (desired.id === state.goal.id || (rejected && !retry)) return { state };
-  if (!rejected && onlyRespelt(context, state, desired)) return { state: { ...state, goal: desired } };
+  if (!rejected && changesNothingOnNodes(context, state, desired))
+    return { state: { ...state, goal: desired } };
   if (context.handsOff || unfitToApply(desired.startTask, context.now)) return { state, unmet: desired };
   return { state: begin(context, state, desired, retry?.by) };
 }
 
-function firstSight(context: Context, desired: Revision): Course {
+function startTracking(context: Context, desired: Revision): GoalChoice {
   const { info, now } = context;
   if (poolHas(info, desired)) return { state: { goal: desired, asOf: now, marks: [] } };
   if (context.handsOff || unfitToApply(desired.startTask, now)) return { unmet: desired };
-  const goal = found(context, desired.packages && info.applicationPackages);
+  const goal = revisionOnPool(context, desired.packages && info.applicationPackages);
   return { state: begin(context, { goal, asOf: now, marks: [] }, desired) };
 }
 
 /** A start task that the config does not give is its owner's to change. */
-function caughtUp(context: Context, state: RolloutState): RolloutState {
+function withOwnersChanges(context: Context, state: RolloutState): RolloutState {
   const { info, config, now } = context;
   if (state.patch) return state;
   const theirs = !configuredStartTask(config) && !poolHas(info, { ...state.goal, packages: undefined });
   const { packages, packagesChangedAt } = state.goal;
-  const goal = theirs ? { ...found(context, packages), packagesChangedAt } : state.goal;
+  const goal = theirs ? { ...revisionOnPool(context, packages), packagesChangedAt } : state.goal;
   return poolHas(info, goal) ? { ...state, goal, asOf: now } : { ...state, goal };
 }
 
-function obey(context: Context, state: RolloutState): RolloutState {
+function withRequestedRollback(context: Context, state: RolloutState): RolloutState {
   const asked = state.latest?.asked;
   if (asked?.verb !== 'rollBack') return state;
   return rollBack(
@@ -184,26 +187,28 @@ function withdrawn(state: RolloutState): RolloutState {
   };
 }
 
-export function setCourse(
+/** @param environment the variables that name the pool's certificates */
+export function chooseGoal(
   context: Context,
   before: RolloutState | undefined,
   environment: Reading<readonly NameValue[]>,
-): Course {
+): GoalChoice {
   const { config, info, now } = context;
   const settled = before && !before.patch && !inProgress(before);
   const unmanaged = environment.known && !desiredRevision(config, () => undefined, environment.value);
   // What we remember of a pool that others now look after would be a poor thing to roll back to.
   const forget = settled && (unmanaged || config.mode === 'observe') && !poolHas(info, before.goal);
-  const known = before && !forget ? obey(context, caughtUp(context, before)) : undefined;
+  const known =
+    before && !forget ? withRequestedRollback(context, withOwnersChanges(context, before)) : undefined;
   const own = (): Fields | undefined => (known ? known.goal.startTask : info.startTask);
   const desired = environment.known ? desiredRevision(config, own, environment.value) : undefined;
-  if (!known) return desired ? firstSight(context, desired) : {};
+  if (!known) return desired ? startTracking(context, desired) : {};
 
-  const aim = desired && environment.known && pastRolledBack(config, known, desired, environment.value);
-  const { state = unmanaged ? withdrawn(known) : known, unmet } = aim
-    ? pursue(context, aim.state, aim.desired)
-    : {};
+  const aim = desired && environment.known && goalAfterRollback(config, known, desired, environment.value);
+  const pursued = aim ? pursue(context, aim.state, aim.desired) : {};
+  const state = pursued.state ?? (unmanaged ? withdrawn(known) : known);
+  const { unmet } = pursued;
   if (state.patch || poolHas(info, state.goal)) return { state, unmet };
   const mayWrite = !context.handsOff && !unfitToApply(state.goal.startTask, now);
-  return mayWrite ? { state: putRight(context, state), unmet } : { state, unmet: unmet ?? state.goal };
+  return mayWrite ? { state: correctDrift(context, state), unmet } : { state, unmet: unmet ?? state.goal };
 }

@@ -24,7 +24,7 @@ function freshMark(node: NodeInfo, { patch, asOf }: RolloutState): Mark {
 }
 
 /** Drops lapsed marks. Until the pool is read back, no node can be taken to have the goal, so each gets one. */
-export function remarked(state: RolloutState, nodes: readonly NodeInfo[]): RolloutState {
+export function withUpdatedMarks(state: RolloutState, nodes: readonly NodeInfo[]): RolloutState {
   const markOn = markFinder(state.marks);
   // A node that one listing misses would otherwise pass for new in the next.
   const listed = new Set(nodes.map((node) => node.id));

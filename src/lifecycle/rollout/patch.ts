@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from '../../core/clock.js';
 import type { AzureError } from '../../core/errors.js';
 import type { LifecycleAction } from '../actions.js';
 import type { Context } from '../context.js';
-import { remarked } from './marks.js';
+import { withUpdatedMarks } from './marks.js';
 import { poolHas } from './revision.js';
 import { referencesIn, unfitToApply } from './secrets.js';
 import type { RolloutState } from './state.js';
@@ -12,7 +12,7 @@ const FIRST_PAUSE = 20 * SECOND;
 const LONGEST_PAUSE = 10 * MINUTE;
 
 export function readBack({ info, nodes, now }: Context, before: RolloutState): RolloutState {
-  const state = remarked(before, nodes);
+  const state = withUpdatedMarks(before, nodes);
   const { goal, patch } = state;
   // A change of secret cannot be seen on the pool, so there Batch's yes is needed as well.
   const unseen = referencesIn(goal.startTask).length > 0 && !patch?.accepted;

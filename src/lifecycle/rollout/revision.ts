@@ -54,24 +54,24 @@ function canonical(value: unknown, path: Path): unknown {
     : folded(value);
 }
 
-interface Meaning {
+interface CanonicalForm {
   value: unknown;
   digest: string;
 }
 
-const NO_START_TASK: Meaning = { value: undefined, digest: digestOfText('') };
+const NO_START_TASK: CanonicalForm = { value: undefined, digest: digestOfText('') };
 /** Every pass asks about the same few start tasks. */
-const meanings = new WeakMap<Fields, Meaning>();
+const canonicalForms = new WeakMap<Fields, CanonicalForm>();
 
-function meaningOf(startTask: Fields | undefined): Meaning {
+function canonicalFormOf(startTask: Fields | undefined): CanonicalForm {
   if (!startTask) return NO_START_TASK;
-  let meaning = meanings.get(startTask);
-  if (!meaning) {
+  let form = canonicalForms.get(startTask);
+  if (!form) {
     const value = canonical(startTask, ['startTask']);
-    meaning = { value, digest: digestOfText(JSON.stringify([value])) };
-    meanings.set(startTask, meaning);
+    form = { value, digest: digestOfText(JSON.stringify([value])) };
+    canonicalForms.set(startTask, form);
   }
-  return meaning;
+  return form;
 }
 
 function packagesKey(packages: Revision['packages']): string | undefined {
@@ -82,11 +82,11 @@ function packagesKey(packages: Revision['packages']): string | undefined {
 }
 
 export function revisionOf(startTask: Fields | undefined, packages: Revision['packages']): Revision {
-  const { digest } = meaningOf(startTask);
+  const { digest } = canonicalFormOf(startTask);
   return { id: packages ? digestOfText(`${digest}${packagesKey(packages)}`) : digest, startTask, packages };
 }
 
-function dated(revision: Revision, packagesChangedAt: number | undefined): Revision {
+function withPackagesChangedAt(revision: Revision, packagesChangedAt: number | undefined): Revision {
   if (packagesChangedAt === undefined) return revision;
   return { ...revision, id: digestOfText(`${revision.id}${packagesChangedAt}`), packagesChangedAt };
 }
@@ -103,7 +103,7 @@ function agrees(wanted: unknown, found: unknown): boolean {
 /** Whether a pool shows the revision, as far as Batch lets that be seen. */
 export function poolHas(info: PoolInfo, { startTask, packages }: Revision): boolean {
   const samePackages = !packages || packagesKey(packages) === packagesKey(info.applicationPackages);
-  const [wanted, found] = [meaningOf(startTask), meaningOf(info.startTask)];
+  const [wanted, found] = [canonicalFormOf(startTask), canonicalFormOf(info.startTask)];
   return samePackages && (wanted.digest === found.digest || agrees(wanted.value, found.value));
 }
 
@@ -143,7 +143,7 @@ export function desiredRevision(
   const [startTask, packages] = [configuredStartTask(config), configuredPackages(config)];
   if (!startTask && !packages && environment.length === 0) return undefined;
   const revision = revisionOf(withEnvironment(startTask ?? own(), environment), packages);
-  return dated(revision, config.overlay?.packagesChangedAt);
+  return withPackagesChangedAt(revision, config.overlay?.packagesChangedAt);
 }
 
 /** The id of what the config itself asks for, which a certificate's new version does not change. */
@@ -156,8 +156,8 @@ export function withNewValues(revision: Revision, environment: readonly NameValu
   const names = listAt(revision.startTask, 'environmentSettings').map((setting) => textAt(setting, 'name'));
   if (environment.length === 0 || environment.some(({ name }) => !names.includes(name))) return undefined;
   const startTask = withEnvironment(revision.startTask, environment);
-  if (meaningOf(startTask).digest === meaningOf(revision.startTask).digest) return revision;
-  return dated(revisionOf(startTask, revision.packages), revision.packagesChangedAt);
+  if (canonicalFormOf(startTask).digest === canonicalFormOf(revision.startTask).digest) return revision;
+  return withPackagesChangedAt(revisionOf(startTask, revision.packages), revision.packagesChangedAt);
 }
 
 /** Batch's data plane spells its choices in lower case, and `userName` as `username`. */

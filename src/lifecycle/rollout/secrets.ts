@@ -67,8 +67,13 @@ export function secretsShown(startTask: Fields | undefined, configured: Fields |
   );
 }
 
+/** Blanks the given secrets, also as JSON would quote them. The longest go first, since one may hold another. */
 export function withoutSecrets(text: string, secrets: readonly string[]): string {
-  return secrets.reduce((rest, secret) => (secret ? rest.replaceAll(secret, 'REDACTED') : rest), text);
+  return secrets
+    .filter(Boolean)
+    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
+    .sort((a, b) => b.length - a.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, 'REDACTED'), text);
 }
 
 interface SignedLink {

@@ -1,8 +1,9 @@
+// What is stored about a pool's rollouts.
 import type { Evidence } from '../evidence.js';
 import type { Revision } from './revision.js';
 
 /** Who acted, where it was no person. */
-export const US = 'poolkeeper';
+export const POOLKEEPER = 'poolkeeper';
 
 /** A node that booted before the pool had its present revision. The mark lapses when it boots again. */
 export interface Mark {

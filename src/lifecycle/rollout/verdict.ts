@@ -7,10 +7,10 @@ import { holdOn, isBooting, isUp, waitingFor } from '../../scaling/census.js';
 import { type Context, keyOf } from '../context.js';
 import { type Evidence, evidenceOf } from '../evidence.js';
 import { unanswered } from '../reboots.js';
-import { withLoss, withoutMadeUpLoss } from './budget.js';
+import { withLoss, withoutReplacedLoss } from './budget.js';
 import { rollBack } from './goal.js';
 import { markFinder } from './marks.js';
-import { inProgress, type Rollout, type RolloutState, US, withRollout } from './state.js';
+import { inProgress, type Rollout, type RolloutState, POOLKEEPER, withRollout } from './state.js';
 
 export type Verdict = 'passed' | 'failed' | 'pending';
 
@@ -37,20 +37,22 @@ function verdictOn(
   return overdue ? 'failed' : 'pending';
 }
 
+/** A node that has not booted with the goal counts only if it worked until we rebooted it. */
+function verdictOnOutdated(node: NodeInfo, context: Context, state: RolloutState): Verdict | undefined {
+  const request = unanswered(holdOn(context.holds, node)?.reboot, node);
+  if (!request || request.wasBroken) return undefined;
+  if (request.refused && node.state === 'waitingforstarttask') return undefined;
+  if (isBooting(node)) return verdictOn(node, context, state) ?? 'pending';
+  return node.state === 'unusable' ? 'failed' : undefined;
+}
+
 /** Of the nodes that have booted with the goal, or were rebooted for it and never came up. */
 export function verdicts(context: Context, state: RolloutState): Map<NodeInfo, Verdict> {
   const markOn = markFinder(state.marks);
   const all = new Map<NodeInfo, Verdict>();
   for (const node of state.patch ? [] : context.nodes) {
-    const marked = markOn(node) !== undefined;
-    const request = marked ? unanswered(holdOn(context.holds, node)?.reboot, node) : undefined;
-    const stayedAsItWas = request?.refused && node.state === 'waitingforstarttask';
-    const wentDown =
-      request && !request.wasBroken && !stayedAsItWas && (isBooting(node) || node.state === 'unusable');
-    const verdict = !marked ? verdictOn(node, context, state) : undefined;
+    const verdict = markOn(node) ? verdictOnOutdated(node, context, state) : verdictOn(node, context, state);
     if (verdict) all.set(node, verdict);
-    else if (wentDown)
-      all.set(node, isBooting(node) ? (verdictOn(node, context, state) ?? 'pending') : 'failed');
   }
   return all;
 }
@@ -86,18 +88,22 @@ function afterFailures(
     failure: latest.rollback ? (latest.failure ?? failure) : failure,
   });
   if (latest.restoring)
-    return withRollout(state, { pause: { by: US, why: `${why} on a revision that worked before` } });
-  if (!latest.proven) return rollBack(context, state, US, why);
+    return withRollout(state, { pause: { by: POOLKEEPER, why: `${why} on a revision that worked before` } });
+  if (!latest.proven) return rollBack(context, state, POOLKEEPER, why);
   if (failedNodes.length <= nodesAllowed(config.rollout.maxFailures, nodes.length)) return state;
   return rollBack(
     context,
     state,
-    US,
+    POOLKEEPER,
     `${why}; ${plural(failedNodes.length, 'node')} in all, more than maxFailures`,
   );
 }
 
-function proved(context: Context, state: RolloutState, all: ReadonlyMap<NodeInfo, Verdict>): RolloutState {
+function withCanaryResult(
+  context: Context,
+  state: RolloutState,
+  all: ReadonlyMap<NodeInfo, Verdict>,
+): RolloutState {
   if (state.latest?.proven || state.latest?.restoring) return state;
   const passed = nodesThat('passed', all).length;
   const everyNode = passed > 0 && passed === all.size && state.marks.length === 0;
@@ -109,7 +115,7 @@ function proved(context: Context, state: RolloutState, all: ReadonlyMap<NodeInfo
   return withRollout(state, { proven: true });
 }
 
-function concluded(context: Context, state: RolloutState, all: ReadonlyMap<NodeInfo, Verdict>): RolloutState {
+function endIfDone(context: Context, state: RolloutState, all: ReadonlyMap<NodeInfo, Verdict>): RolloutState {
   const { config, holds, now, notes } = context;
   const { latest, goal } = state;
   if (!latest || !inProgress(state) || state.patch || state.marks.length > 0 || latest.pause?.why)
@@ -131,15 +137,15 @@ function concluded(context: Context, state: RolloutState, all: ReadonlyMap<NodeI
 export function judge(context: Context, before: RolloutState): RolloutState {
   const { snapshot, config, nodes, now } = context;
   const all = verdicts(context, before);
-  const counted = withRollout(withoutMadeUpLoss(context, before), { nodes: nodes.length });
-  const state = proved(context, counted, all);
+  const counted = withRollout(withoutReplacedLoss(context, before), { nodes: nodes.length });
+  const state = withCanaryResult(context, counted, all);
   const { latest } = state;
   if (!latest) return state;
   const failed = nodesThat('failed', all).filter(
     (node) => !latest.failedNodes.includes(keyOf(node)) && countsAgainst(node, context, latest),
   );
   const [first] = failed;
-  if (!first) return concluded(context, state, all);
+  if (!first) return endIfDone(context, state, all);
   const failure = evidenceOf(first, snapshot, config, now);
   return failure ? afterFailures(context, state, latest, failed, failure) : state;
 }

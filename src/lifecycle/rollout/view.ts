@@ -6,7 +6,7 @@ import type { LifecycleState } from '../verbs.js';
 import { markFinder } from './marks.js';
 import type { Rollout } from './state.js';
 
-export interface RolloutView {
+interface RolloutView {
   /** `running` until every node is done, also on the way back. */
   state: 'running' | 'paused' | 'succeeded' | 'rolledBack';
   revision: string;

@@ -1,3 +1,4 @@
+// What a pass knows about the pools of a replacement, and the steps that it may take.
 import { type AccountConfig, configOfPool, type PoolConfig } from '../../config/config.js';
 import type { PoolInfo } from '../../core/batch.js';
 import { parseDuration } from '../../core/duration.js';
@@ -14,7 +15,7 @@ import { type Lineage, sameId } from './state.js';
 const DEFAULT_TIMEOUT = 30 * MINUTE;
 
 /** What one pass knows about the pools of one lineage. */
-export interface Scene {
+export interface ReplacementContext {
   /** Absent where the pool has left the config. */
   config?: PoolConfig;
   /** The pool that has the config's name. */
@@ -23,9 +24,12 @@ export interface Scene {
   other?: PoolSnapshot;
   otherStatus?: PoolState['status'];
   /** Why nothing may be done, besides giving back jobs that we disabled. */
-  frozen?: string;
+  onHold?: string;
   now: number;
 }
+
+/** Of a pool that is still in the config. */
+export type ManagedContext = ReplacementContext & { config: PoolConfig };
 
 export type Step = { reason: string } & (
   | { kind: 'createPool' | 'updatePool'; batchId: string }
@@ -42,6 +46,7 @@ export interface Progress {
   note?: Note;
 }
 
+/** The nodes that a pool has or has asked for, whichever is more. */
 export function nodesHeld(pool: { info: PoolInfo } | undefined): number {
   return pool ? total(atLeast(pool.info.current, pool.info.target)) : 0;
 }
@@ -50,25 +55,25 @@ export function timeoutOf(config: PoolConfig, call: 'create' | 'read' | 'update'
   return parseDuration(config.definition?.timeouts?.[call] ?? '') ?? DEFAULT_TIMEOUT;
 }
 
-function whyFrozen({ config, main, state }: Scene, account: AccountState): string | undefined {
+function whyOnHold({ config, main, state }: ReplacementContext, account: AccountState): string | undefined {
   if (!config) return 'the pool has left the config';
   if (main) return handsOff(config, main.info, state, account)?.why;
   if (config.mode === 'observe') return 'the pool is in observe mode';
   return (state.pause ?? account.pause) && 'the pool is paused';
 }
 
-export function sceneOf(
+export function contextOf(
   { name, replacement }: Lineage,
   account: AccountConfig,
   state: AccountState,
   pools: readonly PoolSnapshot[],
   now: number,
-): Scene {
+): ReplacementContext {
   const named = (id: string): PoolSnapshot | undefined => pools.find(({ info }) => sameId(info.id, id));
   const main = named(name);
   const expected = replacement?.other;
   const other = expected && named(nameOfPool(state.lineages, expected.batchId));
-  const scene = {
+  const context = {
     config: configOfPool(account, name),
     main: main?.info.state === 'active' ? main : undefined,
     state: poolStateOf(state, name),
@@ -77,5 +82,5 @@ export function sceneOf(
     otherStatus: other && poolStateOf(state, other.info.id).status,
     now,
   };
-  return { ...scene, frozen: whyFrozen(scene, state) };
+  return { ...context, onHold: whyOnHold(context, state) };
 }

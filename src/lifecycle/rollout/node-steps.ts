@@ -1,4 +1,4 @@
-// Each node's turn: out of scheduling, empty, rebooted, verified, back in.
+// The steps of each node in a rollout: out of scheduling, empty, rebooted, verified, back in.
 import type { NodeInfo } from '../../core/batch.js';
 import { MINUTE } from '../../core/clock.js';
 import { MAX_NODES_PER_REMOVAL } from '../../core/ports/batch.js';
@@ -61,7 +61,7 @@ function isAbandoned(node: NodeInfo, { now }: Context): boolean {
 }
 
 /** Broken nodes that are within moments of a reboot on a revision that is known to work. */
-export function aboutToBeCured(context: Context, { marks, patch, latest }: RolloutState): NodeInfo[] {
+export function awaitingReboot(context: Context, { marks, patch, latest }: RolloutState): NodeInfo[] {
   const { census, holds, info, now } = context;
   const heldUp =
     latest?.pause ||
@@ -87,6 +87,7 @@ function rebootOrReplace(node: NodeInfo, hold: Hold | undefined, { context }: Ro
   return replace ? 'replace' : 'reboot';
 }
 
+/** What to do next with a node that the rollout has taken out. */
 function moveOfHeld(node: NodeInfo, hold: Hold, round: Round): Move {
   const { context, latest, stopped, closed } = round;
   const result = round.results.get(node);
@@ -119,13 +120,14 @@ function nextWave(round: Round, { going, holds }: Steps): Map<NodeInfo, Move> {
   const keep = keepRule(config.scale, snapshot, undefined, now);
   const working = census.ready
     .filter((node) => due(node) && !holdOn(holds, node))
-    .map((node) => ({ node, delay: Number(isBusy(node)) * 2 + Number(keep(node) !== undefined) }))
+    // Empty nodes go first, then those that are kept for their files, then the least busy.
+    .map((node) => ({ node, delay: (isBusy(node) ? 2 : 0) + (keep(node) ? 1 : 0) }))
     .sort((a, b) => a.delay - b.delay || a.node.runningSlots - b.node.runningSlots)
     .map(({ node }) => node);
-  const hopeless = (node: NodeInfo): boolean =>
+  const needsReboot = (node: NodeInfo): boolean =>
     isDown(node, context) || (latest.restoring === true && isAbandoned(node, context));
   const down = [...census.broken, ...census.arriving].filter(
-    (node) => due(node) && hopeless(node) && holdOn(holds, node)?.purpose !== 'rollout',
+    (node) => due(node) && needsReboot(node) && holdOn(holds, node)?.purpose !== 'rollout',
   );
 
   const out = unavailable(context, state);
@@ -133,12 +135,12 @@ function nextWave(round: Round, { going, holds }: Steps): Map<NodeInfo, Move> {
   const tried = Math.max(out, holds.filter(({ purpose }) => purpose === 'rollout').length);
   const inService = [...round.results.keys()].filter((node) => isUp(node) && !holdOn(holds, node)).length;
   const canaries = proven ? Infinity : Math.max(0, config.rollout.canary - tried - inService);
-  const room = closed ? 0 : Math.max(0, Math.min(budgetOf(context) - out, canaries));
+  const workingLimit = closed ? 0 : Math.max(0, Math.min(budgetOf(context) - out, canaries));
   // A node that is broken already makes a poor canary: it might fail whatever the revision.
-  const downRoom = proven || working.length === 0 ? canaries : 0;
+  const downLimit = proven || working.length === 0 ? canaries : 0;
   return new Map<NodeInfo, Move>([
-    ...working.slice(0, room).map((node) => [node, 'disable'] as const),
-    ...down.slice(0, downRoom).map((node) => [node, rebootOrReplace(node, undefined, round)] as const),
+    ...working.slice(0, workingLimit).map((node) => [node, 'disable'] as const),
+    ...down.slice(0, downLimit).map((node) => [node, rebootOrReplace(node, undefined, round)] as const),
   ]);
 }
 
@@ -215,7 +217,7 @@ function stepsFor(moves: ReadonlyMap<NodeInfo, Move>, round: Round, steps: Steps
   };
 }
 
-export function planTurns(
+export function planNodeSteps(
   context: Context,
   state: RolloutState,
   latest: Rollout,

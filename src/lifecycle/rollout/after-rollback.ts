@@ -5,7 +5,7 @@ import { configuredId, type Revision, withNewValues } from './revision.js';
 import { inProgress, type RolloutState } from './state.js';
 
 /** Where the config still asks for what was rolled back, the variables go onto the revision that works. */
-export function pastRolledBack(
+export function goalAfterRollback(
   config: PoolConfig,
   state: RolloutState,
   desired: Revision,

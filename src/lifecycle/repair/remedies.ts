@@ -58,7 +58,7 @@ export function releaseCured({ nodes }: Context, steps: Steps): Steps {
 }
 
 /** @param claimed broken nodes that a rollout is about to reboot */
-export function planMending(
+export function planRepairs(
   context: Context,
   state: RepairState,
   steps: Steps,
@@ -89,9 +89,9 @@ export function planMending(
   const room = Math.max(0, allowed - underWay.length);
   const due = (remedy: Remedy): NodeInfo[] => ours.filter((node) => remedies.get(node) === remedy);
   // Removals keep their place while Batch is busy, or reboots would take every turn.
-  const doomed = due('remove').slice(0, Math.min(room, MAX_NODES_PER_REMOVAL));
-  const removed = mayRemove(context, steps) ? doomed : [];
-  const rebooted = due('reboot').slice(0, room - doomed.length);
+  const toRemove = due('remove').slice(0, Math.min(room, MAX_NODES_PER_REMOVAL));
+  const removed = mayRemove(context, steps) ? toRemove : [];
+  const rebooted = due('reboot').slice(0, room - toRemove.length);
 
   const why = (some: NodeInfo[]): string =>
     listSome([...new Set(some.flatMap((node) => caseOf(node)?.why ?? []))]);

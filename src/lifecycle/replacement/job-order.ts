@@ -4,25 +4,25 @@ import type { JobInfo } from '../../core/batch.js';
 import { MINUTE } from '../../core/clock.js';
 import { total } from '../../scaling/census.js';
 import type { JobSnapshot, PoolSnapshot } from '../../scaling/snapshot.js';
-import type { Scene } from './scene.js';
+import type { ReplacementContext } from './context.js';
 import { type JobMove, sameId } from './state.js';
 
 /** A task is long once it has run this long, and twice as long as any that its job has lately finished. */
 const LONG_TASK = 10 * MINUTE;
 
 /** A job that has been waited for this long no longer keeps others from their turn. */
-const TURN = 15 * MINUTE;
+const LONGEST_DRAIN = 15 * MINUTE;
 
 const MOST_FAILURES = 6;
 
-interface Running {
+interface RunningTasks {
   count: number;
   oldest?: { taskId: string; startedAt: number };
   lastStart: number;
   longestEnded: number;
 }
 
-export interface Turns {
+interface JobChoice {
   /** By job id: when its running tasks are likely to have ended. */
   leaving: Map<string, number>;
   /** The old pool goes on working for these. */
@@ -41,10 +41,10 @@ export function afterFailure(move: JobMove, error: string, final: boolean): JobM
   return { ...move, error, failures: final ? MOST_FAILURES : move.failures + 1 };
 }
 
-const NOTHING_RUNNING: Running = { count: 0, lastStart: 0, longestEnded: 0 };
+const NOTHING_RUNNING: RunningTasks = { count: 0, lastStart: 0, longestEnded: 0 };
 
-function runningByJob({ nodes }: PoolSnapshot): Map<string, Running> {
-  const byJob = new Map<string, Running>();
+function runningByJob({ nodes }: PoolSnapshot): Map<string, RunningTasks> {
+  const byJob = new Map<string, RunningTasks>();
   for (const task of nodes.known ? nodes.value.flatMap((node) => node.recentTasks) : []) {
     const running = byJob.get(task.jobId.toLowerCase()) ?? { ...NOTHING_RUNNING };
     byJob.set(task.jobId.toLowerCase(), running);
@@ -61,9 +61,9 @@ function runningByJob({ nodes }: PoolSnapshot): Map<string, Running> {
 
 function whyItStays(
   job: JobInfo,
-  running: Running,
+  running: RunningTasks,
   old: PoolSnapshot,
-  { config, now }: Scene,
+  { config, now }: ReplacementContext,
 ): string | undefined {
   const { info, nodes } = old;
   if (!nodes.known) return "the old pool's nodes could not be read";
@@ -80,24 +80,31 @@ function whyItStays(
 }
 
 /** Half of the busy jobs at a time, so that the other half keep the nodes at work. */
-export function takeTurns(old: PoolSnapshot, moves: readonly JobMove[], scene: Scene): Turns {
-  const turns: Turns = { leaving: new Map(), staying: [] };
+export function chooseJobsToMove(
+  old: PoolSnapshot,
+  moves: readonly JobMove[],
+  context: ReplacementContext,
+): JobChoice {
+  const choice: JobChoice = { leaving: new Map(), staying: [] };
   const byJob = runningByJob(old);
   const active = old.jobs.known ? old.jobs.value.filter(({ info }) => info.state === 'active') : [];
-  const runningOf = ({ id }: JobInfo): Running => byJob.get(id.toLowerCase()) ?? NOTHING_RUNNING;
+  const runningOf = ({ id }: JobInfo): RunningTasks => byJob.get(id.toLowerCase()) ?? NOTHING_RUNNING;
   const draining = (old.jobs.known ? old.jobs.value : []).filter(
-    ({ info }) => info.state === 'disabling' && scene.now - info.stateSince < TURN,
+    ({ info }) => info.state === 'disabling' && context.now - info.stateSince < LONGEST_DRAIN,
   ).length;
   const busy = active.filter(({ info }) => runningOf(info).count > 0).length;
   let places = Math.ceil((busy + draining) / 2) - draining;
   for (const job of active) {
     const [running, move] = [runningOf(job.info), moveOf(moves, job.info)];
-    const why = isGivenUp(move)
+    let why = isGivenUp(move)
       ? `Batch refused to move it: ${move?.error}`
-      : (whyItStays(job.info, running, old, scene) ??
-        (running.count > 0 && places-- <= 0 ? 'it waits for its turn' : undefined));
-    if (why) turns.staying.push({ job, why });
-    else turns.leaving.set(job.info.id, Math.max(scene.now, running.lastStart + running.longestEnded));
+      : whyItStays(job.info, running, old, context);
+    if (!why && running.count > 0) {
+      if (places <= 0) why = 'it waits for its turn';
+      places--;
+    }
+    if (why) choice.staying.push({ job, why });
+    else choice.leaving.set(job.info.id, Math.max(context.now, running.lastStart + running.longestEnded));
   }
-  return turns;
+  return choice;
 }

@@ -4,16 +4,16 @@ import type { PoolConfig } from '../../config/config.js';
 import { MINUTE } from '../../core/clock.js';
 import { isBusy } from '../../scaling/census.js';
 import type { JobSnapshot, PoolSnapshot } from '../../scaling/snapshot.js';
-import { nodesHeld, type Scene } from './scene.js';
+import { nodesHeld, type ReplacementContext } from './context.js';
 import type { Replacing } from './state.js';
 import { canarySize } from './successor.js';
-import { moveOf, takeTurns } from './turns.js';
+import { moveOf, chooseJobsToMove } from './job-order.js';
 
 /** Around the time when a job is expected to be free, the successor has nodes ready for it. */
 const READY_BEFORE = 5 * MINUTE;
 const READY_AFTER = 10 * MINUTE;
 
-export interface Entries {
+interface Entries {
   main: PoolConfig;
   other?: PoolConfig;
 }
@@ -32,6 +32,7 @@ export function otherEntry(config: PoolConfig, id: string): PoolConfig {
   };
 }
 
+/** The entry with its `max` lowered to `most`, and its `min` raised to `least`. */
 function within(config: PoolConfig, most: number, pool: PoolSnapshot | undefined, least = 0): PoolConfig {
   const { scale } = config;
   // Any worker may hold a message, so none is removed to make room.
@@ -52,7 +53,7 @@ function jobsOf(pool: PoolSnapshot | undefined): readonly JobSnapshot[] {
   return pool?.jobs.known ? pool.jobs.value : [];
 }
 
-function whileProving(config: PoolConfig, { main }: Scene, other: PoolSnapshot): Entries {
+function whileProving(config: PoolConfig, { main }: ReplacementContext, other: PoolSnapshot): Entries {
   const { max, spot } = config.scale;
   const nodes = canarySize(config);
   const entry = otherEntry(config, other.info.id);
@@ -84,8 +85,13 @@ function needOfOld(config: PoolConfig, old: PoolSnapshot, staying: readonly JobS
   return kept + nodesFor(staying, old);
 }
 
-function whileMoving(config: PoolConfig, { moves }: Replacing, scene: Scene, old: PoolSnapshot): Entries {
-  const { main, now } = scene;
+function whileMoving(
+  config: PoolConfig,
+  { moves }: Replacing,
+  context: ReplacementContext,
+  old: PoolSnapshot,
+): Entries {
+  const { main, now } = context;
   const { max } = config.scale;
   const arriving = jobsOf(old).filter(({ info }) => {
     const move = moveOf(moves, info);
@@ -95,7 +101,7 @@ function whileMoving(config: PoolConfig, { moves }: Replacing, scene: Scene, old
   const active = jobsOf(main).filter(({ info }) => info.state === 'active');
   // Where both pools have work, neither may take more than half from the other.
   const claimOfNew = Math.min(Math.floor(max / 2), ready + nodesFor(active, main, true));
-  const staying = takeTurns(old, moves, scene).staying.map(({ job }) => job);
+  const staying = chooseJobsToMove(old, moves, context).staying.map(({ job }) => job);
   const shareOfOld = Math.min(needOfOld(config, old, staying), max - claimOfNew);
   return {
     main: within(config, max - Math.max(shareOfOld, nodesHeld(old)), main, ready),
@@ -103,14 +109,14 @@ function whileMoving(config: PoolConfig, { moves }: Replacing, scene: Scene, old
   };
 }
 
-export function entriesFor(lineage: Replacing, config: PoolConfig, scene: Scene): Entries {
+export function entriesFor(lineage: Replacing, config: PoolConfig, context: ReplacementContext): Entries {
   const { stage } = lineage.replacement;
-  const { other, frozen } = scene;
+  const { other, onHold } = context;
   if (stage === 'emptying') return { main: { ...config, scale: { ...config.scale, min: 0, max: 0 } } };
   if (!other) return { main: config };
   const entries =
     stage === 'creating' || stage === 'proving'
-      ? whileProving(config, scene, other)
-      : whileMoving(config, lineage, scene, other);
-  return frozen && entries.other ? { ...entries, other: { ...entries.other, mode: 'observe' } } : entries;
+      ? whileProving(config, context, other)
+      : whileMoving(config, lineage, context, other);
+  return onHold && entries.other ? { ...entries, other: { ...entries.other, mode: 'observe' } } : entries;
 }
