@@ -8,7 +8,16 @@ import { parseSecretUrl } from '../core/vault-address.js';
 import { decodeVersioned, encodeJson } from '../store/format.js';
 import type { Journal, NewEntry } from '../store/journal.js';
 import { withLease } from '../store/lease.js';
-import { afterDelivery, type Alarm, nextNotice, type Notice, type Survey, takeStock } from './ledger.js';
+import {
+  afterDelivery,
+  afterRefusal,
+  type Alarm,
+  type Backoff,
+  nextNotice,
+  type Notice,
+  type Survey,
+  updateAlarms,
+} from './ledger.js';
 import { headline, logLine, payloadOf } from './payload.js';
 
 export const NOTIFY_INTERVAL = 30 * SECOND;
@@ -17,19 +26,23 @@ const BLOB = 'notifications.json';
 const VERSION = 1;
 /** Chat services take about one message a second. The rest go in later turns. */
 const NOTICES_PER_TURN = 20;
+const FIRST_PAUSE = NOTIFY_INTERVAL / 2;
 const LONGEST_PAUSE = 15 * MINUTE;
+
+/** These say that the webhook is busy or down. Any other answer may be about the notice itself. */
+const BUSY_STATUSES = [408, 429, 502, 503, 504];
 
 type Webhook = NonNullable<NotifySettings['webhook']>;
 
 interface Ledger {
   version: typeof VERSION;
   alarms: readonly Alarm[];
-  /** `webhook` is a digest of the setting that failed, so that a corrected one is tried at once. */
-  backoff?: { failures: number; retryAt: number; webhook: string };
+  /** The webhook is out of reach, so every notice waits. */
+  backoff?: Backoff;
 }
 
-function backoffOf({ backoff }: Ledger, webhook: Webhook): Ledger['backoff'] {
-  return backoff?.webhook === digestOf(webhook) ? backoff : undefined;
+function isRefusal(error: unknown): boolean {
+  return error instanceof AzureError && error.status !== undefined && !BUSY_STATUSES.includes(error.status);
 }
 
 function entryOf(notice: Notice, error?: string): NewEntry {
@@ -57,23 +70,24 @@ export class Notifier {
   /** @param survey is asked again under the lease, so that an instance never acts on an older view than another did */
   async run(survey: () => Promise<Survey[]>, webhook: Webhook | undefined): Promise<void> {
     const { blobs, clock } = this.services;
-    const glance = await this.load();
-    const { alarms, news } = takeStock(glance.alarms, await survey(), clock.now());
-    if (news.length === 0 && !(webhook && this.mayDeliver({ ...glance, alarms }, webhook))) return;
+    const stored = await this.load();
+    const { alarms, news } = updateAlarms(stored.alarms, await survey(), clock.now());
+    if (news.length === 0 && !(webhook && this.dueNotice({ ...stored, alarms }, webhook))) return;
     await withLease(blobs, 'notifications', async () => {
       const ledger = await this.record(await this.load(), await survey(), webhook);
-      if (webhook && this.mayDeliver(ledger, webhook)) await this.deliver(ledger, webhook);
+      if (webhook) await this.deliver(ledger, webhook);
     });
   }
 
-  private mayDeliver(ledger: Ledger, webhook: Webhook): boolean {
-    const retryAt = backoffOf(ledger, webhook)?.retryAt ?? 0;
-    return nextNotice(ledger.alarms) !== undefined && this.services.clock.now() >= retryAt;
+  private dueNotice({ alarms, backoff }: Ledger, webhook: Webhook): Notice | undefined {
+    const [now, digest] = [this.services.clock.now(), digestOf(webhook)];
+    const isDue = (wait: Backoff): boolean => wait.webhook !== digest || now >= wait.retryAt;
+    return backoff && !isDue(backoff) ? undefined : nextNotice(alarms, isDue);
   }
 
   private async record(before: Ledger, surveys: Survey[], webhook: Webhook | undefined): Promise<Ledger> {
     const { clock, log } = this.services;
-    const { alarms, news } = takeStock(before.alarms, surveys, clock.now());
+    const { alarms, news } = updateAlarms(before.alarms, surveys, clock.now());
     for (const notice of news) log[notice.event === 'raised' ? 'warn' : 'info'](logLine(notice));
     // A webhook that is added later hears of what is still open, and not of the past.
     const ledger = {
@@ -84,18 +98,28 @@ export class Notifier {
     return ledger;
   }
 
-  /** In order, so that nothing clears before it was raised. */
   private async deliver(before: Ledger, webhook: Webhook): Promise<void> {
     let ledger = before;
     let url: string | undefined;
-    for (let sent = 0; sent < NOTICES_PER_TURN; sent++) {
-      const notice = nextNotice(ledger.alarms);
+    for (let tried = 0; tried < NOTICES_PER_TURN; tried++) {
+      const notice = this.dueNotice(ledger, webhook);
       if (!notice) return;
       try {
         url ??= await this.urlOf(webhook);
         await this.services.webhook.post(url, payloadOf(notice, url));
       } catch (error) {
-        return this.backOff(ledger, webhook, notice, error);
+        // Without a URL it was Key Vault that failed, and not the webhook.
+        const refused = url !== undefined && isRefusal(error);
+        const backoff = await this.backOff(
+          refused ? notice.alarm.backoff : ledger.backoff,
+          webhook,
+          notice,
+          error,
+        );
+        if (!refused) return this.store({ ...ledger, backoff });
+        ledger = { version: VERSION, alarms: afterRefusal(ledger.alarms, notice, backoff) };
+        await this.store(ledger);
+        continue;
       }
       ledger = { version: VERSION, alarms: afterDelivery(ledger.alarms, notice) };
       await this.store(ledger);
@@ -103,17 +127,21 @@ export class Notifier {
     }
   }
 
-  private async backOff(ledger: Ledger, webhook: Webhook, notice: Notice, error: unknown): Promise<void> {
+  /** Reports a failure, and gives the next pause. Only the first failure in a row goes to the journal. */
+  private async backOff(
+    before: Backoff | undefined,
+    webhook: Webhook,
+    notice: Notice,
+    error: unknown,
+  ): Promise<Backoff> {
     const { clock, log } = this.services;
-    const failures = (backoffOf(ledger, webhook)?.failures ?? 0) + 1;
+    const digest = digestOf(webhook);
+    const failures = before?.webhook === digest ? before.failures + 1 : 1;
     const asked = error instanceof AzureError ? (error.retryAfterMs ?? 0) : 0;
-    const pause = Math.min(LONGEST_PAUSE, Math.max(asked, (NOTIFY_INTERVAL / 2) * 2 ** (failures - 1)));
+    const pause = Math.min(LONGEST_PAUSE, Math.max(asked, FIRST_PAUSE * 2 ** (failures - 1)));
     log.warn(`A notification was not delivered, and will be tried again: ${messageOf(error)}`);
-    await this.store({
-      ...ledger,
-      backoff: { failures, retryAt: clock.now() + pause, webhook: digestOf(webhook) },
-    });
     if (failures === 1) await this.journal.record([entryOf(notice, messageOf(error))]);
+    return { failures, retryAt: clock.now() + pause, webhook: digest };
   }
 
   private async urlOf(webhook: Webhook): Promise<string> {

@@ -5,33 +5,48 @@ import { attempt, type Reading } from '../core/reading.js';
 import { familyOfOther } from '../lifecycle/replacement/names.js';
 import { accountConditions } from '../reconcile/conditions.js';
 import { SlowRead } from '../reconcile/slow-read.js';
-import type { Survey } from './ledger.js';
+import { UnreadableBlobError } from '../store/format.js';
+import type { Subject, Survey } from './ledger.js';
 import { Notifier } from './notifier.js';
 
-async function surveyAccount({ states }: Keeper, { id, name }: AccountConfig): Promise<Survey> {
+/** A state blob that is damaged needs a person. Storage that does not answer comes back by itself. */
+async function survey(
+  id: string,
+  subject: Subject,
+  read: () => Promise<Survey['subjects']>,
+): Promise<Survey> {
   const source = id.toLowerCase();
-  const state = await attempt(() => states.read(id));
-  if (!state.known) return { source };
-  // What matters about the other pool of a replacement is a condition of the one that has the name.
-  const named = [...state.value.pools.values()].filter(
-    (pool) => !familyOfOther(state.value.lineages, pool.id),
-  );
-  const pools = named.map((pool) => ({
-    subject: { kind: 'pool', name: pool.id, account: name } as const,
-    conditions: pool.status?.conditions ?? [],
-  }));
-  const own = { subject: { kind: 'account', name } as const, conditions: accountConditions(state.value) };
-  return { source, subjects: [own, ...pools] };
+  try {
+    return { source, subjects: await read() };
+  } catch (error) {
+    const damaged = error instanceof UnreadableBlobError;
+    const conditions = damaged
+      ? [{ code: 'StateUnreadable', message: error.message, needsPerson: true }]
+      : [];
+    return { source, subjects: [{ subject, conditions }], incomplete: true };
+  }
 }
 
-async function surveyTarget({ targets }: Keeper, { id, name }: TargetConfig): Promise<Survey> {
-  const source = id.toLowerCase();
-  const state = await attempt(() => targets.states.read(id));
-  if (!state.known) return { source };
-  return {
-    source,
-    subjects: [{ subject: { kind: 'target', name }, conditions: state.value.status?.conditions ?? [] }],
-  };
+function surveyAccount({ states }: Keeper, { id, name }: AccountConfig): Promise<Survey> {
+  const subject = { kind: 'account', name } as const;
+  return survey(id, subject, async () => {
+    const state = await states.read(id);
+    // What matters about the other pool of a replacement is a condition of the one that has the name.
+    const named = [...state.pools.values()].filter((pool) => !familyOfOther(state.lineages, pool.id));
+    const pools = named.map((pool) => ({
+      subject: { kind: 'pool', name: pool.id, account: name } as const,
+      conditions: pool.status?.conditions ?? [],
+    }));
+    return [{ subject, conditions: accountConditions(state) }, ...pools];
+  });
+}
+
+function surveyTarget({ targets }: Keeper, { id, name }: TargetConfig): Promise<Survey> {
+  const subject = { kind: 'target', name } as const;
+  return survey(id, subject, async () => {
+    const { status } = await targets.states.read(id);
+    return [{ subject, conditions: status?.conditions ?? [] }];
+  });
 }
 
 function surveyAll(keeper: Keeper, config: Config): Promise<Survey[]> {

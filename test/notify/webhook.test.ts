@@ -3,11 +3,12 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { httpWebhook } from '../../src/azure/webhook.js';
 import { loadConfig } from '../../src/config/load.js';
 import { DAY } from '../../src/core/clock.js';
-import { AzureError } from '../../src/core/errors.js';
+import { AzureError, failureKindOf } from '../../src/core/errors.js';
 import { payloadOf } from '../../src/notify/payload.js';
 import { serve } from '../../src/sandbox/serve.js';
 import { certified, VAULT } from '../certificates/support.js';
-import { configText } from '../support/rig.js';
+import { stateBlobName } from '../../src/store/state-store.js';
+import { accountId, configText } from '../support/rig.js';
 
 const HOOK = 'https://hooks.example.com/services/T0/very-secret';
 
@@ -15,7 +16,7 @@ async function watched({ webhook = HOOK, ...options } = {}) {
   const receiver = { posts: [], tries: 0, answer: async () => {} };
   const post = async (url, payload) => {
     receiver.tries++;
-    await receiver.answer();
+    await receiver.answer(payload);
     receiver.posts.push({ url, ...payload });
   };
   const config = webhook ? { notify: { webhook } } : {};
@@ -88,6 +89,22 @@ describe('conditions that need a person', () => {
     expect(heard()).toEqual(['raised CertificateExpiry 30d']);
   });
 
+  it('include a damaged state blob, until it is restored', async () => {
+    const { rig, run, heard } = await watched({ days: 20 });
+    await run('1m');
+    const name = stateBlobName(accountId());
+    const { bytes } = rig.blobs.stored.get(name);
+    for (const stored of [Buffer.from('{'), bytes]) {
+      await rig.blobs.port.write(name, stored, 'any');
+      await rig.app.notify();
+    }
+    expect(heard()).toEqual([
+      'raised CertificateExpiry 30d',
+      'raised StateUnreadable',
+      'cleared StateUnreadable',
+    ]);
+  });
+
   it('are logged without a webhook, and go to one from Key Vault that is added later', async () => {
     const { rig, run, pool, receiver } = await watched({ days: 20, webhook: null });
     await run('2m');
@@ -99,6 +116,45 @@ describe('conditions that need a person', () => {
     await rig.configure({ pools: { p: pool }, notify: { webhook: { keyVault: `${VAULT}/secrets/hook` } } });
     await run('1m');
     expect(receiver.posts.map(({ url }) => url)).toEqual([HOOK]);
+  });
+});
+
+describe('a notice that the webhook refuses', () => {
+  const refusing = (status, matches) => async (payload) => {
+    if (matches(payload))
+      throw new AzureError(failureKindOf(status), `The webhook answered ${status}.`, { status });
+  };
+
+  it.each([400, 403, 500])('with %i delays no other, and is sent once it is taken', async (status) => {
+    const { rig, run, pool, config, heard, receiver } = await watched({ days: 20 });
+    receiver.answer = refusing(status, ({ condition }) => condition.code === 'CertificateExpiry');
+    await run('20m');
+    expect(receiver.tries).toBeLessThan(9);
+    await rig.configure({ ...config, pools: { p: { ...pool, startTask: { commandLine: 'exit 1' } } } });
+    await rig.runUntil(async () => (await rig.conditions('p')).includes('RolledBack'));
+    rig.restart();
+    await rig.app.notify();
+    expect(heard()).toEqual(['raised RolledBack']);
+    receiver.answer = async () => {};
+    await run('15m');
+    expect(heard()).toEqual(['raised RolledBack', 'raised CertificateExpiry 30d']);
+    const entries = rig.journal.filter(({ kind }) => kind === 'notification');
+    expect(entries.map(({ outcome }) => outcome)).toEqual(['failed', 'done', 'done']);
+  });
+
+  it('never says that a condition has cleared after a later one has raised it again', async () => {
+    const { rig, run, heard, receiver } = await watched();
+    const name = stateBlobName(accountId());
+    const { bytes } = rig.blobs.stored.get(name);
+    receiver.answer = refusing(400, ({ event }) => event === 'cleared');
+    for (const stored of [Buffer.from('{'), bytes, Buffer.from('{')]) {
+      await rig.blobs.port.write(name, stored, 'any');
+      await rig.app.notify();
+    }
+    receiver.answer = async () => {};
+    rig.tolerateFailures = true;
+    await run('1m');
+    expect(heard()).toEqual(['raised StateUnreadable', 'raised StateUnreadable']);
   });
 });
 
