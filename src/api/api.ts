@@ -1,3 +1,4 @@
+// The admin API: every route behind its guard, and problem details for whatever goes wrong.
 import { OpenAPIHono, type RouteConfig } from '@hono/zod-openapi';
 import type { Keeper } from '../app/keeper.js';
 import { nearest } from '../core/text.js';

@@ -1,16 +1,17 @@
 // Routes about one pool: `/pools/{pool}/...?account=`.
 import { z } from 'zod';
-import { findPool } from '../app/find-pool.js';
 import type { Keeper } from '../app/keeper.js';
 import { isGlob } from '../config/config.js';
+import type { NodeInfo } from '../core/batch.js';
+import { isFailure } from '../core/errors.js';
 import type { BatchPort } from '../core/ports/batch.js';
 import { underConfigNames } from '../definitions/named-batch.js';
 import type { PoolVerb } from '../reconcile/commands.js';
 import { poolStateOf } from '../reconcile/state.js';
-import { type PoolRecord, readAccount } from '../monitoring/fleet.js';
+import { type PoolRecord, readAccount, readPool } from '../monitoring/fleet.js';
 import { poolView } from '../monitoring/pool-view.js';
 import { Refusal } from './problem.js';
-import { type Call, jsonReply, type Route, route } from './route.js';
+import { type Call, commandReply, type Route, route } from './route.js';
 import { type VerbReply, verbReplySchema } from './schemas/pool.js';
 
 export const poolParams = z.object({
@@ -23,13 +24,6 @@ export const poolQuery = z.strictObject({
 
 type PoolCall<Body = unknown> = Call<z.output<typeof poolParams>, z.output<typeof poolQuery>, Body>;
 
-async function readPool({ keeper, params, query }: PoolCall): Promise<PoolRecord> {
-  const current = await keeper.configs.current();
-  const { account, config, id } = await findPool(current?.config, keeper.states, params.pool, query.account);
-  const owner = await readAccount(keeper, account, Date.parse(current?.revision.savedAt ?? ''));
-  return { owner, config, state: poolStateOf(owner.state, id) };
-}
-
 /** A glob matches any number of ids, so one that no pass has seen is most likely a slip. */
 function existing(pool: PoolRecord): PoolRecord {
   const { owner, config, state } = pool;
@@ -39,8 +33,17 @@ function existing(pool: PoolRecord): PoolRecord {
 }
 
 /** The pool that a route with `poolParams` and `poolQuery` is about. */
-export async function poolOf(call: PoolCall): Promise<PoolRecord> {
-  return existing(await readPool(call));
+export async function poolOf({ keeper, params, query }: PoolCall): Promise<PoolRecord> {
+  return existing(await readPool(keeper, params.pool, query.account));
+}
+
+/** For routes that would take the empty state, which stands in for an unreadable one, as the truth. */
+export function requireState({ owner: { unreadable } }: PoolRecord): void {
+  if (unreadable !== undefined) throw new Refusal(503, `The account's state cannot be read: ${unreadable}`);
+}
+
+export function notInBatch({ owner, state }: PoolRecord): Refusal {
+  return new Refusal(404, `Account ${owner.account.name} has no pool "${state.id}".`);
 }
 
 /** For reading from Batch now, rather than from the last pass. */
@@ -48,6 +51,13 @@ export async function batchOf(keeper: Keeper, { owner }: PoolRecord): Promise<Ba
   const { services } = keeper;
   const batchUrl = owner.state.batchUrl ?? (await services.accounts.getAccount(owner.account.id)).batchUrl;
   return underConfigNames(services.batchAt(batchUrl), owner.state.lineages);
+}
+
+export async function liveNodes(keeper: Keeper, pool: PoolRecord): Promise<NodeInfo[]> {
+  const batch = await batchOf(keeper, pool);
+  return batch.listNodes(pool.state.id).catch((error: unknown) => {
+    throw isFailure(error, 'notFound') ? notInBatch(pool) : error;
+  });
 }
 
 interface VerbSpec<Body extends z.ZodType> {
@@ -74,17 +84,16 @@ export function poolVerb<Body extends z.ZodType>(verb: VerbSpec<Body>): Route {
     reply: verbReplySchema,
     statuses: { 202: 'Stored for the next pass.', 409: 'The verb does not apply just now.' },
     async handle(call) {
-      const { keeper, caller } = call;
-      const pool = await (verb.evenIfUnseen ? readPool(call) : poolOf(call));
-      const { account, unreadable, configuredAt, now } = pool.owner;
-      if (unreadable !== undefined)
-        throw new Refusal(503, `The account's state cannot be read: ${unreadable}`);
+      const { keeper, caller, params, query } = call;
+      const pool = await (verb.evenIfUnseen ? readPool(keeper, params.pool, query.account) : poolOf(call));
+      requireState(pool);
+      const { account, configuredAt, now } = pool.owner;
       const command = { ...(await verb.command(pool, call)), pool: pool.state.id, by: caller.name, at: now };
       const applied = await keeper.command(account, [command]);
       const owner = await readAccount(keeper, account, configuredAt);
       const after = { ...pool, owner, state: poolStateOf(owner.state, pool.state.id) };
       const reply: VerbReply = { applied, pool: poolView(applied ? existing(after) : after) };
-      return jsonReply(reply, applied ? 200 : 202);
+      return commandReply(reply);
     },
   });
 }

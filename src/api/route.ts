@@ -1,3 +1,4 @@
+// What every route is made of: checked input, a handler, and a reply without secrets.
 import type { RouteConfig } from '@hono/zod-openapi';
 import type { z } from 'zod';
 import type { Keeper } from '../app/keeper.js';
@@ -6,7 +7,7 @@ import { InputError } from '../core/errors.js';
 import { redact } from '../core/redact.js';
 import type { Caller, Role } from './auth/caller.js';
 import { parseJson, readText } from './body.js';
-import { problemSchema } from './schemas/common.js';
+import { type Documented, operationOf } from './openapi.js';
 
 /** What a route's handler is given. All of it has been checked. */
 export interface Call<Params = unknown, Query = unknown, Body = unknown> {
@@ -20,31 +21,16 @@ export interface Call<Params = unknown, Query = unknown, Body = unknown> {
   headers: Headers;
 }
 
-export interface RouteSpec<
+interface RouteSpec<
   Params extends z.ZodObject,
   Query extends z.ZodObject,
   Body extends z.ZodType,
   Reply,
-> {
-  method: 'get' | 'post' | 'put' | 'delete';
-  /** Below `/api/v1`, such as `/pools/{pool}`. */
-  path: string;
-  /** The least that a caller needs. Whatever changes anything needs `operator`. */
-  role: Role | 'anyone';
-  summary: string;
+> extends Documented {
   params?: Params;
   query?: Query;
-  /** Request headers, for the OpenAPI document only. */
-  headers?: z.ZodObject;
-  /** A JSON body. A request without one is checked as `{}`. */
   body?: Body;
-  /** The media types of a body that the handler reads from `text`. */
-  takes?: readonly string[];
   reply?: z.ZodType<Reply>;
-  /** The media types of a reply that the handler makes as a `Response`. */
-  gives?: readonly string[];
-  /** Statuses besides 200 and the usual refusals, and what each means. */
-  statuses?: Record<number, string>;
   handle(
     call: Call<z.output<Params>, z.output<Query>, z.output<Body>>,
   ): Promise<NoInfer<Reply> | Response> | NoInfer<Reply> | Response;
@@ -62,6 +48,11 @@ export function jsonReply(value: unknown, status = 200, headers: Record<string, 
   return new Response(json, { status, headers: { ...headers, 'content-type': 'application/json' } });
 }
 
+/** 202 where a command is stored but no pass has taken it yet. */
+export function commandReply<Reply extends { applied: boolean }>(reply: Reply): Response {
+  return jsonReply(reply, reply.applied ? 200 : 202);
+}
+
 function checked<Schema extends z.ZodType>(
   what: string,
   schema: Schema | undefined,
@@ -71,52 +62,6 @@ function checked<Schema extends z.ZodType>(
   const parsed = parseInput(schema, read());
   if (!parsed.ok) throw new InputError(`The ${what} is wrong: ${parsed.why}`);
   return parsed.value;
-}
-
-type Content = NonNullable<NonNullable<RouteConfig['request']>['body']>['content'];
-
-function contentOf(json: z.ZodType | undefined, others: readonly string[] = []): Content {
-  const text = others.map((type) => [
-    type,
-    { schema: { type: type.endsWith('json') ? 'object' : 'string' } },
-  ]);
-  return { ...(Object.fromEntries(text) as Content), ...(json && { 'application/json': { schema: json } }) };
-}
-
-function operationOf(
-  spec: Omit<RouteSpec<z.ZodObject, z.ZodObject, z.ZodType, unknown>, 'handle'>,
-): RouteConfig {
-  const { method, path, role, summary, params, query, headers, body, takes } = spec;
-  const success = contentOf(spec.reply, spec.gives);
-  const failure = { 'application/problem+json': { schema: problemSchema } };
-  const statuses = {
-    200: 'Done.',
-    ...(role !== 'anyone' && { 401: 'No valid credential.', 403: `The caller lacks the ${role} role.` }),
-    ...spec.statuses,
-  };
-  const responses = Object.entries(statuses).map(([status, description]) => [
-    status,
-    { description, content: Number(status) < 400 ? success : failure },
-  ]);
-  return {
-    method,
-    path,
-    summary,
-    operationId: `${method}${path}`.replace(/\W+(\w?)/g, (_, first: string) => first.toUpperCase()),
-    tags: [path.split('/')[1] ?? ''],
-    'x-role': role,
-    security: role === 'anyone' ? [] : [{ adminKey: [] }, { entra: [] }],
-    request: {
-      params,
-      query,
-      headers,
-      body: (body ?? takes) && { content: contentOf(body, takes), required: !body?.safeParse({}).success },
-    },
-    responses: {
-      ...(Object.fromEntries(responses) as RouteConfig['responses']),
-      default: { description: 'Any other refusal or failure.', content: failure },
-    },
-  };
 }
 
 /** Declares a route once, for the router, the check of the caller and of the input, and the OpenAPI document. */

@@ -31,6 +31,3 @@ export function table(header: readonly string[], rows: readonly (readonly (strin
       .trimEnd();
   return cells.map(line).join('\n');
 }
-
-export { durationFlag, numberFlag } from './flags.js';
-export { readInputBytes, readInputText } from './input.js';

@@ -10,7 +10,7 @@ const TIMINGS = { allocate: 75 * SECOND, boot: 120 * SECOND, remove: 90 * SECOND
 const STEP = SAMPLE_PERIOD;
 
 /** What a sizer sees of the modelled pool. */
-export interface PoolView {
+export interface ModelledState {
   now: number;
   waiting: number;
   running: number;
@@ -22,9 +22,9 @@ export interface PoolView {
 }
 
 /** Asked every 30 seconds for the number of nodes. */
-export type Sizer = (pool: PoolView) => number;
+export type Sizer = (pool: ModelledState) => number;
 
-export interface Setting {
+interface Scenario {
   from: number;
   until: number;
   slotsPerNode: number;
@@ -60,13 +60,13 @@ class ModelledPool {
 
   constructor(
     private readonly tasks: readonly PastTask[],
-    private readonly setting: Setting,
+    private readonly scenario: Scenario,
   ) {
-    this.target = setting.nodes;
-    this.grow(setting.from, setting.from);
+    this.target = scenario.nodes;
+    this.grow(scenario.from, scenario.from);
   }
 
-  view(now: number): PoolView {
+  view(now: number): ModelledState {
     const { nodes, started, target } = this;
     while ((this.tasks[this.submitted]?.submittedAt ?? Infinity) <= now) this.submitted++;
     let [running, usable, idle] = [0, 0, 0];
@@ -97,13 +97,13 @@ class ModelledPool {
 
   waits(): Omit<Estimate, 'rows'> {
     const unstarted = this.tasks.slice(this.started);
-    const soFar = unstarted.reduce((sum, task) => sum + this.setting.until - task.submittedAt, 0);
+    const soFar = unstarted.reduce((sum, task) => sum + this.scenario.until - task.submittedAt, 0);
     return { meanWait: (this.waited + soFar) / Math.max(1, this.tasks.length), unstarted: unstarted.length };
   }
 
   private grow(paidFrom: number, readyAt: number): void {
     while (this.nodes.length < this.target) {
-      const freeAt = Array<number>(this.setting.slotsPerNode).fill(readyAt);
+      const freeAt = Array<number>(this.scenario.slotsPerNode).fill(readyAt);
       this.nodes.push({ paidFrom, readyAt, freeAt, busyUntil: 0, goneAt: Infinity });
     }
   }
@@ -123,8 +123,9 @@ class ModelledPool {
 
   /** Deals tasks out in rounds, one to each free slot, since short ones follow each other within a step. */
   private schedule(nodes: readonly Node[], now: number, end: number): void {
-    for (let before = -1; before < this.started;) {
-      before = this.started;
+    let startedBefore: number;
+    do {
+      startedBefore = this.started;
       for (const node of nodes) {
         for (const [slot, freeAt] of node.freeAt.entries()) {
           const task = this.tasks[this.started];
@@ -137,15 +138,15 @@ class ModelledPool {
           this.started++;
         }
       }
-    }
+    } while (this.started > startedBefore);
   }
 }
 
 /** Plays `tasks`, which are in order of submission, on a pool that `sizer` sizes. No task is interrupted. */
-export function estimate(tasks: readonly PastTask[], sizer: Sizer, setting: Setting): Estimate {
-  const pool = new ModelledPool(tasks, setting);
+export function estimate(tasks: readonly PastTask[], sizer: Sizer, scenario: Scenario): Estimate {
+  const pool = new ModelledPool(tasks, scenario);
   const rows: Row[] = [];
-  for (let now = setting.from; now < setting.until; now += STEP) {
+  for (let now = scenario.from; now < scenario.until; now += STEP) {
     const paid = pool.step(now, sizer(pool.view(now)));
     if (rows.at(-1)?.[1] !== paid) rows.push([now, paid]);
   }

@@ -1,3 +1,4 @@
+// A stretch of a pool's history: what it cost, and what the same work costs under another policy.
 import type { PoolConfig } from '../config/config.js';
 import { HOUR, SECOND } from '../core/clock.js';
 import { formatDuration } from '../core/duration.js';

@@ -1,3 +1,4 @@
+// What a node costs for an hour.
 import { type Config, entriesOf, type PoolConfig } from '../config/config.js';
 
 /** US dollars per hour: Linux, East US, pay as you go, June 2026. From Azure/karpenter-provider-azure. */

@@ -36,7 +36,7 @@ export interface RecentHistory extends History {
   asOf: number;
 }
 
-export interface Sighting {
+interface Observation {
   snapshot: PoolSnapshot;
   status: { demand: number | null; waitingTasks: number; current: NodeCounts; wanted: NodeCounts };
   watching: boolean;
@@ -48,7 +48,7 @@ function isPaidFor({ state }: NodeInfo): boolean {
   return state !== 'creating' && state !== 'preempted';
 }
 
-function rowOf({ snapshot: { nodes }, status }: Sighting, now: number): Row {
+function rowOf({ snapshot: { nodes }, status }: Observation, now: number): Row {
   const paid = nodes.known ? nodes.value.filter(isPaidFor) : undefined;
   return [
     now,
@@ -75,18 +75,18 @@ export function rowsUpTo(now: number, { rows, asOf }: RecentHistory): readonly R
   return now - asOf > GAP_AFTER ? [...rows, [asOf + PASS_INTERVAL]] : rows;
 }
 
-export function withSighting(
+export function withObservation(
   before: RecentHistory | undefined,
-  sighting: Sighting,
+  observation: Observation,
   time: number,
 ): RecentHistory {
-  const { watching } = sighting;
+  const { watching } = observation;
   const recent = before ?? { ...NO_HISTORY, tasksUntil: time, watching, since: time, asOf: time };
   // Instances' clocks differ a little, and history must not run backwards.
   const now = Math.max(time, recent.asOf);
   const earlier = rowsUpTo(now, recent);
-  const row = rowOf(sighting, now);
-  const ended = tasksEndedAfter(recent.tasksUntil, sighting.snapshot);
+  const row = rowOf(observation, now);
+  const ended = tasksEndedAfter(recent.tasksUntil, observation.snapshot);
   return {
     rows: sameFigures(earlier.at(-1), row)
       ? earlier

@@ -1,9 +1,9 @@
-import { isoTime, SECOND } from '../core/clock.js';
+import type { Replay } from '../api/schemas/history.js';
+import { SECOND } from '../core/clock.js';
 import { plural } from '../core/text.js';
 import type { Formula } from '../formula/index.js';
 import { chartOf, type Period } from './period.js';
-import type { Replay } from '../api/schemas/history.js';
-import { COLUMN, gridOver, means } from './series.js';
+import { COLUMN, gridOver, gridView, means } from './series.js';
 import { FormulaSizer, unrecordedMetrics } from './sizers.js';
 
 const CHART_STEPS = 360;
@@ -24,9 +24,7 @@ export function replayFormula(period: Period, formula: Formula): Replay {
     played.unstarted > 0 && `${plural(played.unstarted, 'task')} would still be waiting.`,
   ];
   return {
-    from: isoTime(grid.from),
-    until: isoTime(until),
-    stepSeconds: grid.step / SECOND,
+    ...gridView(grid),
     tasks: tasks.length,
     actual: {
       nodeHours: period.nodeHours(COLUMN.nodes),

@@ -1,4 +1,5 @@
 // Node-hours paid, against an estimate of what the other policy would have paid on the same work.
+import type { PoolSavings } from '../api/schemas/history.js';
 import { isoTime, MINUTE, SECOND } from '../core/clock.js';
 import { formatDuration, parseDuration } from '../core/duration.js';
 import { messageOf } from '../core/errors.js';
@@ -6,7 +7,6 @@ import { compileFormula } from '../formula/index.js';
 import { baselineFormula } from '../scaling/baseline-formula.js';
 import { Period, type Played, type PoolPast } from './period.js';
 import { costOf, type Price } from './prices.js';
-import type { PoolSavings } from '../api/schemas/history.js';
 import { COLUMN, roundTo } from './series.js';
 import { FormulaSizer, unrecordedMetrics, watchedSizer } from './sizers.js';
 

@@ -1,5 +1,5 @@
 // Figures over time, kept as steps: a row holds from its time until the next row's.
-import { DAY, HOUR, MINUTE } from '../core/clock.js';
+import { DAY, HOUR, isoTime, MINUTE, SECOND } from '../core/clock.js';
 
 /** A time, then one figure per column. A figure that is null or left out was not known. */
 export type Row = readonly [at: number, ...figures: (number | null)[]];
@@ -31,7 +31,7 @@ export interface Grid {
 }
 
 /** One column within one step. */
-export interface Cell {
+interface Cell {
   knownMs: number;
   /** The figure times the milliseconds that it held. */
   area: number;
@@ -67,7 +67,7 @@ export function resample(rows: readonly Row[], column: number, { from, until, st
   return cells;
 }
 
-export function meanOf({ knownMs, area }: Cell, divisor = 1): number | null {
+function meanOf({ knownMs, area }: Cell, divisor = 1): number | null {
   return knownMs > 0 ? roundTo(area / knownMs / divisor, 2) : null;
 }
 
@@ -84,6 +84,11 @@ const ROUND_STEPS = [1 / 6, 1 / 2, 1, 2, 5, 10, 15, 30, 60, 120, 360, 1440].map(
 export function gridOver(from: number, until: number, most: number): Grid {
   const step = ROUND_STEPS.find((length) => (until - from) / length <= most) ?? DAY;
   return { from: Math.floor(from / step) * step, until, step };
+}
+
+/** A grid as the API shows it. */
+export function gridView({ from, until, step }: Grid): { from: string; until: string; stepSeconds: number } {
+  return { from: isoTime(from), until: isoTime(until), stepSeconds: step / SECOND };
 }
 
 function merged(rows: readonly Row[], grid: Grid): Row[] {
@@ -107,12 +112,8 @@ export function thinned(rows: readonly Row[], now: number): Row[] {
   for (const { age, step } of TIERS) {
     const until = Math.floor((now - age) / HOUR) * HOUR;
     // History begins where it began, not at the round time before.
-    for (const [at, ...figures] of merged(rows, {
-      from: Math.max(from, first - (first % step)),
-      until,
-      step,
-    }))
-      result.push([Math.max(at, first), ...figures]);
+    const grid = { from: Math.max(from, first - (first % step)), until, step };
+    for (const [at, ...figures] of merged(rows, grid)) result.push([Math.max(at, first), ...figures]);
     from = until;
   }
   const holding = rows.findLast(([at]) => at <= from);

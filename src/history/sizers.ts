@@ -5,7 +5,7 @@ import { type Formula, runFormula } from '../formula/index.js';
 import { formulaEnvironment } from '../scaling/formula-policy.js';
 import { type OwnSize, pace, type Step } from '../scaling/pace.js';
 import { recordSample, type SampleHistory } from '../scaling/samples.js';
-import type { PoolView, Sizer } from './estimate.js';
+import type { ModelledState, Sizer } from './estimate.js';
 import { COLUMN, type Row } from './series.js';
 
 export interface Bounds {
@@ -14,14 +14,14 @@ export interface Bounds {
   slotsPerNode: number;
 }
 
-export interface FormulaSettings extends Bounds {
+interface FormulaSettings extends Bounds {
   formula: Formula;
   interval: number;
   /** Batch runs a formula once per interval. poolkeeper runs it all the time, and paces only its steps. */
   runBy: 'batch' | 'poolkeeper';
 }
 
-const METRICS: Record<string, (pool: PoolView, slotsPerNode: number) => number> = {
+const METRICS: Record<string, (pool: ModelledState, slotsPerNode: number) => number> = {
   ActiveTasks: (pool) => pool.waiting,
   ActiveTaskSlots: (pool) => pool.waiting,
   RunningTasks: (pool) => pool.running,
@@ -77,13 +77,11 @@ export class FormulaSizer {
     let nodes = run(present);
     this.runs++;
     if (!nodes) this.failures++;
-    else if (runBy === 'poolkeeper')
-      ({ nodes, step: this.step } = pace(present, nodes, run, {
-        step: this.step,
-        interval,
-        now,
-        mayStep: true,
-      }));
+    else if (runBy === 'poolkeeper') {
+      const paced = pace(present, nodes, run, { step: this.step, interval, now, mayStep: true });
+      nodes = paced.nodes;
+      this.step = paced.step;
+    }
     this.target = nodes ?? target;
     return Math.max(min, Math.min(max, this.target.dedicated + this.target.spot));
   };

@@ -8,7 +8,7 @@ import { type AccountState, type PoolState, poolStateOf, withPoolStates } from '
 import type { PoolSnapshot } from '../scaling/snapshot.js';
 import { decodeVersioned, encodeJson, folderOf, unzipped } from '../store/format.js';
 import { updateBlob } from '../store/update.js';
-import { bounded, fullness, type History, joined, NO_HISTORY, rowsUpTo, withSighting } from './record.js';
+import { bounded, fullness, type History, joined, NO_HISTORY, rowsUpTo, withObservation } from './record.js';
 
 const HISTORY_VERSION = 1;
 
@@ -57,7 +57,7 @@ export class HistoryStore {
         pool.custody?.stage !== 'held';
       return {
         ...pool,
-        history: withSighting(pool.history, { snapshot, status: pool.status, watching }, now),
+        history: withObservation(pool.history, { snapshot, status: pool.status, watching }, now),
       };
     });
     const due = pools

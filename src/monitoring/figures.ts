@@ -1,10 +1,10 @@
 // The figures that go to Prometheus and to Application Insights. A figure that is unknown is left out.
+import type { PoolView } from '../api/schemas/pool.js';
+import type { TargetView } from '../api/schemas/target.js';
 import { SECOND } from '../core/clock.js';
 import type { Condition } from '../core/journal.js';
 import { type AccountRecord, conditionsOfAccount, poolsOf } from './fleet.js';
 import { poolView } from './pool-view.js';
-import type { PoolView } from '../api/schemas/pool.js';
-import type { TargetView } from '../api/schemas/target.js';
 
 export interface AccountSubject {
   record: AccountRecord;

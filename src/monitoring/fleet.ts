@@ -1,7 +1,7 @@
 // The config and the stored state, read together for a request.
-import { accountsNamed } from '../app/find-pool.js';
+import { accountsNamed, findPool } from '../app/find-pool.js';
 import type { Keeper } from '../app/keeper.js';
-import { type AccountConfig, configOfPool, type PoolConfig } from '../config/config.js';
+import { type AccountConfig, type Config, configOfPool, type PoolConfig } from '../config/config.js';
 import { MINUTE } from '../core/clock.js';
 import { messageOf } from '../core/errors.js';
 import type { Condition } from '../core/journal.js';
@@ -30,6 +30,11 @@ export interface PoolRecord {
   state: PoolState;
 }
 
+async function readConfig({ configs }: Keeper): Promise<{ config?: Config; configuredAt: number }> {
+  const current = await configs.current();
+  return { config: current?.config, configuredAt: current ? Date.parse(current.revision.savedAt) : 0 };
+}
+
 /** Never fails, so that one account hides no other. */
 export async function readAccount(
   keeper: Keeper,
@@ -45,11 +50,18 @@ export async function readAccount(
 
 /** Every account of the config, or only the one that is named. */
 export async function readFleet(keeper: Keeper, only?: string): Promise<AccountRecord[]> {
-  const current = await keeper.configs.current();
-  const configuredAt = Date.parse(current?.revision.savedAt ?? '');
+  const { config, configuredAt } = await readConfig(keeper);
   return Promise.all(
-    accountsNamed(current?.config, only).map((account) => readAccount(keeper, account, configuredAt)),
+    accountsNamed(config, only).map((account) => readAccount(keeper, account, configuredAt)),
   );
+}
+
+/** The pool that `name` means: its id, or its key in the config. */
+export async function readPool(keeper: Keeper, name: string, accountName?: string): Promise<PoolRecord> {
+  const { config, configuredAt } = await readConfig(keeper);
+  const found = await findPool(config, keeper.states, name, accountName);
+  const owner = await readAccount(keeper, found.account, configuredAt);
+  return { owner, config: found.config, state: poolStateOf(owner.state, found.id) };
 }
 
 export function isOverdue({ state, unreadable, configuredAt, now }: AccountRecord): boolean {

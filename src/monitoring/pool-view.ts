@@ -1,12 +1,15 @@
+// A pool as the API, the metrics and the dashboard show it.
+import type { PoolView } from '../api/schemas/pool.js';
 import { isoTime } from '../core/clock.js';
 import type { Condition } from '../core/journal.js';
+import { costOf, priceOf } from '../history/prices.js';
+import { roundTo } from '../history/series.js';
 import { batchIdOf } from '../lifecycle/replacement/names.js';
 import { lineageOf } from '../lifecycle/replacement/state.js';
 import { replacementView } from '../lifecycle/replacement/view.js';
 import { rolloutView } from '../lifecycle/rollout/view.js';
 import { total } from '../scaling/census.js';
 import { conditionsOfAccount, isOverdue, type PoolRecord } from './fleet.js';
-import type { PoolView } from '../api/schemas/pool.js';
 
 function whyUnseen({ owner, state }: PoolRecord): Condition {
   if ((owner.state.asOf ?? -Infinity) <= owner.configuredAt)
@@ -22,11 +25,9 @@ function conditionsOf(pool: PoolRecord): Condition[] {
   return shared.length > 0 ? shared : [whyUnseen(pool)];
 }
 
-function costPerHour({ config: { price }, state: { status } }: PoolRecord): number | null {
-  if (!price || !status) return null;
-  const cost =
-    status.current.dedicated * price.dedicated + status.current.spot * (price.spot ?? price.dedicated);
-  return Number(cost.toFixed(6));
+function costPerHour({ config, state: { status } }: PoolRecord): number | null {
+  const price = status && priceOf(config, status.vmSize, 'config');
+  return price ? roundTo(costOf(price, total(status.current), status.current.spot), 6) : null;
 }
 
 function overridesOf({ owner, state }: PoolRecord): Pick<PoolView, 'pin' | 'pause' | 'protectedNodes'> {

@@ -74,13 +74,18 @@ describe('the list of pools', () => {
     expect((await rig.api('GET', '/pools')).status).toBe(503);
   });
 
-  it('costs two reads of storage and none of Batch for 500 pools', async () => {
+  it('costs a few reads of storage and none of Batch for 500 pools, as does all else that is polled', async () => {
     const rig = await rigWith({ pools: { 'p*': { scale, mode: 'observe' } } }, { model: { poolQuota: 500 } });
     for (let index = 0; index < 500; index++) rig.addPool(`p${index}`);
     await rig.tick();
     rig.calls.length = 0;
     expect((await rig.api('GET', '/pools')).body.pools).toHaveLength(500);
     expect(rig.calls.map(({ service }) => service)).toEqual(['blobs', 'blobs']);
+    for (const path of ['/accounts', '/targets', '/history', '/metrics', '/journal', '/health']) {
+      rig.calls.length = 0;
+      expect((await rig.api('GET', path)).status, path).toBe(200);
+      expect(rig.calls.map(({ service }) => service).join(' '), path).toMatch(/^(blobs ?){1,3}$/);
+    }
   });
 });
 

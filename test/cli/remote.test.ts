@@ -1,25 +1,20 @@
-import { createServer } from 'node:http';
-import { getRequestListener } from '@hono/node-server';
 import { expect, it, onTestFinished } from 'vitest';
+import { serve } from '../../src/sandbox/serve.js';
 import { BAD, fleet, NEW } from '../lifecycle/support.js';
 import { runCli, scratchFile } from '../support/cli.js';
 import { ADMIN_KEY, configText, rigWith } from '../support/rig.js';
 
 /** Serves the rig's app on loopback, and gives the program aimed at it. */
 async function programFor(rig, afterEachRequest = async () => {}) {
-  const server = createServer(
-    getRequestListener(
-      async (request) => {
-        const response = await rig.app.fetch(request);
-        await afterEachRequest();
-        return response;
-      },
-      { overrideGlobalObjects: false },
-    ),
-  );
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => void server.close());
-  const env = { POOLKEEPER_URL: `http://127.0.0.1:${server.address().port}`, POOLKEEPER_KEY: ADMIN_KEY };
+  const app = await serve({
+    async fetch(request) {
+      const response = await rig.app.fetch(request);
+      await afterEachRequest();
+      return response;
+    },
+  });
+  onTestFinished(() => app.close());
+  const env = { POOLKEEPER_URL: app.url, POOLKEEPER_KEY: ADMIN_KEY };
   return (line: string, ...more: string[]) => runCli([...line.split(' '), ...more], { env });
 }
 
@@ -83,3 +78,25 @@ it('gives up waiting when told to', async () => {
   const ended = await (await programFor(pool.rig))('rollout status p --wait --timeout 0');
   expect(ended).toMatchObject({ code: 1, stderr: expect.stringContaining('Not done after 0s') });
 });
+
+it('marks in the journal what was only observed', async () => {
+  const rig = await rigWith({ pools: { render: { mode: 'observe', scale: { max: 5, fixed: 2 } } } });
+  await rig.tick();
+  const run = await programFor(rig);
+  expect((await run('journal --kind resize')).stdout).toMatch(/to 2 nodes.* \(observed only\)$/m);
+});
+
+it.each(['adopt', 'release'])(
+  'fails to %s --all of an account that is misspelt or cannot be read',
+  async (verb) => {
+    const rig = await rigWith({ pools: { 'nf-*': { scale: { max: 5 } } } });
+    rig.addPool('nf-1');
+    await rig.tick();
+    rig.fail(({ args }) => String(args[0]).endsWith('state.json.gz'));
+    const run = await programFor(rig);
+    expect(await Promise.all([run(`${verb} --all --account mian`), run(`${verb} --all`)])).toMatchObject([
+      { code: 1, stderr: expect.stringContaining('no account "mian"') },
+      { code: 1, stderr: expect.stringContaining("Account main: The account's state cannot be read") },
+    ]);
+  },
+);

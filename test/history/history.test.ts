@@ -5,7 +5,7 @@ import { bounded, type History, joined, MAX_TASKS, NO_HISTORY } from '../../src/
 import { COLUMN, resample, type Row } from '../../src/history/series.js';
 import { readTrace } from '../../src/simulate/traces/index.js';
 import { stateBlobName } from '../../src/store/state-store.js';
-import { accountId, type Rig, rigWith } from '../support/rig.js';
+import { accountId, NAMESPACE, type Rig, rigWith } from '../support/rig.js';
 import { bursts, paidNodeHours } from './support.js';
 
 const RENDER = { pools: { render: { scale: { max: 20 } } } };
@@ -35,6 +35,18 @@ describe("a pool's history", () => {
     await rig.run('10m');
     const { nodes } = await chart(rig, '?steps=10');
     expect(nodes.slice(1, 9)).toEqual([3, 3, null, null, null, null, null, 3]);
+  });
+
+  it("shows no demand in the fleet's outline while a queue cannot be read", async () => {
+    const queues = { frames: { namespace: NAMESPACE, queue: 'frames' } };
+    const rig = await rigWith({ pools: { render: { scale: { max: 3, queues } } } });
+    const newest = async () => (await rig.api('GET', '/history')).body.pools[0].demand.at(-1);
+    rig.broker.send('frames', [{ body: '1' }, { body: '2' }]);
+    await rig.run('5m');
+    expect(await newest()).toBe(2);
+    rig.fail(({ service }) => service === 'queues');
+    await rig.run('6m');
+    expect(await newest()).toBeNull();
   });
 
   it('costs a quiet account no blob, and keeps little of a busy pool in the state', async () => {

@@ -91,14 +91,45 @@ describe('savings', () => {
   });
 });
 
+describe("a fleet's savings", () => {
+  it.each(['24h', '2024-01-01'])('are not read again at each poll of the time since %s', async (since) => {
+    const ids = Array.from({ length: 40 }, (_, index) => `p${index}`);
+    const rig = await rigWith({ pools: Object.fromEntries(ids.map((id) => [id, { scale: { max: 1 } }])) });
+    await rig.tick();
+    const reads = [];
+    for (let poll = 0; poll < 4; poll++) {
+      rig.calls.length = 0;
+      expect((await rig.api('GET', `/savings?since=${since}`)).body.pools).toHaveLength(40);
+      reads.push(rig.calls.filter(({ args }) => String(args[0]).includes('/history/')).length);
+      rig.advance('15s');
+    }
+    expect(reads).toEqual([40, 0, 0, 40]);
+  });
+
+  it('take an account in any letter case, and refuse one that is not there', async () => {
+    const rig = await rigWith(render());
+    await rig.tick();
+    expect((await rig.api('GET', '/savings?account=MAIN')).body.pools).toHaveLength(1);
+    expect((await rig.api('GET', '/savings?account=mian')).status).toBe(404);
+  });
+
+  it('show a pool whose state cannot be read as unknown', async () => {
+    const rig = await rigWith(render());
+    rig.fail(({ args }) => String(args[0]).endsWith('state.json.gz'));
+    expect((await rig.api('GET', '/savings')).body.pools).toMatchObject([
+      { id: 'render', paidNodeHours: null },
+    ]);
+  });
+});
+
 it('leaves estimates for the next request once its time has run out', async () => {
   const rig = await rigWith(render());
   const [config] = requireConfig(configText(render()), 'config').accounts.get('main').pools.values();
   await rig.tick();
   const answer = await savings(rig);
   const cache = new SavingsCache();
-  const ask = (until, signal) =>
-    cache.answer({ config, poolId: 'render', from: until - 1, until }, signal, async () => answer);
+  const ask = (until, outOfTime) =>
+    cache.answer(config, 'render', { from: until - 1, until, pools: 1, outOfTime }, async () => answer);
   expect(await ask(1, AbortSignal.abort())).toBeUndefined();
   expect(await ask(1, new AbortController().signal)).toBe(answer);
   expect(await ask(1e15, AbortSignal.abort())).toBe(answer);

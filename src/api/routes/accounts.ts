@@ -1,16 +1,25 @@
 import { z } from 'zod';
+import type { Keeper } from '../../app/keeper.js';
+import type { TargetConfig } from '../../config/config.js';
 import { isoTime } from '../../core/clock.js';
 import { messageOf } from '../../core/errors.js';
 import { listSome } from '../../core/text.js';
-import { type AccountRecord, conditionsOfAccount, poolsOf, readAccount, readFleet } from '../../monitoring/fleet.js';
+import {
+  type AccountRecord,
+  conditionsOfAccount,
+  poolsOf,
+  readAccount,
+  readFleet,
+} from '../../monitoring/fleet.js';
 import { Refusal } from '../problem.js';
-import { jsonReply, type Route, route } from '../route.js';
+import { commandReply, type Route, route } from '../route.js';
 import {
   accountSchema,
   accountsVerbReplySchema,
   type AccountView,
   callerSchema,
 } from '../schemas/account.js';
+import { onlyAccount } from '../schemas/common.js';
 
 function accountView(record: AccountRecord): AccountView {
   const { account, state, unreadable } = record;
@@ -26,13 +35,45 @@ function accountView(record: AccountRecord): AccountView {
   };
 }
 
-function everyPoolVerb(path: string, type: 'pauseAll' | 'resumeAll', summary: string): Route {
+type FleetVerb = 'pauseAll' | 'resumeAll';
+
+/** One that fails does not keep the command from the others. Gives true where each has taken it already. */
+async function commandAll(
+  keeper: Keeper,
+  accounts: readonly AccountRecord[],
+  targets: readonly TargetConfig[],
+  type: FleetVerb,
+  by: string,
+): Promise<boolean> {
+  const failures: string[] = [];
+  const failed = (what: string, error: unknown): false => {
+    failures.push(`${what} (${messageOf(error)})`);
+    return false;
+  };
+  const applied = await Promise.all([
+    ...accounts.map(({ account, now }) =>
+      keeper
+        .command(account, [{ type, by, at: now }])
+        .catch((error: unknown) => failed(`account ${account.name}`, error)),
+    ),
+    ...targets.map((target) =>
+      keeper.targets
+        .command(target, { type }, by)
+        .catch((error: unknown) => failed(`target ${target.name}`, error)),
+    ),
+  ]);
+  if (failures.length > 0)
+    throw new Refusal(503, `It could not be stored for ${listSome(failures)}. Any other account has it.`);
+  return applied.every(Boolean);
+}
+
+function everyPoolVerb(path: string, type: FleetVerb, summary: string): Route {
   return route({
     method: 'post',
     path,
     role: 'operator',
     summary,
-    query: z.strictObject({ account: z.string().max(64).optional().describe("Only this account's pools.") }),
+    query: z.strictObject({ account: onlyAccount }),
     // Strict, so that someone who names a pool here does not stop all the others.
     body: z.strictObject({}),
     reply: accountsVerbReplySchema,
@@ -41,28 +82,11 @@ function everyPoolVerb(path: string, type: 'pauseAll' | 'resumeAll', summary: st
       const records = await readFleet(keeper, query.account);
       const targets = query.account === undefined ? ((await keeper.config())?.targets ?? []) : [];
       if (records.length + targets.length === 0) throw new Refusal(409, 'The config names no account.');
-      const failures: string[] = [];
-      const failing = (what: string) => (error: unknown) => {
-        failures.push(`${what} (${messageOf(error)})`);
-        return false;
-      };
-      const outcomes = await Promise.all([
-        ...records.map(({ account, now }) =>
-          keeper
-            .command(account, [{ type, by: caller.name, at: now }])
-            .catch(failing(`account ${account.name}`)),
-        ),
-        ...targets.map((target) =>
-          keeper.targets.command(target, { type }, caller.name).catch(failing(`target ${target.name}`)),
-        ),
-      ]);
-      if (failures.length > 0)
-        throw new Refusal(503, `It could not be stored for ${listSome(failures)}. Any other account has it.`);
+      const applied = await commandAll(keeper, records, targets, type, caller.name);
       const after = await Promise.all(
         records.map(({ account, configuredAt }) => readAccount(keeper, account, configuredAt)),
       );
-      const applied = outcomes.every(Boolean);
-      return jsonReply({ applied, accounts: after.map(accountView) }, applied ? 200 : 202);
+      return commandReply({ applied, accounts: after.map(accountView) });
     },
   });
 }

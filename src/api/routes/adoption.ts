@@ -4,18 +4,16 @@ import type { Keeper } from '../../app/keeper.js';
 import type { PoolInfo } from '../../core/batch.js';
 import { isFailure } from '../../core/errors.js';
 import type { PoolRecord } from '../../monitoring/fleet.js';
-import { batchOf, poolVerb } from '../pool-route.js';
+import { batchOf, notInBatch, poolVerb } from '../pool-route.js';
 import { Refusal } from '../problem.js';
 import type { Route } from '../route.js';
 
 /** Undefined where Batch does not answer just now: the request is stored all the same, and a pass checks again. */
 async function livePool(keeper: Keeper, pool: PoolRecord): Promise<PoolInfo | undefined> {
-  const { id } = pool.state;
   try {
-    return await (await batchOf(keeper, pool)).getPool(id);
+    return await (await batchOf(keeper, pool)).getPool(pool.state.id);
   } catch (error) {
-    if (isFailure(error, 'notFound'))
-      throw new Refusal(404, `Account ${pool.owner.account.name} has no pool "${id}".`);
+    if (isFailure(error, 'notFound')) throw notInBatch(pool);
     if (isFailure(error, 'unavailable', 'throttled')) return undefined;
     throw error;
   }

@@ -30,12 +30,14 @@ async function proposedConfig(keeper: Keeper, caller: Caller, text: string, file
     ...targets,
   ];
   const ours = resourcesOf(await configInForce(keeper));
-  const stranger = resourcesOf(config).find(({ id }) => !ours.some((one) => sameId(one.id, id)));
-  if (stranger)
+  const foreign = resourcesOf(config).find(({ id }) => !ours.some((one) => sameId(one.id, id)));
+  if (foreign) {
+    const kind = config.accounts.has(foreign.name) ? 'account' : 'target';
     throw new Refusal(
       403,
-      `Only an operator may plan for ${config.accounts.has(stranger.name) ? 'account' : 'target'} ${stranger.name}, which is not in the config in force.`,
+      `Only an operator may plan for ${kind} ${foreign.name}, which is not in the config in force.`,
     );
+  }
   return config;
 }
 

@@ -2,8 +2,8 @@
 import { z } from 'zod';
 import { DAY } from '../../core/clock.js';
 import { InputError } from '../../core/errors.js';
-import { checkFormula, compileFormula, type FormulaCheck } from '../../formula/index.js';
-import { dryRun } from '../dry-run.js';
+import { compileFormula } from '../../formula/index.js';
+import { checkForPool, dryRun } from '../pool-formula.js';
 import type { PoolRecord } from '../../monitoring/fleet.js';
 import { poolOf, poolParams, poolQuery } from '../pool-route.js';
 import { poolView } from '../../monitoring/pool-view.js';
@@ -24,11 +24,6 @@ function formulaOf({ config: { policy }, state }: PoolRecord, given: string | un
   throw new InputError(`Pool ${state.id} has no formula of its own. Give one.`);
 }
 
-function checkFor({ config, state }: PoolRecord, text: string): FormulaCheck {
-  const queues = [...config.scale.queues.keys()];
-  return checkFormula(text, { use: 'pool', queues, bounded: true, slotsPerNode: state.status?.slotsPerNode });
-}
-
 function newestSamples({ state: { samples } }: PoolRecord): Why['samples'] {
   const values = samples?.rows.at(-1)?.values;
   return Object.fromEntries(samples?.metrics.map((metric, index) => [metric, values?.[index] ?? null]) ?? []);
@@ -44,9 +39,9 @@ export const EXPLAIN_ROUTES: readonly Route[] = [
     async handle(call) {
       const pool = await poolOf(call);
       const { owner, config, state } = pool;
-      const mine = { account: owner.account.name, pool: state.id };
       const { entries } = await call.keeper.journal.read({
-        ...mine,
+        account: owner.account.name,
+        pool: state.id,
         since: owner.now - DAY,
         limit: RECENT_ENTRIES,
       });
@@ -68,7 +63,7 @@ export const EXPLAIN_ROUTES: readonly Route[] = [
     reply: formulaCheckSchema,
     async handle(call) {
       const pool = await poolOf(call);
-      return checkFor(pool, formulaOf(pool, call.body.formula));
+      return checkForPool(pool, formulaOf(pool, call.body.formula));
     },
   }),
   route({
@@ -82,7 +77,7 @@ export const EXPLAIN_ROUTES: readonly Route[] = [
     async handle(call) {
       const pool = await poolOf(call);
       const text = formulaOf(pool, call.body.formula);
-      const check = checkFor(pool, text);
+      const check = checkForPool(pool, text);
       if (!check.ok) return check;
       const run = dryRun(pool, compileFormula(text));
       if (!run) throw new Refusal(409, `Pool ${pool.state.id} has no samples. ${poolView(pool).reason}`);

@@ -12,6 +12,7 @@ import { METRIC_ROUTES } from './metrics.js';
 import { NODE_ROUTES } from './nodes.js';
 import { POOL_ROUTES } from './pools.js';
 import { REJECTED_ROUTES } from './rejected.js';
+import { SAVINGS_ROUTES } from './savings.js';
 import { TARGET_ROUTES } from './targets.js';
 import { POOL_VERBS } from './verbs.js';
 
@@ -28,6 +29,7 @@ export const ROUTES: readonly Route[] = [
   ...CONFIG_ROUTES,
   ...DEFINITION_ROUTES,
   ...HISTORY_ROUTES,
+  ...SAVINGS_ROUTES,
   ...JOURNAL_ROUTES,
   ...REJECTED_ROUTES,
   ...METRIC_ROUTES,

@@ -1,29 +1,20 @@
 import { z } from 'zod';
-import type { Keeper } from '../../app/keeper.js';
 import type { NodeInfo } from '../../core/batch.js';
 import { isoTime } from '../../core/clock.js';
-import { isFailure } from '../../core/errors.js';
 import { nodeRevisions } from '../../lifecycle/rollout/view.js';
 import { holdOn, kindOf } from '../../scaling/census.js';
 import type { PoolRecord } from '../../monitoring/fleet.js';
-import { batchOf, poolOf, poolParams, poolQuery } from '../pool-route.js';
-import { Refusal } from '../problem.js';
+import { liveNodes, poolOf, poolParams, poolQuery } from '../pool-route.js';
 import { type Route, route } from '../route.js';
 import { nodeSchema, type NodeView } from '../schemas/pool.js';
-
-export async function liveNodes(keeper: Keeper, pool: PoolRecord): Promise<NodeInfo[]> {
-  const batch = await batchOf(keeper, pool);
-  return batch.listNodes(pool.state.id).catch((error: unknown) => {
-    if (!isFailure(error, 'notFound')) throw error;
-    throw new Refusal(404, `Account ${pool.owner.account.name} has no pool "${pool.state.id}".`);
-  });
-}
 
 function nodeViews({ state, owner }: PoolRecord, nodes: readonly NodeInfo[]): NodeView[] {
   const revisionOf = nodeRevisions(state);
   return nodes.map((node) => {
     const revision = revisionOf(node);
-    const shield = state.protectedNodes?.find(({ nodeId, until }) => nodeId === node.id && until > owner.now);
+    const protection = state.protectedNodes?.find(
+      ({ nodeId, until }) => nodeId === node.id && until > owner.now,
+    );
     return {
       id: node.id,
       kind: kindOf(node),
@@ -34,7 +25,7 @@ function nodeViews({ state, owner }: PoolRecord, nodes: readonly NodeInfo[]): No
       revision: revision ?? null,
       outdated: revision !== undefined && revision !== state.rollout?.goal.id,
       held: holdOn(state.holds, node)?.purpose,
-      protected: shield && { until: isoTime(shield.until), by: shield.by },
+      protected: protection && { until: isoTime(protection.until), by: protection.by },
       errors: [...node.errors, ...(node.startTaskRun?.failure ? [node.startTaskRun.failure] : [])],
     };
   });

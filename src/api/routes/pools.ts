@@ -3,6 +3,7 @@ import { poolsOf, readFleet } from '../../monitoring/fleet.js';
 import { poolOf, poolParams, poolQuery } from '../pool-route.js';
 import { poolView } from '../../monitoring/pool-view.js';
 import { type Route, route } from '../route.js';
+import { onlyAccount } from '../schemas/common.js';
 import { poolSchema } from '../schemas/pool.js';
 
 export const POOL_ROUTES: readonly Route[] = [
@@ -11,7 +12,7 @@ export const POOL_ROUTES: readonly Route[] = [
     path: '/pools',
     role: 'reader',
     summary: 'Every pool that the config names or matches.',
-    query: z.object({ account: z.string().max(64).optional().describe("Only this account's pools.") }),
+    query: z.object({ account: onlyAccount }),
     reply: z.object({ pools: z.array(poolSchema) }),
     handle: async ({ keeper, query }) => ({
       pools: (await readFleet(keeper, query.account)).flatMap(poolsOf).map(poolView),

@@ -10,7 +10,7 @@ import { targetNamed } from '../../targets/keeper.js';
 import type { TargetState } from '../../targets/state.js';
 import { targetView } from '../../targets/view.js';
 import { Refusal } from '../problem.js';
-import { jsonReply, type Route, route } from '../route.js';
+import { commandReply, type Route, route } from '../route.js';
 import { targetSchema, targetVerbReplySchema, type TargetView } from '../schemas/target.js';
 
 const MAX_WAITING_REQUESTS = 20;
@@ -54,7 +54,7 @@ function verbRoute<Body extends z.ZodType>(spec: {
       const why = spec.whyNot?.(target, await keeper.targets.states.read(target.id), body);
       if (why) throw new Refusal(409, `Target ${target.name} refuses ${spec.name}: ${why}.`);
       const applied = await keeper.targets.command(target, spec.verb(body), caller.name);
-      return jsonReply({ applied, target: await viewOf(keeper, target) }, applied ? 200 : 202);
+      return commandReply({ applied, target: await viewOf(keeper, target) });
     },
   });
 }

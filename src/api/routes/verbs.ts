@@ -3,10 +3,9 @@ import { duration, nodeCount } from '../../config/fields.js';
 import { DAY, SECOND } from '../../core/clock.js';
 import { InputError } from '../../core/errors.js';
 import { type LifecycleVerb, whyNot } from '../../lifecycle/verbs.js';
-import { poolVerb } from '../pool-route.js';
+import { liveNodes, poolVerb } from '../pool-route.js';
 import { Refusal } from '../problem.js';
 import type { Route } from '../route.js';
-import { liveNodes } from './nodes.js';
 
 const lasting = duration({ min: SECOND, max: 30 * DAY })
   .prefault('1h')

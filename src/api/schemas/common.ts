@@ -32,6 +32,8 @@ export const problemSchema = z
 
 export const pauseSchema = z.object({ by: z.string(), at: time });
 
+export const onlyAccount = z.string().max(64).optional().describe("Only this account's pools.");
+
 /** A whole number in a query or a path. */
 export function wholeNumber(min: number, max: number): z.ZodCoercedNumber {
   return z.coerce.number().int().min(min).max(max);

@@ -20,7 +20,7 @@ export const historySchema = z.object({
   target: series('Nodes that poolkeeper wanted'),
 });
 
-export const glancesSchema = z.object({
+export const fleetHistorySchema = z.object({
   ...grid,
   priceBasis,
   pools: z.array(
@@ -70,7 +70,7 @@ export const replaySchema = z.object({
 });
 
 export type PoolHistory = z.output<typeof historySchema>;
-export type Glances = z.output<typeof glancesSchema>;
+export type FleetHistory = z.output<typeof fleetHistorySchema>;
 export type PoolSavings = z.output<typeof poolSavingsSchema>;
 export type Savings = z.output<typeof savingsSchema>;
 export type Replay = z.output<typeof replaySchema>;

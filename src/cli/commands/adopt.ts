@@ -5,6 +5,7 @@ import { printable } from '../../core/text.js';
 import { note, print, printJson } from '../output.js';
 import { Remote } from '../remote/client.js';
 import { poolCommand, type PoolFlags, postVerb, showVerb } from '../remote/command.js';
+import { listPools, unreadAccounts } from '../remote/pools.js';
 
 interface Flags extends PoolFlags {
   all?: boolean;
@@ -20,23 +21,24 @@ function outcomeOf({ id, custody }: PoolView, applied: boolean): string {
 }
 
 async function adoptAll(flags: Flags): Promise<void> {
-  const { force, account, json } = flags;
-  const waitsForUs = ['NativeAutoscale', ...(force ? ['OtherInstallation'] : [])];
-  const { pools } = await new Remote(flags).get<{ pools: PoolView[] }>('/pools');
-  const isDue = (pool: PoolView): boolean =>
-    pool.account.toLowerCase() === (account ?? pool.account).toLowerCase() &&
-    pool.conditions.some(({ code }) => waitsForUs.includes(code));
+  const { force, json } = flags;
+  const adoptable = ['NativeAutoscale', ...(force ? ['OtherInstallation'] : [])];
+  const pools = await listPools(flags);
+  const errors = await unreadAccounts(flags);
+  for (const error of errors) note(`error: ${printable(error)}`);
   const results = [];
-  for (const pool of pools.filter(isDue)) {
+  for (const pool of pools.filter(({ conditions }) =>
+    conditions.some(({ code }) => adoptable.includes(code)),
+  )) {
     const result = await postVerb({ ...flags, account: pool.account }, pool.id, 'adopt', { force })
       .then((reply) => ({ ok: true, detail: outcomeOf(reply.pool, reply.applied) }))
       .catch((error: unknown) => ({ ok: false, detail: messageOf(error) }));
     results.push({ pool: pool.id, account: pool.account, ...result });
     if (!json) print(result.detail);
   }
-  const ok = results.every((result) => result.ok);
-  if (json) printJson({ ok, pools: results });
-  if (results.length === 0) note("No pool in enforce mode has Batch's own autoscaler on.");
+  const ok = errors.length === 0 && results.every((result) => result.ok);
+  if (json) printJson({ ok, pools: results, errors });
+  if (ok && results.length === 0) note("No pool in enforce mode has Batch's own autoscaler on.");
   if (!ok) process.exitCode = 1;
 }
 

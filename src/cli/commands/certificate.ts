@@ -5,8 +5,8 @@ import { printable } from '../../core/text.js';
 import { withAccessFlags } from '../azure-access.js';
 import type { ImportFlags } from '../certificate/import.js';
 import { table } from '../output.js';
-import { poolPath, Remote } from '../remote/client.js';
 import { poolCommand, type PoolFlags, show } from '../remote/command.js';
+import { getPool, postToPool } from '../remote/pools.js';
 
 const OUTCOMES = {
   requested: 'the vault is making a new version, which is rolled out once it is issued',
@@ -26,21 +26,14 @@ function certificateTable(certificates: NonNullable<PoolView['certificates']>): 
 }
 
 async function list(pool: string, flags: PoolFlags): Promise<void> {
-  const { certificates = [] } = await new Remote(flags).get<PoolView>(poolPath(pool), {
-    account: flags.account,
-  });
+  const { certificates = [] } = await getPool(flags, pool);
   show(flags, { certificates }, () =>
     certificates.length > 0 ? certificateTable(certificates) : 'The pool has no certificates.',
   );
 }
 
 async function rotate(pool: string, flags: PoolFlags & { name?: string }): Promise<void> {
-  const { name: certificate, account } = flags;
-  const reply = await new Remote(flags).post<RotateReply>(
-    poolPath(pool, 'rotate'),
-    { certificate },
-    { account },
-  );
+  const reply = await postToPool<RotateReply>(flags, pool, 'rotate', { certificate: flags.name });
   show(flags, reply, ({ certificates }) =>
     certificates
       .map(({ name, outcome, reason = '' }) => printable(`${name}: ${OUTCOMES[outcome]} ${reason}`.trim()))
@@ -50,9 +43,8 @@ async function rotate(pool: string, flags: PoolFlags & { name?: string }): Promi
 }
 
 async function migrate(pool: string, flags: PoolFlags & { force?: boolean }): Promise<void> {
-  const { force, account } = flags;
-  const path = poolPath(pool, 'migrate-certificates');
-  show(flags, await new Remote(flags).post<MigrateReply>(path, { force }, { account }), ({ removed }) =>
+  const reply = await postToPool<MigrateReply>(flags, pool, 'migrate-certificates', { force: flags.force });
+  show(flags, reply, ({ removed }) =>
     removed.length > 0
       ? printable(`The pool no longer refers to ${removed.join(', ')}.`)
       : "The pool has no references to Batch's certificate store.",

@@ -8,6 +8,7 @@ import { readInputText } from '../input.js';
 import { note, printJson, table } from '../output.js';
 import { Remote, RemoteError } from '../remote/client.js';
 import { remoteCommand, type RemoteFlags, show } from '../remote/command.js';
+import { listPools } from '../remote/pools.js';
 import { lines, rolloutDetail, shortTime } from '../remote/render.js';
 import { followRollouts, type WaitFlags, withWaitFlags } from '../remote/wait.js';
 
@@ -35,11 +36,9 @@ async function get(flags: RemoteFlags & { revision?: number }): Promise<void> {
 
 /** Waits for the rollouts that a revision starts, and gives their pools. */
 async function rolledOut(flags: SaveFlags, { savedAt }: SavedConfig): Promise<PoolView[]> {
-  const remote = new Remote(flags);
   const withoutEarlier = (pool: PoolView): PoolView =>
     pool.rollout && pool.rollout.startedAt < savedAt ? { ...pool, rollout: undefined } : pool;
-  const read = async (): Promise<PoolView[]> =>
-    (await remote.get<{ pools: PoolView[] }>('/pools')).pools.map(withoutEarlier);
+  const read = async (): Promise<PoolView[]> => (await listPools(flags)).map(withoutEarlier);
   const all = await followRollouts(read, flags, savedAt);
   for (const { id, conditions } of all) {
     for (const { message } of conditions.filter(({ code }) => NO_ROLLOUT_CAN_START.has(code))) {

@@ -1,11 +1,10 @@
 import { Argument, type Command } from 'commander';
-import type { PoolView } from '../../api/schemas/pool.js';
 import { withAccessFlags } from '../azure-access.js';
 import type { ApplyFlags } from '../definitions/apply.js';
 import type { GetFlags } from '../definitions/get.js';
 import { replacementLines } from '../definitions/render.js';
-import { poolPath, Remote } from '../remote/client.js';
-import { poolCommand, type PoolFlags, postVerb, remoteCommand, show, showVerb } from '../remote/command.js';
+import { plainVerb, poolCommand, type PoolFlags, remoteCommand, show } from '../remote/command.js';
+import { getPool } from '../remote/pools.js';
 
 /** A command that goes through the app where `--url` is given, and straight to Azure where it is not. */
 function twoWayCommand(parent: Command, name: string, description: string): Command {
@@ -45,13 +44,9 @@ export function register(program: Command): void {
     .command('replacement')
     .description('Follow or call off the replacement of a pool.');
   poolCommand(replacement, 'status', 'Show how far it has got.').action(
-    async (pool: string, flags: PoolFlags) => {
-      const view = await new Remote(flags).get<PoolView>(poolPath(pool), { account: flags.account });
-      show(flags, view, replacementLines);
-    },
+    async (pool: string, flags: PoolFlags) => show(flags, await getPool(flags, pool), replacementLines),
   );
   poolCommand(replacement, 'cancel', 'Let the old pool carry on, or acknowledge a failure.').action(
-    async (pool: string, flags: PoolFlags) =>
-      showVerb(flags, await postVerb(flags, pool, 'cancel-replacement'), 'Called the replacement off.'),
+    plainVerb('cancel-replacement', 'Called the replacement off.'),
   );
 }

@@ -1,19 +1,16 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { DeployFlags } from '../../deploy/command.js';
 import { withAccessFlags } from '../azure-access.js';
+import { patternFlag } from '../flags.js';
 
-function matching(pattern: RegExp, advice: string): (text: string) => string {
-  return (text) => {
-    if (pattern.test(text)) return text;
-    throw new InvalidArgumentError(advice);
-  };
-}
-
-const name = matching(
+const name = patternFlag(
   /^(?=.{1,24}$)[a-z\d]+(-[a-z\d]+)*$/,
   'Use at most 24 lower-case letters, digits and single hyphens.',
 );
-const subscription = matching(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i, 'Give its id, which is a GUID.');
+const subscription = patternFlag(
+  /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i,
+  'Give its id, which is a GUID.',
+);
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function register(program: Command): void {

@@ -9,6 +9,7 @@ import { readInputText } from '../input.js';
 import { note, table } from '../output.js';
 import { poolPath, Remote } from '../remote/client.js';
 import { poolCommand, type PoolFlags, show } from '../remote/command.js';
+import { getFromPool, postToPool } from '../remote/pools.js';
 
 interface Flags extends PoolFlags {
   since: string;
@@ -63,48 +64,44 @@ function replayText({ tasks, from, actual, estimate, warnings }: Replay): string
   return [head, ...warnings.map(printable), '', table(['', 'NODE-HOURS', 'MEAN WAIT'], rows)].join('\n');
 }
 
+async function history(pool: string, flags: Flags & { steps: number }): Promise<void> {
+  const { since, steps } = flags;
+  show(flags, await getFromPool<PoolHistory>(flags, pool, 'history', { since, steps }), historyText);
+}
+
+async function trace(pool: string, flags: Flags): Promise<void> {
+  const query = { account: flags.account, since: flags.since };
+  const csv = await (await new Remote(flags).send('GET', poolPath(pool, 'trace'), { query })).text();
+  const tasks = csv.trimEnd().split('\n').length - 1;
+  if (tasks === 0) note('No task ran in this period.');
+  show(flags, { tasks, csv }, () => csv.trimEnd());
+}
+
+async function replay(pool: string, file: string, flags: Flags): Promise<void> {
+  const body = { formula: await readInputText(file, MAX_FORMULA_BYTES), since: flags.since };
+  show(flags, await postToPool<Replay>(flags, pool, 'replay', body), replayText);
+}
+
+async function savings(pool: string | undefined, flags: Flags): Promise<void> {
+  const { account, since } = flags;
+  const reply = await new Remote(flags).get<Savings>('/savings', { pool, account, since });
+  if (reply.pending > 0) note(`Time ran out with ${plural(reply.pending, 'pool')} left. Ask again for them.`);
+  show(flags, reply, savingsText);
+}
+
 export function register(program: Command): void {
-  poolCommand(program, 'history', "show a pool's demand and nodes over time")
+  poolCommand(program, 'history', "Show a pool's demand and nodes over time.")
     .option(...SINCE)
     .option('--steps <n>', 'about this many rows at most', numberFlag({ min: 1, max: 2000, whole: true }), 24)
-    .action(async (pool: string, flags: Flags & { steps: number }) => {
-      const { account, since, steps } = flags;
-      const reply = await new Remote(flags).get<PoolHistory>(poolPath(pool, 'history'), {
-        account,
-        since,
-        steps,
-      });
-      show(flags, reply, historyText);
-    });
-
-  poolCommand(program, 'trace', "print a pool's past work as a trace for simulate")
+    .action(history);
+  poolCommand(program, 'trace', "Print a pool's past work as a trace for simulate.")
     .option(...SINCE)
-    .action(async (pool: string, flags: Flags) => {
-      const query = { account: flags.account, since: flags.since };
-      const csv = await (await new Remote(flags).send('GET', poolPath(pool, 'trace'), { query })).text();
-      const tasks = csv.trimEnd().split('\n').length - 1;
-      if (tasks === 0) note('No task ran in this period.');
-      show(flags, { tasks, csv }, () => csv.trimEnd());
-    });
-
-  poolCommand(program, 'replay', "estimate how a formula would have done on a pool's past work")
+    .action(trace);
+  poolCommand(program, 'replay', "Estimate how a formula would have done on a pool's past work.")
     .argument('<file>', 'the formula, or - for standard input')
     .option(...SINCE)
-    .action(async (pool: string, file: string, flags: Flags) => {
-      const body = { formula: await readInputText(file, MAX_FORMULA_BYTES), since: flags.since };
-      const reply = await new Remote(flags).post<Replay>(poolPath(pool, 'replay'), body, {
-        account: flags.account,
-      });
-      show(flags, reply, replayText);
-    });
-
-  poolCommand(program, 'savings', 'show node-hours paid, and an estimate of what was saved', '[pool]')
+    .action(replay);
+  poolCommand(program, 'savings', 'Show node-hours paid, and an estimate of what was saved.', '[pool]')
     .option(...SINCE)
-    .action(async (pool: string | undefined, flags: Flags) => {
-      const { account, since } = flags;
-      const reply = await new Remote(flags).get<Savings>('/savings', { pool, account, since });
-      if (reply.pending > 0)
-        note(`Time ran out with ${plural(reply.pending, 'pool')} left. Ask again for them.`);
-      show(flags, reply, savingsText);
-    });
+    .action(savings);
 }

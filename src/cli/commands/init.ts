@@ -55,9 +55,10 @@ async function initCommand(flags: Flags): Promise<void> {
   requireConfig(text, output);
   if (output === '-') return;
   const pools = found.reduce((sum, account) => sum + account.pools.length, 0);
+  const alsoTargets = targets.length > 0 ? ` and ${plural(targets.length, 'target')}` : '';
   (json ? note : print)(
     [
-      `Wrote ${output}: ${plural(pools, 'pool')} in ${plural(found.length, 'account')}${targets.length > 0 ? ` and ${plural(targets.length, 'target')}` : ''}, in observe mode.`,
+      `Wrote ${output}: ${plural(pools, 'pool')} in ${plural(found.length, 'account')}${alsoTargets}, in observe mode.`,
       "Each pool's max is all that the quota allows. Lower it before you enforce.",
       `Next: poolkeeper doctor --config ${output}, then poolkeeper serve --config ${output}`,
     ].join('\n'),

@@ -9,8 +9,9 @@ import { type AccessFlags, azureAccess, withAccessFlags } from '../azure-access.
 import { readConfigFile } from '../config-file.js';
 import { durationFlag } from '../flags.js';
 import { note, print, printJson } from '../output.js';
-import { type Address, Remote, RemoteError } from '../remote/client.js';
-import { remoteSteps } from '../remote/release.js';
+import { type Address, RemoteError } from '../remote/client.js';
+import { withAddressFlags } from '../remote/command.js';
+import { planRemoteRelease } from '../remote/release.js';
 
 const POLL_INTERVAL = 3 * SECOND;
 const POOLS_AT_ONCE = 8;
@@ -47,26 +48,29 @@ async function planOf(names: string[], flags: Flags, command: Command): Promise<
   const { url } = flags;
   if (url === undefined) command.error(`error: give the app's --url. ${WITHOUT_THE_APP}`);
   try {
-    const steps = await remoteSteps(new Remote({ ...flags, url }), names, flags.account);
-    return { steps, unread: [], passedOver: [] };
+    return await planRemoteRelease({ ...flags, url }, names);
   } catch (error) {
     throw error instanceof RemoteError ? new InputError(`${error.message} ${WITHOUT_THE_APP}`) : error;
   }
 }
 
-/** Every pool has its first try before any is waited for. */
-function seeThrough(steps: readonly ReleaseStep[], patience: number): Promise<ReleaseResult[]> {
+/** Repeats a step while its pool waits for a resize to end, and says why each time the reason changes. */
+async function untilSettled(step: ReleaseStep, deadline: number): Promise<ReleaseResult> {
+  let lastDetail: string | undefined;
+  for (;;) {
+    const result = await step();
+    if (result.outcome !== 'waiting' || Date.now() >= deadline) return result;
+    if (result.detail !== lastDetail) note(printable(`${result.pool}: waiting: ${result.detail}`));
+    lastDetail = result.detail;
+    await sleep(POLL_INTERVAL);
+  }
+}
+
+/** The limit is on each try, so every pool has its first before any is waited for. */
+function runSteps(steps: readonly ReleaseStep[], wait: number): Promise<ReleaseResult[]> {
   const limit = pLimit(POOLS_AT_ONCE);
-  const deadline = Date.now() + patience;
-  return Promise.all(
-    steps.map(async (step) => {
-      for (let told = ''; ; await sleep(POLL_INTERVAL)) {
-        const result = await limit(step);
-        if (result.outcome !== 'waiting' || Date.now() >= deadline) return result;
-        if (result.detail !== told) note(printable(`${result.pool}: waiting: ${(told = result.detail)}`));
-      }
-    }),
-  );
+  const deadline = Date.now() + wait;
+  return Promise.all(steps.map((step) => untilSettled(() => limit(step), deadline)));
 }
 
 function lineOf({ pool, outcome, detail, nodesPutBack = [] }: ReleaseResult): string {
@@ -88,7 +92,7 @@ async function releaseCommand(names: string[], flags: Flags, command: Command): 
     note(
       `warning: the config does not match the marked pools ${listSome(passedOver, 20)}. Name them to release them.`,
     );
-  const pools = await seeThrough(steps, flags.wait);
+  const pools = await runSteps(steps, flags.wait);
   const ok = unread.length === 0 && pools.every(({ outcome }) => ['released', 'unmanaged'].includes(outcome));
   if (flags.json) printJson({ ok, pools, errors: unread });
   else print(pools.map(lineOf).join('\n') || 'Found no pool to release.');
@@ -103,14 +107,11 @@ export function register(program: Command): void {
     .option('--all', 'every pool that poolkeeper manages')
     .option('--config <file>', 'go straight to the accounts of this config, without the app')
     .option('--account <name or id>', 'one account of the config; a resource id needs no config and no app')
-    .addOption(new Option('--url <url>', 'or else ask the app at this address').env('POOLKEEPER_URL'))
-    .addOption(new Option('--key <key>', 'its admin key').env('POOLKEEPER_KEY'))
-    .addOption(new Option('--token <token>', 'an Entra token, in place of the key').env('POOLKEEPER_TOKEN'))
     .addOption(
       new Option('--wait <time>', 'how long to wait for a resize to end')
         .argParser(durationFlag)
         .default(30 * MINUTE, '30m'),
     )
     .option('--json', 'print {ok, pools, errors}');
-  withAccessFlags(command).action(releaseCommand);
+  withAccessFlags(withAddressFlags(command, { needsUrl: false })).action(releaseCommand);
 }

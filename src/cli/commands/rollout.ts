@@ -1,29 +1,27 @@
 import type { Command } from 'commander';
 import type { PoolView, VerbReply } from '../../api/schemas/pool.js';
-import { poolPath, Remote } from '../remote/client.js';
-import { poolCommand, type PoolFlags, postVerb, show, showVerb } from '../remote/command.js';
+import { plainVerb, poolCommand, type PoolFlags, postVerb, show } from '../remote/command.js';
+import { getPool } from '../remote/pools.js';
 import { rolloutDetail } from '../remote/render.js';
 import { followRollouts, type WaitFlags, withWaitFlags } from '../remote/wait.js';
 
 type Flags = PoolFlags & WaitFlags;
 type Ending = 'succeeded' | 'rolledBack';
 
-function readPool(flags: Flags, pool: string): Promise<PoolView> {
-  return new Remote(flags).get(poolPath(pool), { account: flags.account });
-}
-
-async function waited(flags: Flags, { applied, pool }: VerbReply, hoped: Ending): Promise<PoolView> {
-  const read = async (): Promise<PoolView[]> => [
-    await readPool({ ...flags, account: pool.account }, pool.id),
-  ];
+async function waitForEnd(flags: Flags, { applied, pool }: VerbReply, expected: Ending): Promise<PoolView> {
+  const read = async (): Promise<PoolView[]> => [await getPool({ ...flags, account: pool.account }, pool.id)];
   const [ended = pool] = await followRollouts(read, flags, applied ? null : pool.asOf);
-  if (ended.rollout?.state !== hoped) process.exitCode = 1;
+  if (ended.rollout?.state !== expected) process.exitCode = 1;
   return ended;
 }
 
 async function status(id: string, flags: Flags): Promise<void> {
-  const pool = await readPool(flags, id);
-  show(flags, flags.wait ? await waited(flags, { applied: true, pool }, 'succeeded') : pool, rolloutDetail);
+  const pool = await getPool(flags, id);
+  show(
+    flags,
+    flags.wait ? await waitForEnd(flags, { applied: true, pool }, 'succeeded') : pool,
+    rolloutDetail,
+  );
 }
 
 function verbAction(verb: string): (id: string, flags: Flags) => Promise<void> {
@@ -31,7 +29,7 @@ function verbAction(verb: string): (id: string, flags: Flags) => Promise<void> {
     const reply = await postVerb(flags, id, verb);
     const goingBack = verb === 'rollback' || (verb === 'resume-rollout' && reply.pool.rollout?.rollingBack);
     const after = flags.wait
-      ? { applied: true, pool: await waited(flags, reply, goingBack ? 'rolledBack' : 'succeeded') }
+      ? { applied: true, pool: await waitForEnd(flags, reply, goingBack ? 'rolledBack' : 'succeeded') }
       : reply;
     show(flags, after, ({ pool }) => rolloutDetail(pool));
   };
@@ -51,7 +49,6 @@ export function register(program: Command): void {
 
   const repair = program.command('repair').description('Steer the repair of broken nodes.');
   poolCommand(repair, 'resume', 'Lift the halt on repair, and buy nodes again.').action(
-    async (pool: string, flags: PoolFlags) =>
-      showVerb(flags, await postVerb(flags, pool, 'resume-repair'), 'Repair goes on.'),
+    plainVerb('resume-repair', 'Repair goes on.'),
   );
 }

@@ -1,17 +1,13 @@
 import { Option, type Command } from 'commander';
 import type { SandboxFlags } from '../../sandbox/command.js';
-import { numberFlag } from '../flags.js';
+import { numberFlag, portFlag } from '../flags.js';
 
 export function register(program: Command): void {
   program
     .command('sandbox')
     .description('Run the real app against local stand-ins for Azure. With no flags, a demo.')
     .option('--config <file>', 'create and manage what this config names')
-    .option(
-      '--port <n>',
-      "the app's port; 0 picks a free one (default: 7071 if it is free)",
-      numberFlag({ min: 0, max: 65535, whole: true }),
-    )
+    .option('--port <n>', "the app's port; 0 picks a free one (default: 7071 if it is free)", portFlag)
     .option(
       '--speed <n>',
       'model seconds per real second (default: 1; 20 for the demo; as fast as can be for a trace)',

@@ -7,6 +7,9 @@ import { print, printJson } from '../output.js';
 
 const MAX_FILE_BYTES = 64 * 2 ** 20;
 
+/** A message or a list of them, as opposed to the name of a file. */
+const INLINE_JSON = /^\s*(\[\s*)?\{/;
+
 interface Flags extends AccessFlags {
   namespace?: string;
   connectionString?: string;
@@ -34,7 +37,7 @@ async function send(source: string, flags: Flags, command: Command): Promise<voi
   const { readMessages } = await import('../../intake/message-file.js');
   const { azureBus } = await import('../../azure/bus.js');
   const { connection, queue } = await destination(flags, command);
-  const bodies = /^\s*\{/.test(source)
+  const bodies = INLINE_JSON.test(source)
     ? readMessages(source, 'The argument')
     : readMessages(await readInputText(source, MAX_FILE_BYTES), source === '-' ? 'Standard input' : source);
   const bus = azureBus(connection);

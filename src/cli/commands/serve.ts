@@ -1,9 +1,9 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { JournalEntry } from '../../core/journal.js';
 import { type AccessFlags, azureAccess, withAccessFlags } from '../azure-access.js';
 import { readConfigFile } from '../config-file.js';
 import { decisionLine, terminalLog, untilSignal, USUAL_PORT } from '../foreground.js';
-import { numberFlag } from '../flags.js';
+import { patternFlag, portFlag } from '../flags.js';
 import { note, print, printJson } from '../output.js';
 
 interface Flags extends AccessFlags {
@@ -32,10 +32,10 @@ async function welcome(url: string, adminKey: string): Promise<string> {
   ].join('\n');
 }
 
-function containerFlag(name: string): string {
-  if (/^(?=.{3,63}$)[a-z\d]+(-[a-z\d]+)*$/.test(name)) return name;
-  throw new InvalidArgumentError('Give 3 to 63 lower-case letters, digits and hyphens.');
-}
+const containerFlag = patternFlag(
+  /^(?=.{3,63}$)[a-z\d]+(-[a-z\d]+)*$/,
+  'Give 3 to 63 lower-case letters, digits and hyphens.',
+);
 
 async function serveCommand(flags: Flags, command: Command): Promise<void> {
   const { cloud, container, key, json } = flags;
@@ -47,7 +47,7 @@ async function serveCommand(flags: Flags, command: Command): Promise<void> {
   const { callAzure } = await import('../../azure/failure.js');
   await callAzure('sign in', () => access.context.credential.getToken(access.context.cloud.armScope));
 
-  // Beside JSON, decisions are progress. The first pass's wait for the welcome.
+  // With --json, stdout holds one line, so decisions go to stderr. Those of the first pass wait for the welcome.
   const show = json ? note : print;
   const early: string[] = [];
   let tell = (line: string): unknown => early.push(line);
@@ -79,11 +79,7 @@ export function register(program: Command): void {
     .command('serve')
     .description('Run the app and its dashboard on this machine, against Azure, as the signed-in user.')
     .option('--config <file>', 'put this config in force (default: the one stored last)')
-    .option(
-      '--port <n>',
-      'the port on 127.0.0.1; 0 picks a free one (default: 7071 if it is free)',
-      numberFlag({ min: 0, max: 65535, whole: true }),
-    )
+    .option('--port <n>', 'the port on 127.0.0.1; 0 picks a free one (default: 7071 if it is free)', portFlag)
     .option('--state <folder>', 'where config, state and journal are kept', '.poolkeeper')
     .addOption(
       new Option('--storage <account>', 'keep them in this storage account: its name or blob URL').conflicts(

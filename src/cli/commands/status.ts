@@ -1,11 +1,12 @@
 // The commands that only look.
 import type { Command } from 'commander';
 import type { AccountView } from '../../api/schemas/account.js';
-import type { NodeView, PoolView } from '../../api/schemas/pool.js';
+import type { NodeView } from '../../api/schemas/pool.js';
 import type { Why } from '../../api/schemas/why.js';
 import { listSome } from '../../core/text.js';
-import { poolPath, Remote } from '../remote/client.js';
+import { Remote } from '../remote/client.js';
 import { poolCommand, type PoolFlags, remoteCommand, type RemoteFlags, show } from '../remote/command.js';
+import { getFromPool, getPool, listPools } from '../remote/pools.js';
 import {
   accountTable,
   dryRunText,
@@ -17,13 +18,12 @@ import {
 } from '../remote/render.js';
 
 async function status(pool: string | undefined, flags: PoolFlags): Promise<void> {
-  const [remote, query] = [new Remote(flags), { account: flags.account }];
-  if (pool !== undefined) return show(flags, await remote.get<PoolView>(poolPath(pool), query), poolDetail);
-  show(flags, await remote.get<{ pools: PoolView[] }>('/pools', query), ({ pools }) => poolTable(pools));
+  if (pool !== undefined) return show(flags, await getPool(flags, pool), poolDetail);
+  show(flags, { pools: await listPools(flags) }, ({ pools }) => poolTable(pools));
 }
 
 async function why(pool: string, flags: PoolFlags): Promise<void> {
-  const reply = await new Remote(flags).get<Why>(poolPath(pool, 'why'), { account: flags.account });
+  const reply = await getFromPool<Why>(flags, pool, 'why');
   const formula = reply.formula && (await dryRunText(reply.formula));
   const held = listSome(reply.heldNodes.map(({ nodeId, purpose }) => `${nodeId} (${purpose})`));
   show(flags, reply, ({ recent }) =>
@@ -37,8 +37,7 @@ async function why(pool: string, flags: PoolFlags): Promise<void> {
 }
 
 async function nodes(pool: string, flags: PoolFlags): Promise<void> {
-  const query = { account: flags.account };
-  const reply = await new Remote(flags).get<{ nodes: NodeView[] }>(poolPath(pool, 'nodes'), query);
+  const reply = await getFromPool<{ nodes: NodeView[] }>(flags, pool, 'nodes');
   show(flags, reply, () => nodeTable(reply.nodes));
 }
 

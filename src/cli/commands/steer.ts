@@ -5,7 +5,15 @@ import { formatDuration } from '../../core/duration.js';
 import { plural } from '../../core/text.js';
 import { durationFlag, numberFlag } from '../flags.js';
 import { Remote } from '../remote/client.js';
-import { noteIfWaiting, poolCommand, type PoolFlags, postVerb, show, showVerb } from '../remote/command.js';
+import {
+  noteIfWaiting,
+  plainVerb,
+  poolCommand,
+  type PoolFlags,
+  postVerb,
+  show,
+  showVerb,
+} from '../remote/command.js';
 import { accountTable } from '../remote/render.js';
 
 interface LastingFlags extends PoolFlags {
@@ -38,8 +46,7 @@ function poolOrAll(program: Command, verb: 'pause' | 'resume', description: stri
 
 export function register(program: Command): void {
   poolCommand(program, 'evaluate', 'Have the app look at a pool now.').action(
-    async (pool: string, flags: PoolFlags) =>
-      showVerb(flags, await postVerb(flags, pool, 'evaluate'), 'Evaluated.'),
+    plainVerb('evaluate', 'Evaluated.'),
   );
   poolOrAll(program, 'pause', 'Stop changing a pool, or all of them.', 'Paused.');
   poolOrAll(program, 'resume', 'Lift a pause.', 'Resumed.');
@@ -49,9 +56,7 @@ export function register(program: Command): void {
       const reply = await postVerb(flags, pool, 'pin', { nodes, for: lengthOf(flags) });
       showVerb(flags, reply, `Pinned at ${plural(nodes, 'node')} for ${lengthOf(flags)}.`);
     });
-  poolCommand(program, 'unpin', 'End a pin early.').action(async (pool: string, flags: PoolFlags) =>
-    showVerb(flags, await postVerb(flags, pool, 'unpin'), 'Unpinned.'),
-  );
+  poolCommand(program, 'unpin', 'End a pin early.').action(plainVerb('unpin', 'Unpinned.'));
   lasting(poolCommand(program, 'protect', 'Keep a node from removal, rollout and repair for a while.'))
     .argument('<node>', "the node's id")
     .action(async (pool: string, nodeId: string, flags: LastingFlags) => {

@@ -3,7 +3,7 @@ import type { TargetVerbReply, TargetView } from '../../api/schemas/target.js';
 import { NODE_ACTIONS } from '../../core/ports/targets.js';
 import { printable } from '../../core/text.js';
 import { table } from '../output.js';
-import { Remote } from '../remote/client.js';
+import { Remote, targetPath } from '../remote/client.js';
 import { noteIfWaiting, remoteCommand, type RemoteFlags, show } from '../remote/command.js';
 
 const VERBS = {
@@ -14,10 +14,6 @@ const VERBS = {
   release: 'Leave an adopted node type to Azure autoscale again.',
   'retry-rollout': 'Try again the extensions that were rolled back.',
 };
-
-function pathOf(target: string): string {
-  return `/targets/${encodeURIComponent(target)}`;
-}
 
 function targetTable({ targets }: { targets: TargetView[] }): string {
   if (targets.length === 0) return 'The config names no target.';
@@ -34,19 +30,8 @@ function targetTable({ targets }: { targets: TargetView[] }): string {
 }
 
 function targetDetail(view: TargetView): string {
-  const {
-    name,
-    id,
-    kind,
-    mode,
-    nodes,
-    target,
-    reason,
-    conditions,
-    fixedSettings,
-    nodePools = [],
-    clusters = [],
-  } = view;
+  const { name, id, kind, mode, nodes, target, reason, conditions } = view;
+  const { fixedSettings, nodePools = [], clusters = [] } = view;
   return [
     `${name} (${kind}, ${mode})`,
     id,
@@ -69,11 +54,11 @@ function targetDetail(view: TargetView): string {
 async function list(name: string | undefined, flags: RemoteFlags): Promise<void> {
   const remote = new Remote(flags);
   if (name === undefined) show(flags, await remote.get<{ targets: TargetView[] }>('/targets'), targetTable);
-  else show(flags, await remote.get<TargetView>(pathOf(name)), targetDetail);
+  else show(flags, await remote.get<TargetView>(targetPath(name)), targetDetail);
 }
 
 async function ask(flags: RemoteFlags, name: string, verb: string, body?: object): Promise<void> {
-  const reply = await new Remote(flags).post<TargetVerbReply>(`${pathOf(name)}/${verb}`, body);
+  const reply = await new Remote(flags).post<TargetVerbReply>(`${targetPath(name)}/${verb}`, body);
   noteIfWaiting(reply);
   show(flags, reply, ({ target }) => printable(`${target.name}: ${target.reason}`));
 }

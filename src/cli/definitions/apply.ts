@@ -1,12 +1,12 @@
+// `plan` and `apply`: through the app, straight to Azure, or a part each way.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Change, Plan } from '../../api/schemas/plan.js';
 import type { Config } from '../../config/config.js';
-import { MAX_CONFIG_BYTES, requireConfig } from '../../config/load.js';
 import { MINUTE, SECOND } from '../../core/clock.js';
 import { formatDuration } from '../../core/duration.js';
 import { printable } from '../../core/text.js';
 import { joinPlans, planConfig, type Scope } from '../../definitions/plan.js';
-import { readInputText } from '../input.js';
+import { readConfigFile } from '../config-file.js';
 import { note } from '../output.js';
 import { Remote } from '../remote/client.js';
 import { show } from '../remote/command.js';
@@ -27,11 +27,6 @@ interface Source {
   config: Config;
 }
 
-async function read(file: string): Promise<Source> {
-  const text = await readInputText(file, MAX_CONFIG_BYTES);
-  return { file, text, config: requireConfig(text, file) };
-}
-
 /** Only this machine has the zips, so it sees to the applications even where the app does the rest. */
 function hasPackages({ config }: Source): boolean {
   return [...config.accounts.values()].some(({ applications = {} }) =>
@@ -40,11 +35,11 @@ function hasPackages({ config }: Source): boolean {
 }
 
 function keyOf({ kind, account, name }: Change): string {
-  return `${kind} ${name} of account ${account}`;
+  return account === undefined ? `${kind} ${name}` : `${kind} ${name} of account ${account}`;
 }
 
-/** Repeats a round while any change waits, for as long as its definition allows. */
-async function patiently(round: () => Promise<Plan>): Promise<Plan> {
+/** A change may wait for as long as its definition allows. */
+async function repeatWhileWaiting(round: () => Promise<Plan>): Promise<Plan> {
   const started = Date.now();
   const earlier = new Map<string, Change>();
   for (let pause = SECOND / 2; ; pause = Math.min(LONGEST_PAUSE, 2 * pause)) {
@@ -74,7 +69,7 @@ function timedOut(change: Change): Change {
 async function directly(source: Source, flags: ApplyFlags, scope: Scope): Promise<Plan> {
   const tools = await directTools(flags, source.file);
   const round = (): Promise<Plan> => planConfig(tools, source.config, scope);
-  return scope.apply ? patiently(round) : round();
+  return scope.apply ? repeatWhileWaiting(round) : round();
 }
 
 /** @param throughApp is given the part that is left for the app, where that is not everything */
@@ -84,7 +79,7 @@ async function run(
   scope: Scope,
   throughApp: (remote: Remote, source: Source | undefined, only: Scope['only']) => Promise<Plan>,
 ): Promise<void> {
-  const source = file === undefined ? undefined : await read(file);
+  const source = file === undefined ? undefined : { file, ...(await readConfigFile(file)) };
   const { url } = flags;
   const remote = url === undefined ? undefined : new Remote({ ...flags, url });
   const plans: Plan[] = [];
@@ -111,6 +106,6 @@ export function apply(file: string | undefined, flags: ApplyFlags): Promise<void
       await remote.json('PUT', '/config', { headers: YAML, body: source.text });
       note(printable(`${source.file} is the config in force.`));
     }
-    return patiently(() => remote.post('/apply', { approve, only }));
+    return repeatWhileWaiting(() => remote.post('/apply', { approve, only }));
   });
 }

@@ -1,8 +1,8 @@
 import { stringify } from 'yaml';
 import type { Resources } from '../../api/schemas/plan.js';
-import { MAX_CONFIG_BYTES, requireConfig } from '../../config/load.js';
+import { requireConfig } from '../../config/load.js';
 import { getResources, type Kind } from '../../definitions/resources.js';
-import { readInputText } from '../input.js';
+import { readConfigFile } from '../config-file.js';
 import { Remote } from '../remote/client.js';
 import { show } from '../remote/command.js';
 import { directTools, type TwoWayFlags } from './direct.js';
@@ -21,7 +21,7 @@ async function read(flags: GetFlags): Promise<Resources> {
     return new Remote({ ...flags, url }).get(`/resources/${kind}`, { name, account });
   const { accounts } =
     id === undefined && file !== undefined
-      ? requireConfig(await readInputText(file, MAX_CONFIG_BYTES), file)
+      ? (await readConfigFile(file)).config
       : requireConfig(JSON.stringify({ version: 1, accounts: { main: { id } } }), '--account');
   const query = { kind, name, account: id === undefined ? account : undefined };
   return { items: await getResources(await directTools(flags), [...accounts.values()], query) };

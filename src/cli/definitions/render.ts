@@ -1,6 +1,9 @@
+// Plans and replacements, worded for a terminal.
 import type { Change, Plan } from '../../api/schemas/plan.js';
 import type { PoolView } from '../../api/schemas/pool.js';
 import { plural, printable } from '../../core/text.js';
+import { whyStateUnknown } from '../remote/pools.js';
+import { stderrLines } from '../remote/render.js';
 
 type Difference = Change['differences'][number];
 
@@ -54,15 +57,16 @@ export function planLines({ changes, unchanged, warnings, errors }: Plan): strin
     .join('\n');
 }
 
-export function replacementLines({ id, batchId = id, nodes, replacement }: PoolView): string {
-  if (!replacement) return printable(`Pool ${id} has not been replaced.`);
+export function replacementLines(pool: PoolView): string {
+  const { id, batchId, nodes, replacement } = pool;
+  if (!replacement) return printable(whyStateUnknown(pool) ?? `Pool ${id} has not been replaced.`);
   const { state, change, by, startedAt, reason, otherPool, failure } = replacement;
   return [
     `${change}: ${state}; ${reason}`,
     `Approved by ${by} at ${startedAt}.`,
-    `${id} is pool ${batchId}, with ${plural(nodes ?? 0, 'node')}.`,
+    `${id} is pool ${batchId}, with ${nodes === null ? 'an unknown number of nodes' : plural(nodes, 'node')}.`,
     ...(otherPool ? [`The other pool is ${otherPool.id}, with ${plural(otherPool.nodes, 'node')}.`] : []),
-    ...(failure?.stderr?.split('\n').map((line) => `  | ${line}`) ?? []),
+    ...stderrLines(failure?.stderr),
   ]
     .map(printable)
     .join('\n');

@@ -1,9 +1,11 @@
+// The command line's client of the admin API.
 import type { Problem } from '../../api/schemas/common.js';
+import { MINUTE } from '../../core/clock.js';
 import { InputError, messageOf } from '../../core/errors.js';
 import { printable } from '../../core/text.js';
 
 /** Azure's front end gives up on a request after 230 s. */
-const TIMEOUT = 240_000;
+const TIMEOUT = 4 * MINUTE;
 
 export interface Address {
   url: string;
@@ -110,8 +112,17 @@ export class Remote {
   }
 }
 
+/** An empty name, or one of dots, would lead to another route. */
+function segment(name: string, what: string): string {
+  if (/^\.{0,2}$/.test(name)) throw new InputError(`"${name}" is not the ${what}.`);
+  return encodeURIComponent(name);
+}
+
 /** `/pools/<pool>` and what follows it. */
 export function poolPath(pool: string, rest?: string): string {
-  if (/^\.{0,2}$/.test(pool)) throw new InputError(`"${pool}" is not the id of a pool.`);
-  return `/pools/${encodeURIComponent(pool)}${rest ? `/${rest}` : ''}`;
+  return `/pools/${segment(pool, 'id of a pool')}${rest ? `/${rest}` : ''}`;
+}
+
+export function targetPath(target: string): string {
+  return `/targets/${segment(target, 'name of a target')}`;
 }

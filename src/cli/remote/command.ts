@@ -3,7 +3,8 @@ import { type Command, Option } from 'commander';
 import type { VerbReply } from '../../api/schemas/pool.js';
 import { printable } from '../../core/text.js';
 import { note, print, printJson } from '../output.js';
-import { type Address, poolPath, Remote } from './client.js';
+import type { Address } from './client.js';
+import { postToPool } from './pools.js';
 
 export interface RemoteFlags extends Address {
   json?: boolean;
@@ -13,19 +14,22 @@ export interface PoolFlags extends RemoteFlags {
   account?: string;
 }
 
-/** A subcommand with the flags of `RemoteFlags`. Its action starts with `new Remote(flags)`. */
-export function remoteCommand(parent: Command, name: string, description: string, needsUrl = true): Command {
-  return parent
-    .command(name)
-    .description(description)
+/** Gives a command the flags of `Address`. */
+export function withAddressFlags(command: Command, { needsUrl }: { needsUrl: boolean }): Command {
+  return command
     .addOption(
       new Option('--url <url>', 'the address of the app or sandbox')
         .env('POOLKEEPER_URL')
         .makeOptionMandatory(needsUrl),
     )
     .addOption(new Option('--key <key>', 'the admin key').env('POOLKEEPER_KEY'))
-    .addOption(new Option('--token <token>', 'an Entra token, in place of the key').env('POOLKEEPER_TOKEN'))
-    .option('--json', "print the API's reply");
+    .addOption(new Option('--token <token>', 'an Entra token, in place of the key').env('POOLKEEPER_TOKEN'));
+}
+
+/** A subcommand with the flags of `RemoteFlags`. */
+export function remoteCommand(parent: Command, name: string, description: string, needsUrl = true): Command {
+  const command = parent.command(name).description(description);
+  return withAddressFlags(command, { needsUrl }).option('--json', "print the API's reply");
 }
 
 /** The same with `PoolFlags`, and a pool as its first argument. */
@@ -51,9 +55,7 @@ export async function postVerb(
   verb: string,
   body?: object,
 ): Promise<VerbReply> {
-  const reply = await new Remote(flags).post<VerbReply>(poolPath(pool, verb), body, {
-    account: flags.account,
-  });
+  const reply = await postToPool<VerbReply>(flags, pool, verb, body);
   noteIfWaiting(reply);
   return reply;
 }
@@ -63,4 +65,9 @@ export function showVerb(flags: RemoteFlags, reply: VerbReply, done: string): vo
   show(flags, reply, ({ pool: { id, nodes, target, reason } }) =>
     [done, `${id}: nodes ${nodes ?? '?'}, target ${target ?? '?'}; ${reason}`].map(printable).join('\n'),
   );
+}
+
+/** The action of a command that posts a verb with no body. */
+export function plainVerb(verb: string, done: string): (pool: string, flags: PoolFlags) => Promise<void> {
+  return async (pool, flags) => showVerb(flags, await postVerb(flags, pool, verb), done);
 }

@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import type { FormulaTrial } from '../../api/schemas/formula.js';
 import { renderDiagnostic } from '../../core/diagnostic.js';
 import { readInputText } from '../input.js';
-import { poolPath, Remote } from './client.js';
 import { poolCommand, type PoolFlags, show } from './command.js';
+import { postToPool } from './pools.js';
 import { dryRunText, lines } from './render.js';
 
 /** Well past a formula's own limit, which the app reports like any other finding. */
@@ -11,8 +11,7 @@ const MAX_FILE_BYTES = 2 ** 20;
 
 async function tryFormula(pool: string, file: string | undefined, flags: PoolFlags): Promise<void> {
   const formula = file === undefined ? undefined : await readInputText(file, MAX_FILE_BYTES);
-  const query = { account: flags.account };
-  const trial = await new Remote(flags).post<FormulaTrial>(poolPath(pool, 'formula/try'), { formula }, query);
+  const trial = await postToPool<FormulaTrial>(flags, pool, 'formula/try', { formula });
   if (!trial.ok) process.exitCode = 1;
   const findings = trial.diagnostics.map(
     (found) => `${renderDiagnostic(found, file ?? 'formula', formula)}\n`,

@@ -1,11 +1,14 @@
 // Releasing pools through the app.
 import type { PoolView, VerbReply } from '../../api/schemas/pool.js';
 import { messageOf } from '../../core/errors.js';
-import type { ReleaseResult, ReleaseStep } from '../../onboarding/release-pools.js';
-import { poolPath, type Remote } from './client.js';
+import type { ReleasePlan, ReleaseResult, ReleaseStep } from '../../onboarding/release-pools.js';
+import { getPool, listPools, postToPool, unreadAccounts, type Where, whyStateUnknown } from './pools.js';
 
-function resultOf({ id, account, custody }: PoolView): ReleaseResult {
+function resultOf(pool: PoolView): ReleaseResult {
+  const { id, account, custody } = pool;
   const about = { pool: id, account };
+  const unknown = whyStateUnknown(pool);
+  if (unknown !== undefined) return { ...about, outcome: 'waiting', detail: unknown };
   if (!custody) return { ...about, outcome: 'unmanaged', detail: 'poolkeeper does not manage it' };
   if (custody.stage === 'released')
     return { ...about, outcome: 'released', detail: 'the app has let go of it' };
@@ -13,31 +16,28 @@ function resultOf({ id, account, custody }: PoolView): ReleaseResult {
 }
 
 /** The first try asks for the release, and later ones see how far the app has got. */
-function stepFor(remote: Remote, pool: string, account: string | undefined): ReleaseStep {
+function stepFor(where: Where, pool: string): ReleaseStep {
   let asked = false;
   return async () => {
     try {
-      if (asked) return resultOf(await remote.get<PoolView>(poolPath(pool), { account }));
-      const reply = await remote.post<VerbReply>(poolPath(pool, 'release'), {}, { account });
+      if (asked) return resultOf(await getPool(where, pool));
+      const reply = await postToPool<VerbReply>(where, pool, 'release');
       asked = true;
       return resultOf(reply.applied ? reply.pool : { ...reply.pool, custody: { stage: 'releasing' } });
     } catch (error) {
-      return { pool, account: account ?? '', outcome: 'failed', detail: messageOf(error) };
+      return { pool, account: where.account ?? '', outcome: 'failed', detail: messageOf(error) };
     }
   };
 }
 
 /** With no `names`: every pool that the app holds. */
-export async function remoteSteps(
-  remote: Remote,
-  names: readonly string[],
-  account: string | undefined,
-): Promise<ReleaseStep[]> {
+export async function planRemoteRelease(where: Where, names: readonly string[]): Promise<ReleasePlan> {
   // Asked even where pools are named, so that an app which is down is reported once.
-  const { pools } = await remote.get<{ pools: PoolView[] }>('/pools');
-  if (names.length > 0) return names.map((name) => stepFor(remote, name, account));
-  return pools
-    .filter((pool) => pool.account.toLowerCase() === (account ?? pool.account).toLowerCase())
+  const pools = await listPools(where);
+  if (names.length > 0)
+    return { steps: names.map((name) => stepFor(where, name)), unread: [], passedOver: [] };
+  const steps = pools
     .filter(({ custody }) => custody && custody.stage !== 'released')
-    .map((pool) => stepFor(remote, pool.id, pool.account));
+    .map(({ id, account }) => stepFor({ ...where, account }, id));
+  return { steps, unread: await unreadAccounts(where), passedOver: [] };
 }

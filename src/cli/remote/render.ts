@@ -6,6 +6,7 @@ import type { NodeView, PoolView } from '../../api/schemas/pool.js';
 import type { Condition } from '../../core/journal.js';
 import { listSome, plural, printable } from '../../core/text.js';
 import { table } from '../output.js';
+import { whyStateUnknown } from './pools.js';
 
 type Rollout = NonNullable<PoolView['rollout']>;
 
@@ -35,8 +36,19 @@ export function rolloutLine({ state, rollingBack, revision, progress, reason, un
     .join('; ');
 }
 
-export function rolloutDetail({ id, rollout }: PoolView): string {
-  if (!rollout) return `Pool ${id} has had no rollout.`;
+/** What a start task printed, set off from our own words. */
+export function stderrLines(stderr: string | undefined): string[] {
+  return (
+    stderr
+      ?.trimEnd()
+      .split('\n')
+      .map((line) => `  | ${printable(line)}`) ?? []
+  );
+}
+
+export function rolloutDetail(pool: PoolView): string {
+  const { id, rollout } = pool;
+  if (!rollout) return printable(whyStateUnknown(pool) ?? `Pool ${id} has had no rollout.`);
   const { startedAt, endedAt, previousRevision, failure } = rollout;
   return lines(
     fields([
@@ -47,7 +59,7 @@ export function rolloutDetail({ id, rollout }: PoolView): string {
       ['Ended', endedAt && shortTime(endedAt)],
       ['Failure', failure && `${failure.nodeId}: ${failure.summary}`],
     ]),
-    ...(failure?.stderr?.trimEnd().split('\n') ?? []).map((line) => `  | ${printable(line)}`),
+    ...stderrLines(failure?.stderr),
   );
 }
 
@@ -57,7 +69,7 @@ function stateOf({ mode, pause, pin, rollout, stale }: PoolView): string {
   return [pause ? 'paused' : mode, pin && 'pinned', rolling, stale && 'stale'].filter(Boolean).join(', ');
 }
 
-/** A condition that many share, as an account's pools do, is told once. */
+/** A condition that many share, as an account's pools do, is listed once. */
 function conditionList(subjects: readonly { name: string; conditions: readonly Condition[] }[]): string[] {
   const names = new Map<string, string[]>();
   for (const { name, conditions } of subjects) {
@@ -66,8 +78,8 @@ function conditionList(subjects: readonly { name: string; conditions: readonly C
       names.set(text, [...(names.get(text) ?? []), name]);
     }
   }
-  const told = [...names].map(([text, owners]) => printable(`! ${listSome(owners)}: ${text}`));
-  return told.length > 0 ? ['', ...told] : [];
+  const listed = [...names].map(([text, owners]) => printable(`! ${listSome(owners)}: ${text}`));
+  return listed.length > 0 ? ['', ...listed] : [];
 }
 
 export function poolTable(pools: readonly PoolView[]): string {
@@ -119,8 +131,8 @@ function notesOn(node: NodeView): string {
   const away = node.held
     ? `held for ${node.held}`
     : !node.scheduling && 'taken out of scheduling by someone else';
-  const shield = node.protected && `protected until ${shortTime(node.protected.until)}`;
-  return [node.outdated && 'outdated', away, shield, node.errors[0]?.code].filter(Boolean).join(', ');
+  const protection = node.protected && `protected until ${shortTime(node.protected.until)}`;
+  return [node.outdated && 'outdated', away, protection, node.errors[0]?.code].filter(Boolean).join(', ');
 }
 
 export function nodeTable(nodes: readonly NodeView[]): string {
@@ -157,17 +169,19 @@ export function accountTable(accounts: readonly AccountView[]): string {
   );
 }
 
+function entryText({ by, reason, outcome, error }: JournalPage['entries'][number]): string {
+  const text = by ? `${by}: ${reason}` : reason;
+  if (outcome === 'observed') return `${text} (observed only)`;
+  return error ? `${text}; FAILED: ${error}` : text;
+}
+
 /** Oldest first, as a log reads. */
 export function journalTable(entries: JournalPage['entries']): string {
   if (entries.length === 0) return 'No entries.';
-  const rows = entries
-    .toReversed()
-    .map(({ time, account, pool, target, kind, reason, error, by }) => [
-      shortTime(time),
-      pool ?? target ?? (account ? `(${account})` : ''),
-      kind,
-      `${by ? `${by}: ` : ''}${reason}${error ? `; FAILED: ${error}` : ''}`,
-    ]);
+  const rows = entries.toReversed().map((entry) => {
+    const { time, account, pool, target, kind } = entry;
+    return [shortTime(time), pool ?? target ?? (account ? `(${account})` : ''), kind, entryText(entry)];
+  });
   return table(['TIME', 'POOL', 'KIND', 'WHAT'], rows);
 }
 

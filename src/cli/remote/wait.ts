@@ -9,11 +9,12 @@ import { printable } from '../../core/text.js';
 import { durationFlag } from '../flags.js';
 import { note } from '../output.js';
 import { RemoteError } from './client.js';
+import { whyStateUnknown } from './pools.js';
 import { rolloutLine } from './render.js';
 
 const FIRST_PAUSE = SECOND / 4;
 const LONGEST_PAUSE = 3 * SECOND;
-const FAILURES_BORNE = 10;
+const MOST_FAILURES_IN_A_ROW = 10;
 
 export interface WaitFlags {
   wait?: boolean;
@@ -26,7 +27,7 @@ export function withWaitFlags(command: Command): Command {
     .option('--timeout <length>', 'give up waiting after this long, such as 30m', durationFlag);
 }
 
-function isPassing(error: unknown): error is RemoteError {
+function isTransient(error: unknown): error is RemoteError {
   return error instanceof RemoteError && (error.status === undefined || error.status >= 500);
 }
 
@@ -42,18 +43,27 @@ export async function followRollouts(
   after: string | null = null,
 ): Promise<PoolView[]> {
   const deadline = Date.now() + timeout;
-  const awaitsPass = ({ asOf }: PoolView): boolean => after !== null && (asOf ?? '') <= after;
+  // Where the state cannot be read, no pass will ever show.
+  const awaitsPass = (pool: PoolView): boolean =>
+    after !== null && (pool.asOf ?? '') <= after && !whyStateUnknown(pool);
   let shown = new Set<string>();
-  for (let pause = FIRST_PAUSE, failures = 0; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+  let failures = 0;
+  for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
     try {
       const pools = await read();
       const running = pools.filter(({ rollout }) => rollout?.state === 'running');
-      if (running.length === 0 && !pools.some(awaitsPass)) return pools;
-      const progress = running.length > 0 ? running.flatMap(progressOf) : ['Waiting for the next pass.'];
+      const unknown = pools.map(whyStateUnknown).find(Boolean);
+      failures = unknown ? failures + 1 : 0;
+      const mayRecover = unknown !== undefined && failures <= MOST_FAILURES_IN_A_ROW;
+      if (running.length === 0 && !pools.some(awaitsPass) && !mayRecover) return pools;
+      const progress =
+        running.length > 0
+          ? running.flatMap(progressOf)
+          : [printable(unknown ?? 'Waiting for the next pass.')];
       for (const line of progress) if (!shown.has(line)) note(line);
-      [shown, failures] = [new Set(progress), 0];
+      shown = new Set(progress);
     } catch (error) {
-      if (!isPassing(error) || ++failures > FAILURES_BORNE) throw error;
+      if (!isTransient(error) || ++failures > MOST_FAILURES_IN_A_ROW) throw error;
       note(`${error.message} Trying again.`);
     }
     if (Date.now() >= deadline)

@@ -1,3 +1,4 @@
+// The page's client of the admin API.
 import type { Problem } from '../../api/schemas/common.js';
 import { credentialHeaders, signOut } from './session.js';
 
@@ -14,10 +15,6 @@ export function poolPath({ account, id }: PoolName, rest = '', query: Record<str
   return `/pools/${encodeURIComponent(id)}${rest}?${new URLSearchParams({ account, ...query })}`;
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 /** Gives only a success. Its errors are worded for the page. */
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const response = await fetch(BASE + path, {
@@ -32,6 +29,11 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   if (response.status === 401) signOut('The app did not accept that key or token.');
   const problem = (await response.json().catch(() => undefined)) as Problem | undefined;
   throw new Error(problem?.detail ?? `The app answered ${response.status}.`);
+}
+
+/** `done`, or else word that the command is waiting. */
+export function outcomeOf({ applied }: { applied: boolean }, done: string): string {
+  return applied ? done : 'The request is stored, and the next pass will take it.';
 }
 
 export async function get<Reply>(path: string): Promise<Reply> {

@@ -1,9 +1,10 @@
+// Figures, money and times, as the pages word them.
 import { SECOND } from '../../core/clock.js';
 import { formatDuration } from '../../core/duration.js';
 import type { PriceBasis } from '../../history/prices.js';
 
 /** Stands for a figure that is not known, which is never shown as zero. */
-export const UNKNOWN = '–';
+const UNKNOWN = '–';
 
 const WHOLE = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const TENTHS = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });

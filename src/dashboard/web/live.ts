@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import { get, messageOf } from './api.js';
+import { messageOf } from '../../core/errors.js';
+import { get } from './api.js';
 
 /** Fired on the window by `refresh`. */
 export const REFRESH = 'poolkeeper:refresh';

@@ -20,11 +20,13 @@ interface Props {
   pools: readonly PoolView[];
   accounts: readonly AccountView[];
   targets: readonly TargetView[];
+  /** All three lists have been read. Until then, finding nothing is no good news. */
+  complete: boolean;
 }
 
 function itemsOf({ pools, accounts, targets }: Props): Item[] {
   // An account's trouble is on each of its pools too, and is told once.
-  const told = new Set(
+  const accountCodes = new Set(
     accounts.flatMap(({ name, conditions }) => conditions.map(({ code }) => `${name}/${code}`)),
   );
   const ofAccounts = accounts.flatMap(({ name, conditions }) =>
@@ -32,7 +34,7 @@ function itemsOf({ pools, accounts, targets }: Props): Item[] {
   );
   const ofPools = pools.flatMap((pool) =>
     pool.conditions
-      .filter(({ code }) => !told.has(`${pool.account}/${code}`))
+      .filter(({ code }) => !accountCodes.has(`${pool.account}/${code}`))
       .map((condition) => ({ ...concernOf(condition), subject: pool.id, link: poolLink(pool) })),
   );
   const ofTargets = targets.flatMap(({ name, conditions }) =>
@@ -44,8 +46,10 @@ function itemsOf({ pools, accounts, targets }: Props): Item[] {
 export function Attention(props: Props): VNode | null {
   const [shown, setShown] = useState(SHOWN_AT_FIRST);
   const items = itemsOf(props);
-  if (items.length === 0)
-    return props.pools.length > 0 ? <Notice tone="good">Nothing needs your attention.</Notice> : null;
+  if (items.length === 0) {
+    const allWell = props.complete && props.pools.length + props.targets.length > 0;
+    return allWell ? <Notice tone="good">Nothing needs your attention.</Notice> : null;
+  }
   return (
     <Card title="Needs attention" aside={<Badge tone={items[0]?.tone}>{items.length}</Badge>}>
       <ul class="attention">

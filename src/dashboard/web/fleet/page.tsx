@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
-import type { AccountView } from '../../../api/schemas/account.js';
-import type { Glances } from '../../../api/schemas/history.js';
+import type { AccountsVerbReply, AccountView } from '../../../api/schemas/account.js';
+import type { FleetHistory } from '../../../api/schemas/history.js';
 import type { PoolView } from '../../../api/schemas/pool.js';
 import type { TargetView } from '../../../api/schemas/target.js';
 import { plural } from '../../../core/text.js';
-import { post } from '../api.js';
+import { outcomeOf, post } from '../api.js';
 import { useLive } from '../live.js';
 import { useAction, useMayOperate } from '../ui/actions.js';
 import { Icon } from '../ui/icon.js';
-import { Empty } from '../ui/parts.js';
-import { Loaded, Pulse } from '../ui/states.js';
+import { Empty, Notice } from '../ui/parts.js';
+import { Loaded, LiveStatus } from '../ui/states.js';
 import { Attention } from './attention.js';
 import { Quotas, QuotaTile } from './quota.js';
 import { fleetRows } from './rows.js';
@@ -25,12 +25,13 @@ function PauseAll({ paused }: { paused: boolean }): VNode {
         title: 'Pause every pool?',
         body: (
           <p>
-            No pool will grow or shrink until you resume. Nodes keep running, and you keep paying for them.
+            No pool or target will grow or shrink until you resume. Nodes keep running, and you keep paying
+            for them.
           </p>
         ),
         confirm: 'Pause everything',
       },
-      run: () => post('/pause').then(() => 'Every pool is paused.'),
+      run: async () => outcomeOf(await post<AccountsVerbReply>('/pause'), 'Every pool is paused.'),
     });
   const resume = (): void =>
     act({
@@ -43,7 +44,7 @@ function PauseAll({ paused }: { paused: boolean }): VNode {
         ),
         confirm: 'Resume everything',
       },
-      run: () => post('/resume').then(() => 'The fleet is resumed.'),
+      run: async () => outcomeOf(await post<AccountsVerbReply>('/resume'), 'The fleet is resumed.'),
     });
   return (
     <button class="button" onClick={paused ? resume : pause}>
@@ -55,18 +56,22 @@ function PauseAll({ paused }: { paused: boolean }): VNode {
 
 export function FleetPage(): VNode {
   const live = useLive<{ pools: PoolView[] }>('/pools', 3);
-  const accounts = useLive<{ accounts: AccountView[] }>('/accounts', 5).data?.accounts ?? [];
-  const targets = useLive<{ targets: TargetView[] }>('/targets', 5).data?.targets ?? [];
-  const glances = useLive<Glances>('/history', 10).data;
+  const liveAccounts = useLive<{ accounts: AccountView[] }>('/accounts', 5);
+  const liveTargets = useLive<{ targets: TargetView[] }>('/targets', 5);
+  const accounts = liveAccounts.data?.accounts ?? [];
+  const targets = liveTargets.data?.targets ?? [];
+  const error = liveAccounts.error ?? liveTargets.error;
+  const complete = liveAccounts.data !== undefined && liveTargets.data !== undefined && error === undefined;
+  const history = useLive<FleetHistory>('/history', 10).data;
   const mayOperate = useMayOperate();
-  const rows = fleetRows(live.data?.pools ?? [], glances);
+  const rows = fleetRows(live.data?.pools ?? [], history);
   return (
     <>
       <div class="page-head">
         <div>
           <h1>Fleet</h1>
           <p class="subtitle">
-            <Pulse live={live} />
+            <LiveStatus live={live} />
             {live.data && accounts.length > 0 && (
               <span>
                 {plural(rows.length, 'pool')} in {plural(accounts.length, 'account')}
@@ -79,21 +84,27 @@ export function FleetPage(): VNode {
       <Loaded live={live} lines={8}>
         {({ pools }) => (
           <>
-            <Attention pools={pools} accounts={accounts} targets={targets} />
-            {pools.length === 0 ? (
+            {error !== undefined && live.error === undefined && (
+              <Notice tone="warn">
+                <strong>Accounts or targets could not be read.</strong> {error}
+              </Notice>
+            )}
+            <Attention pools={pools} accounts={accounts} targets={targets} complete={complete} />
+            {pools.length + targets.length === 0 && (
               <div class="card">
                 <Empty title="No pools yet">
                   Name a pool in the config, then store it with <code>poolkeeper apply</code>. It shows here
                   within seconds.
                 </Empty>
               </div>
-            ) : (
+            )}
+            {pools.length > 0 && (
               <>
                 <div class="tiles">
-                  <FleetTiles rows={rows} basis={glances?.priceBasis} />
+                  <FleetTiles rows={rows} basis={history?.priceBasis} />
                   <QuotaTile accounts={accounts} />
                 </div>
-                <PoolTable rows={rows} basis={glances?.priceBasis} showAccount={accounts.length > 1} />
+                <PoolTable rows={rows} basis={history?.priceBasis} showAccount={accounts.length > 1} />
                 <Quotas accounts={accounts} />
               </>
             )}

@@ -1,11 +1,11 @@
-import type { Glances } from '../../../api/schemas/history.js';
+import type { FleetHistory } from '../../../api/schemas/history.js';
 import type { PoolView } from '../../../api/schemas/pool.js';
 import { costOf, type Price } from '../../../history/prices.js';
 
 export interface FleetRow {
   key: string;
   pool: PoolView;
-  glance?: Glances['pools'][number];
+  outline?: FleetHistory['pools'][number];
   /** The nodes that its demand would fill. */
   demand: number | null;
   costPerHour: number | null;
@@ -19,11 +19,17 @@ export function costPerHour({ nodes, current }: PoolView, price: Price | null | 
   return price && nodes !== null ? costOf(price, nodes, current?.spot ?? 0) : null;
 }
 
-export function fleetRows(pools: readonly PoolView[], glances: Glances | undefined): FleetRow[] {
-  const byKey = new Map(glances?.pools.map((glance) => [`${glance.account}/${glance.id}`, glance]));
+export function fleetRows(pools: readonly PoolView[], history: FleetHistory | undefined): FleetRow[] {
+  const byKey = new Map(history?.pools.map((outline) => [`${outline.account}/${outline.id}`, outline]));
   return pools.map((pool) => {
     const key = `${pool.account}/${pool.id}`;
-    const glance = byKey.get(key);
-    return { key, pool, glance, demand: demandInNodes(pool), costPerHour: costPerHour(pool, glance?.price) };
+    const outline = byKey.get(key);
+    return {
+      key,
+      pool,
+      outline,
+      demand: demandInNodes(pool),
+      costPerHour: costPerHour(pool, outline?.price),
+    };
   });
 }

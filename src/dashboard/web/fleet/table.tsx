@@ -39,7 +39,7 @@ export function HealthDot({ of }: { of: Pick<PoolView, 'conditions'> }): VNode {
 }
 
 function PoolRow({ row, basis, showAccount }: Props & { row: FleetRow }): VNode {
-  const { pool, glance, demand, costPerHour } = row;
+  const { pool, outline, demand, costPerHour } = row;
   return (
     <tr class={pool.stale ? 'stale' : undefined}>
       <th scope="row">
@@ -51,7 +51,7 @@ function PoolRow({ row, basis, showAccount }: Props & { row: FleetRow }): VNode 
         </div>
         <div class="pool-reason">{sentence(pool.reason)}</div>
       </th>
-      <td class="wide-only trend">{glance && <Sparkline {...glance} />}</td>
+      <td class="wide-only trend">{outline && <Sparkline {...outline} />}</td>
       <td class="number">{figure(demand)}</td>
       <td class="number">
         <b>{figure(pool.nodes)}</b>

@@ -7,7 +7,7 @@ import { Sparkline } from '../ui/sparkline.js';
 import type { FleetRow } from './rows.js';
 
 function added(rows: readonly FleetRow[], series: 'demand' | 'nodes'): (number | null)[] {
-  const all = rows.flatMap(({ glance }) => (glance ? [glance[series]] : []));
+  const all = rows.flatMap(({ outline }) => (outline ? [outline[series]] : []));
   return (all[0] ?? []).map((_, step) =>
     all.every((values) => values[step] === null) ? null : sum(all, (values) => values[step]),
   );

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { messageOf } from '../api.js';
+import { messageOf } from '../../../core/errors.js';
 import { type Live, REFRESH } from '../live.js';
 
 /** The newest answer to a question that changes as the user types. `current` is false while it is to an older one. */
@@ -13,13 +13,13 @@ export function useAnswer<Data>(
   useEffect(() => {
     if (question === undefined) return undefined;
     let wanted = true;
-    const hear = (outcome: Live<Data>): void => {
+    const settle = (outcome: Live<Data>): void => {
       if (wanted) setAnswer({ ...outcome, question });
     };
     const timer = setTimeout(() => {
       ask().then(
-        (data) => hear({ data }),
-        (error: unknown) => hear({ error: messageOf(error) }),
+        (data) => settle({ data }),
+        (error: unknown) => settle({ error: messageOf(error) }),
       );
     }, pause);
     return () => {

@@ -6,13 +6,13 @@ import { clockWithSeconds, date, sentence } from '../format.js';
 import { Badge, Empty, More } from '../ui/parts.js';
 import { useWidth } from '../ui/width.js';
 
-export type Entry = JournalPage['entries'][number];
+type Entry = JournalPage['entries'][number];
 
 const PAGE = 10;
 
 /** In pixels. Entries that are closer on the time axis share a mark. */
 const MARK_WIDTH = 25;
-const TOLD_PER_MARK = 3;
+const LINES_PER_MARK = 3;
 
 const GLYPHS = { grow: '▲', shrink: '▼', trouble: '!', other: '●' };
 
@@ -35,13 +35,13 @@ function Glyph({ entry }: { entry: Entry }): VNode {
 }
 
 /** A shared mark looks like the first of these. */
-function mostTelling(entries: readonly Entry[]): Entry[] {
+function byImportance(entries: readonly Entry[]): Entry[] {
   const rank = (entry: Entry): number => ['trouble', 'grow', 'shrink', 'other'].indexOf(lookOf(entry));
   return entries.toSorted((a, b) => rank(a) - rank(b));
 }
 
 /** Oldest first, each at least `apart` from the one before. */
-function gathered(entries: readonly Entry[], apart: number): { time: number; entries: Entry[] }[] {
+function intoMarks(entries: readonly Entry[], apart: number): { time: number; entries: Entry[] }[] {
   const marks: { time: number; entries: Entry[] }[] = [];
   for (const entry of entries.toReversed()) {
     const [time, last] = [Date.parse(entry.time), marks.at(-1)];
@@ -82,11 +82,11 @@ export function Marks({ entries, from, until, onPoint }: MarksProps): VNode {
   const lane = useRef<HTMLDivElement>(null);
   const width = useWidth(lane);
   const within = entries.filter(({ time }) => Date.parse(time) >= from && Date.parse(time) <= until);
-  const marks = gathered(within, ((until - from) * MARK_WIDTH) / width);
+  const marks = intoMarks(within, ((until - from) * MARK_WIDTH) / width);
   return (
     <div ref={lane} class="marks" role="toolbar" aria-label="Decisions on the chart" onKeyDown={moveFocus}>
-      {marks.map(({ time, entries: told }, index) => {
-        const [first, ...others] = mostTelling(told);
+      {marks.map(({ time, entries: shared }, index) => {
+        const [first, ...others] = byImportance(shared);
         if (!first) return null;
         const share = (time - from) / (until - from);
         const [show, hide] = [(): void => onPoint(time), (): void => onPoint()];
@@ -100,12 +100,12 @@ export function Marks({ entries, from, until, onPoint }: MarksProps): VNode {
               <Glyph entry={first} />
             </button>
             <div class="tip" role="tooltip">
-              {[first, ...others].slice(0, TOLD_PER_MARK).map((entry, line) => (
+              {[first, ...others].slice(0, LINES_PER_MARK).map((entry, line) => (
                 <p key={line}>
                   <time>{clockWithSeconds(entry.time)}</time> {sentence(entry.reason)}
                 </p>
               ))}
-              {others.length >= TOLD_PER_MARK && <p>and {others.length + 1 - TOLD_PER_MARK} more</p>}
+              {others.length >= LINES_PER_MARK && <p>and {others.length + 1 - LINES_PER_MARK} more</p>}
             </div>
           </div>
         );

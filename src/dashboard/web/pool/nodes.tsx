@@ -34,8 +34,9 @@ function tally(names: readonly string[]): [name: string, count: number][] {
   return [...counts];
 }
 
-function protection(pool: PoolView, { id: nodeId, protected: shield }: NodeView): Action {
-  if (shield)
+function protection(pool: PoolView, node: NodeView): Action {
+  const nodeId = node.id;
+  if (node.protected)
     return { run: () => sendVerb(pool, 'unprotect', `${nodeId} is no longer protected.`, { nodeId }) };
   const body = (
     <>

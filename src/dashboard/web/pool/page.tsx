@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Glances, Savings } from '../../../api/schemas/history.js';
+import type { FleetHistory, Savings } from '../../../api/schemas/history.js';
 import type { PoolView } from '../../../api/schemas/pool.js';
 import { type PoolName, poolPath } from '../api.js';
 import { concernOf, mostPressingFirst } from '../concerns.js';
@@ -10,7 +10,7 @@ import { useLive } from '../live.js';
 import { poolLink, type PoolTab } from '../place.js';
 import { useMayOperate } from '../ui/actions.js';
 import { Notice, Tile } from '../ui/parts.js';
-import { Loaded, Pulse } from '../ui/states.js';
+import { Loaded, LiveStatus } from '../ui/states.js';
 import { PoolBadges } from './badges.js';
 import { Certificates } from './certificates.js';
 import { Nodes } from './nodes.js';
@@ -92,11 +92,11 @@ function Overview({ pool, pricing }: { pool: PoolView; pricing: Pricing }): VNod
 
 export function PoolPage({ name, tab }: { name: PoolName; tab: PoolTab }): VNode {
   const live = useLive<PoolView>(poolPath(name), 3);
-  const glances = useLive<Glances>('/history', 30).data;
+  const history = useLive<FleetHistory>('/history', 30).data;
   const mayOperate = useMayOperate();
   const pool = live.data;
-  const price = glances?.pools.find(({ account, id }) => account === pool?.account && id === pool.id)?.price;
-  const pricing = { price, basis: glances?.priceBasis };
+  const price = history?.pools.find(({ account, id }) => account === pool?.account && id === pool.id)?.price;
+  const pricing = { price, basis: history?.priceBasis };
   return (
     <>
       <div class="page-head">
@@ -106,7 +106,7 @@ export function PoolPage({ name, tab }: { name: PoolName; tab: PoolTab }): VNode
             {pool && <PoolBadges pool={pool} />}
           </div>
           <p class="subtitle">
-            <Pulse live={live} />
+            <LiveStatus live={live} />
             <span>Account {name.account}</span>
             {pool?.vmSize && <span>{pool.vmSize}</span>}
             {pool && <span>{POLICIES[pool.policy]}</span>}

@@ -5,7 +5,7 @@ import { HOUR } from '../../../core/clock.js';
 import { parseDuration } from '../../../core/duration.js';
 import { plural } from '../../../core/text.js';
 import type { Price, PriceBasis } from '../../../history/prices.js';
-import { poolPath, post } from '../api.js';
+import { outcomeOf, poolPath, post } from '../api.js';
 import { figure, money, PRICE_NOTE } from '../format.js';
 import { type Action, useAction } from '../ui/actions.js';
 import { Icon, type IconName } from '../ui/icon.js';
@@ -20,8 +20,7 @@ export interface Pricing {
 
 /** Sends a verb, and gives `done` or else word that it is waiting. */
 export async function sendVerb(pool: PoolView, verb: string, done: string, body?: object): Promise<string> {
-  const { applied } = await post<VerbReply>(poolPath(pool, `/${verb}`), body);
-  return applied ? done : 'The request is stored, and the next pass will take it.';
+  return outcomeOf(await post<VerbReply>(poolPath(pool, `/${verb}`), body), done);
 }
 
 export function VerbButton({

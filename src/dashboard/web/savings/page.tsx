@@ -7,7 +7,7 @@ import { dateAndClock, figure, money, PRICE_NOTE, sum, wait } from '../format.js
 import { useLive } from '../live.js';
 import { poolLink } from '../place.js';
 import { Badge, Card, Choice, Empty, Meter, More, Notice, Tile } from '../ui/parts.js';
-import { Loaded, Pulse } from '../ui/states.js';
+import { Loaded, LiveStatus } from '../ui/states.js';
 
 const RANGES = ['6h', '24h', '7d'] as const;
 const PAGE = 25;
@@ -94,16 +94,13 @@ function Group<Pool>({ title, about, pools, line }: GroupProps<Pool>): VNode | n
 function SavedTile({ label, pools, basis }: { label: string; pools: Estimated[]; basis: PriceBasis }): VNode {
   const saved = sum(pools, ({ estimate }) => estimate.savedNodeHours);
   const priced = pools.length > 0 && pools.every(({ estimate }) => estimate.savedCost !== null);
-  const cost = money(
-    sum(pools, ({ estimate }) => estimate.savedCost),
-    basis,
-  );
+  const savedCost = sum(pools, ({ estimate }) => estimate.savedCost);
   return (
     <Tile
       label={label}
       value={figure(pools.length > 0 ? saved : null)}
       unit="node-hours"
-      note={priced ? `about ${cost} ${PRICE_NOTE[basis]}` : undefined}
+      note={priced ? `about ${money(savedCost, basis)} ${PRICE_NOTE[basis]}` : undefined}
     />
   );
 }
@@ -117,7 +114,8 @@ function Report({ savings: { pools, priceBasis: basis, pending } }: { savings: S
   const comparison = (pool: Estimated): VNode => (
     <Comparison key={poolLink(pool)} pool={pool} basis={basis} />
   );
-  const priced = pools.every(({ paidCost }) => paidCost !== null);
+  const priced = pools.every((pool) => pool.paidCost !== null);
+  const paidCost = sum(pools, (pool) => pool.paidCost);
   return (
     <>
       {pending > 0 && (
@@ -128,14 +126,7 @@ function Report({ savings: { pools, priceBasis: basis, pending } }: { savings: S
           label="Paid, all pools"
           value={figure(sum(pools, (pool) => pool.paidNodeHours))}
           unit="node-hours"
-          note={
-            priced
-              ? `${money(
-                  sum(pools, (pool) => pool.paidCost),
-                  basis,
-                )} ${PRICE_NOTE[basis]}`
-              : undefined
-          }
+          note={priced ? `${money(paidCost, basis)} ${PRICE_NOTE[basis]}` : undefined}
         />
         <SavedTile label="Saved (estimate)" pools={sized} basis={basis} />
         {watched.length > 0 && (
@@ -178,7 +169,7 @@ export function SavingsPage(): VNode {
         <div>
           <h1>Savings</h1>
           <p class="subtitle">
-            <Pulse live={live} />
+            <LiveStatus live={live} />
             <span>What you paid, against an estimate of the alternative</span>
           </p>
         </div>

@@ -2,7 +2,7 @@
 import { type ComponentChildren, createContext, type VNode } from 'preact';
 import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { CallerView } from '../../../api/schemas/account.js';
-import { messageOf } from '../api.js';
+import { messageOf } from '../../../core/errors.js';
 import { refresh, useLive } from '../live.js';
 import { Notice, type Tone } from './parts.js';
 

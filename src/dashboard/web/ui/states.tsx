@@ -53,7 +53,7 @@ export function Loaded<Data>({
   );
 }
 
-export function Pulse({ live: { data, error } }: { live: Live<unknown> }): VNode {
+export function LiveStatus({ live: { data, error } }: { live: Live<unknown> }): VNode {
   if (error !== undefined) return <span class="pulse warn">Retrying</span>;
   return data === undefined ? <span class="pulse">Loading</span> : <span class="pulse good">Live</span>;
 }

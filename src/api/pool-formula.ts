@@ -1,8 +1,14 @@
+// Checking and running a formula as if it were a pool's own.
 import { isoTime } from '../core/clock.js';
-import { explainRun, type Formula } from '../formula/index.js';
+import { checkFormula, explainRun, type Formula, type FormulaCheck } from '../formula/index.js';
 import { formulaEnvironment, sampleRetention } from '../scaling/formula-policy.js';
 import type { PoolRecord } from '../monitoring/fleet.js';
 import type { DryRun } from './schemas/formula.js';
+
+export function checkForPool({ config, state }: PoolRecord, text: string): FormulaCheck {
+  const queues = [...config.scale.queues.keys()];
+  return checkFormula(text, { use: 'pool', queues, bounded: true, slotsPerNode: state.status?.slotsPerNode });
+}
 
 /** Runs a formula as the last pass would have. Undefined where the pool has no samples. Changes nothing. */
 export function dryRun({ config, state }: PoolRecord, formula: Formula): DryRun | undefined {

@@ -1,1 +1,0 @@
-export * from '../monitoring/telemetry.js';
