@@ -26,7 +26,6 @@ function renamed(batch: BatchPort, lineages: Lineages, poolOfJob: (batchId: stri
     enableScheduling: (id, node) => batch.enableScheduling(real(id), node),
     rebootNode: (id, node) => batch.rebootNode(real(id), node),
     readFileTail: (id, ...rest) => batch.readFileTail(real(id), ...rest),
-    listNodeExtensions: (id, node) => batch.listNodeExtensions(real(id), node),
     listJobs: async (which) => (await batch.listJobs(which)).map(job),
     getJob: async (id) => job(await batch.getJob(id)),
     taskCounts: (id) => batch.taskCounts(id),

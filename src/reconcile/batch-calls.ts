@@ -1,6 +1,9 @@
+// Every call that a pass makes to Batch goes through here.
 import { type Clock, systemClock } from '../core/clock.js';
 import { AzureError } from '../core/errors.js';
 import type { BatchPort } from '../core/ports/batch.js';
+import type { SlowWrites } from './act/slow-writes.js';
+import { NOT_SENT } from './actions.js';
 import {
   FULL_BUDGET,
   isThrottling,
@@ -14,9 +17,6 @@ const CALLS_AT_ONCE = 32;
 
 /** A lone refusal among answers speaks for that call. This many in a row speak for the account. */
 const REFUSALS_IN_A_ROW = 5;
-
-/** The code of a call that was kept back. It never reached Batch, so there is nothing to back off from. */
-export const NOT_SENT = 'NotSent';
 
 /**
  * A call is sent only while less than its purpose's share of the budget is spent. A pass reads before it
@@ -47,19 +47,37 @@ const DISPENSABLE = new Set<keyof BatchPort>([
   'listTasks',
   'readFileTail',
   'listNodeExtensions',
+  'getPool',
+]);
+
+/**
+ * Writes to one pool that a pass may stop waiting for. The few that hand a pool over or move a job are not
+ * among them: each leads to the next, and they have no guard against arriving late.
+ */
+const ROUTINE_WRITES = new Set<keyof BatchPort>([
+  'resize',
+  'stopResize',
+  'removeNodes',
+  'patchPool',
+  'setMetadata',
+  'disableScheduling',
+  'enableScheduling',
+  'rebootNode',
 ]);
 
 /** One pass's use of an account's data plane. */
-export interface BatchCalls {
+interface BatchCalls {
   batch: BatchPort;
   /** So far. */
   spending: Readonly<Spending>;
 }
 
-export interface Pacing {
+interface Pacing {
   budget?: RequestBudget;
   clock?: Clock;
+  /** Without these two, every call is waited for to its end. */
   stragglers?: Stragglers;
+  slowWrites?: SlowWrites;
 }
 
 class Dispatcher {
@@ -112,12 +130,14 @@ class Dispatcher {
       this.refusalsInARow = 0;
       return reply;
     } catch (error) {
-      if (isThrottling(error)) {
-        spending.throttled++;
-        spending.retryAt = Math.max(spending.retryAt ?? 0, this.clock.now() + retryAfter(error));
-        this.stopped ||= ++this.refusalsInARow >= REFUSALS_IN_A_ROW;
-      }
-      throw error;
+      if (!isThrottling(error) || error.code === NOT_SENT) throw error;
+      const retryAfterMs = retryAfter(error);
+      spending.throttled++;
+      spending.retryAt = Math.max(spending.retryAt ?? 0, this.clock.now() + retryAfterMs);
+      this.stopped ||= ++this.refusalsInARow >= REFUSALS_IN_A_ROW;
+      // Callers store their own waits, so they too must see the bounded one.
+      const { kind, message, code, status } = error;
+      throw new AzureError(kind, message, { code, status, retryAfterMs });
     }
   }
 }
@@ -125,24 +145,21 @@ class Dispatcher {
 /** Bounds the calls in flight and keeps them within the budget, with growth before all else. */
 export function paceCalls(
   port: BatchPort,
-  { budget, clock = systemClock, stragglers }: Pacing = {},
+  { budget, clock = systemClock, stragglers, slowWrites }: Pacing = {},
 ): BatchCalls {
   const dispatcher = new Dispatcher(budget?.callsPerPass ?? FULL_BUDGET, clock);
+  const send = (method: keyof BatchPort, args: unknown[]): Promise<unknown> => {
+    const call = (): Promise<unknown> => (port[method] as (...given: unknown[]) => Promise<unknown>)(...args);
+    if (stragglers && DISPENSABLE.has(method)) return stragglers.read(method + JSON.stringify(args), call);
+    if (slowWrites && ROUTINE_WRITES.has(method))
+      return slowWrites.send(`${method} ${String(args[0])}`, call);
+    return call();
+  };
   const batch = new Proxy(port, {
     get:
-      (target, method: keyof BatchPort) =>
-      (...args: unknown[]) => {
-        const call = (): Promise<unknown> =>
-          (target[method] as (...given: unknown[]) => Promise<unknown>)(...args);
-        return dispatcher.dispatch(PURPOSES[method] ?? 'housekeeping', () =>
-          stragglers && DISPENSABLE.has(method)
-            ? stragglers.read(method + JSON.stringify(args), call)
-            : call(),
-        );
-      },
+      (_, method: keyof BatchPort) =>
+      (...args: unknown[]) =>
+        dispatcher.dispatch(PURPOSES[method] ?? 'housekeeping', () => send(method, args)),
   });
-  return {
-    batch,
-    spending: dispatcher.spending,
-  };
+  return { batch, spending: dispatcher.spending };
 }
