@@ -3,8 +3,6 @@ import { followRollouts } from '../../src/cli/remote/wait.js';
 import { isoTime } from '../../src/core/clock.js';
 import { fleet, NEW } from '../lifecycle/support.js';
 
-vi.mock('node:timers/promises', async (original) => ({ ...(await original()), setTimeout: async () => {} }));
-
 /** Follows a rollout while the account's state cannot be read for so many polls. */
 async function followed(unreadablePolls: number) {
   const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
@@ -19,7 +17,7 @@ async function followed(unreadablePolls: number) {
     if (++polls > 100) throw new Error('It would wait for ever.');
     return [await pool.rig.status('p')];
   };
-  return followRollouts(read, {}, savedAt);
+  return followRollouts(read, {}, savedAt, async () => {});
 }
 
 it('waits out a state that cannot be read for a moment', async () => {

@@ -40,7 +40,8 @@ function progressOf({ id, rollout, conditions }: PoolView): string[] {
 export async function followRollouts(
   read: () => Promise<PoolView[]>,
   { timeout = Infinity }: WaitFlags,
-  after: string | null = null,
+  after: string | null,
+  sleep: (ms: number) => Promise<unknown> = delay,
 ): Promise<PoolView[]> {
   const deadline = Date.now() + timeout;
   // Where the state cannot be read, no pass will ever show.
@@ -68,6 +69,6 @@ export async function followRollouts(
     }
     if (Date.now() >= deadline)
       throw new InputError(`Not done after ${formatDuration(timeout)}. The app carries on by itself.`);
-    await delay(Math.min(pause, deadline - Date.now()));
+    await sleep(Math.min(pause, deadline - Date.now()));
   }
 }
