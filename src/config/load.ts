@@ -10,6 +10,7 @@ import { parseSource } from './parse.js';
 import { resolveConfig } from './resolve.js';
 import { findingsOf, pathText, safeParse } from './schema-findings.js';
 import { configSchema } from './schema.js';
+import { writtenSecretWarnings } from './written-secrets.js';
 
 export { MAX_CONFIG_BYTES };
 
@@ -70,6 +71,8 @@ function load(text: string, findings: Findings): LoadedConfig {
   const { data, error } = parseWithEmptySections(value);
   for (const finding of findingsOf(error?.issues.slice(0, MAX_FINDINGS) ?? [])) findings.add(finding);
   const config = data && resolveConfig(data, findings);
+  for (const warning of config && findings.takesWarnings ? writtenSecretWarnings(value) : [])
+    findings.add({ severity: 'warning', code: 'literal-secret', ...warning });
   const diagnostics = diagnosticsOf(findings.list(), source);
   return config && !hasErrors(diagnostics)
     ? { ok: true, config, document: value, diagnostics }
