@@ -1,3 +1,4 @@
+// A Batch account's endpoint, quotas and VM sizes, from Resource Manager.
 import { BatchManagementClient } from '@azure/arm-batch';
 import { z } from 'zod';
 import { AzureError } from '../core/errors.js';
@@ -41,25 +42,32 @@ const coreQuota = z
     };
   });
 
-export function partsOfAccountId(accountId: string): { subscription: string; group: string; name: string } {
-  const [, subscription, group, name] = ACCOUNT_ID.exec(accountId) ?? [];
-  if (subscription && group && name) return { subscription, group, name };
-  throw new AzureError('invalid', `${accountId} is not the resource id of a Batch account`);
+interface LocatedAccount {
+  client: BatchManagementClient;
+  group: string;
+  name: string;
+}
+
+/** Finds an account's names and client by its id. A subscription keeps its client, which caches a token. */
+export function accountLocator(
+  context: AzureContext,
+  options = armClientOptions(context),
+): (accountId: string) => LocatedAccount {
+  const clients = new Map<string, BatchManagementClient>();
+  return (accountId) => {
+    const [, subscription, group, name] = ACCOUNT_ID.exec(accountId) ?? [];
+    if (!subscription || !group || !name) {
+      throw new AzureError('invalid', `${accountId} is not the resource id of a Batch account`);
+    }
+    const client =
+      clients.get(subscription) ?? new BatchManagementClient(context.credential, subscription, options);
+    clients.set(subscription, client);
+    return { client, group, name };
+  };
 }
 
 export function azureAccounts(context: AzureContext): AccountsPort {
-  // One client for each subscription, because a client caches its token.
-  const clients = new Map<string, BatchManagementClient>();
-
-  function locate(accountId: string): { client: BatchManagementClient; group: string; name: string } {
-    const { subscription, group, name } = partsOfAccountId(accountId);
-    const client =
-      clients.get(subscription) ??
-      new BatchManagementClient(context.credential, subscription, armClientOptions(context));
-    clients.set(subscription, client);
-    return { client, group, name };
-  }
-
+  const locate = accountLocator(context);
   return {
     async getAccount(accountId): Promise<AccountInfo> {
       const { client, group, name } = locate(accountId);

@@ -1,3 +1,4 @@
+// Requests to Resource Manager that go through no SDK, and its lists of many pages.
 import {
   bearerTokenAuthenticationPolicy,
   createPipelineFromOptions,
@@ -6,13 +7,13 @@ import {
   type PipelineResponse,
 } from '@azure/core-rest-pipeline';
 import { z } from 'zod';
-import { AzureError } from '../core/errors.js';
 import { clientOptions } from './client-options.js';
 import type { AzureContext } from './context.js';
-import { callAzure, checkedReply, refusalOf } from './failure.js';
+import { callAzure, checkedReply, parseJson, refusalOf } from './failure.js';
+import { linkChecker } from './page-links.js';
 
 /** `path` includes the query. `what` is as for `callAzure`. */
-export type ArmList = <Item>(what: string, path: string, item: z.ZodType<Item>) => Promise<Item[]>;
+type ArmList = <Item>(what: string, path: string, item: z.ZodType<Item>) => Promise<Item[]>;
 
 /** Sends one signed request to Resource Manager, for resource types that have no SDK here. */
 export function armSender(context: AzureContext): (request: PipelineRequest) => Promise<PipelineResponse> {
@@ -27,25 +28,32 @@ export function armSender(context: AzureContext): (request: PipelineRequest) => 
 
 /** Reads every page of one of Resource Manager's own lists, for which no SDK is installed. */
 export function armList(context: AzureContext): ArmList {
-  const { cloud } = context;
   const send = armSender(context);
-  return <Item>(what: string, path: string, item: z.ZodType<Item>) =>
-    callAzure(what, async () => {
-      const pageSchema = z.object({ value: z.array(item), nextLink: z.string().nullish() });
-      const items: Item[] = [];
-      for (let url: string | null | undefined = cloud.armUrl + path; url;) {
-        if (new URL(url).origin !== new URL(cloud.armUrl).origin)
-          throw new AzureError('invalid', `Could not ${what}: the next page is on another host.`);
+  return (what, path, item) =>
+    callAzure(what, () =>
+      readArmPages(what, context.cloud.armUrl + path, item, async (url) => {
         const reply = await send(createPipelineRequest({ url }));
         if (reply.status !== 200) throw refusalOf(reply, what);
-        const page: z.output<typeof pageSchema> = checkedReply(
-          pageSchema,
-          JSON.parse(reply.bodyAsText ?? ''),
-          what,
-        );
-        items.push(...page.value);
-        url = page.nextLink;
-      }
-      return items;
-    });
+        return parseJson(reply.bodyAsText);
+      }),
+    );
+}
+
+/** Follows `nextLink` from `firstUrl` to the end. `getBody` fetches and parses one page. */
+export async function readArmPages<Item>(
+  what: string,
+  firstUrl: string,
+  item: z.ZodType<Item>,
+  getBody: (url: string) => Promise<unknown>,
+): Promise<Item[]> {
+  const schema = z.object({ value: z.array(item), nextLink: z.string().nullish() });
+  const items: Item[] = [];
+  const checkLink = linkChecker(what, firstUrl);
+  for (let url: string | null | undefined = firstUrl; url;) {
+    checkLink(url);
+    const page: z.output<typeof schema> = checkedReply(schema, await getBody(url), what);
+    items.push(...page.value);
+    url = page.nextLink;
+  }
+  return items;
 }

@@ -1,9 +1,8 @@
+// Pool definitions, applications and packages, read and written through Resource Manager.
 import type { Agent } from 'node:https';
-import { BatchManagementClient } from '@azure/arm-batch';
 import { createHttpHeaders, createPipelineRequest, type HttpMethods } from '@azure/core-rest-pipeline';
 import { BlockBlobClient, type StoragePipelineOptions } from '@azure/storage-blob';
 import { z } from 'zod';
-import { AzureError } from '../core/errors.js';
 import type {
   ApplicationAddress,
   ApplicationInfo,
@@ -13,7 +12,8 @@ import type {
   PackageInfo,
   PoolAddress,
 } from '../core/ports/definitions.js';
-import { partsOfAccountId } from './accounts.js';
+import { accountLocator } from './accounts.js';
+import { readArmPages } from './arm-list.js';
 import { armClientOptions } from './client-options.js';
 import type { AzureContext } from './context.js';
 import { callAzure, checkedReply, refusalOf } from './failure.js';
@@ -23,7 +23,6 @@ const POOL_API_VERSION = '2024-07-01';
 
 const resource = z.looseObject({ id: z.string(), name: z.string(), properties: z.looseObject({}) });
 const pool = resource.extend({ etag: z.string() });
-const poolPage = z.object({ value: z.array(pool), nextLink: z.string().nullish() });
 const uploadable = z.object({ storageUrl: z.url() });
 
 interface RawCall {
@@ -43,24 +42,14 @@ export function azureDefinitions(
   context: AzureContext,
   options = armClientOptions(context),
 ): DefinitionsPort {
-  // One client for each subscription, because a client caches its token.
-  const clients = new Map<string, BatchManagementClient>();
-
-  function locate(accountId: string): { client: BatchManagementClient; within: [string, string] } {
-    const { subscription, group, name } = partsOfAccountId(accountId);
-    const client =
-      clients.get(subscription) ?? new BatchManagementClient(context.credential, subscription, options);
-    clients.set(subscription, client);
-    return { client, within: [group, name] };
-  }
+  const locate = accountLocator(context, options);
 
   /** Through the client's pipeline but past its models, which drop the fields that they do not know. */
   function send(what: string, accountId: string, call: RawCall): Promise<unknown> {
     const { method, path, headers, body, timeoutMs = Infinity } = call;
     const url = new URL(path, options.endpoint);
-    if (url.origin !== new URL(options.endpoint).origin)
-      throw new AzureError('unavailable', `Could not ${what}: the next page is not on Resource Manager`);
     if (!url.searchParams.has('api-version')) url.searchParams.set('api-version', POOL_API_VERSION);
+    const { client } = locate(accountId);
     const request = createPipelineRequest({
       method,
       url: url.href,
@@ -69,7 +58,7 @@ export function azureDefinitions(
       timeout: Math.min(timeoutMs, context.requestTimeoutMs),
     });
     return callAzure(what, async () => {
-      const reply = await locate(accountId).client.sendRequest(request);
+      const reply = await client.sendRequest(request);
       if (reply.status >= 300) throw refusalOf(reply, what);
       return Reflect.get(reply, 'parsedBody') as unknown;
     });
@@ -86,30 +75,25 @@ export function azureDefinitions(
     { accountId, application }: ApplicationAddress,
     parameters: ApplicationSettings,
   ): Promise<void> {
-    const { client, within } = locate(accountId);
+    const { client, group, name } = locate(accountId);
     await callAzure(`${verb} application ${application}`, () =>
       verb === 'create'
-        ? client.applicationOperations.create(...within, application, { parameters })
-        : client.applicationOperations.update(...within, application, parameters),
+        ? client.applicationOperations.create(group, name, application, { parameters })
+        : client.applicationOperations.update(group, name, application, parameters),
     );
   }
 
   return {
     async getAccountJson(accountId) {
-      const what = `read Batch account ${partsOfAccountId(accountId).name}`;
+      const what = `read Batch account ${locate(accountId).name}`;
       return checkedReply(resource, await send(what, accountId, { method: 'GET', path: accountId }), what);
     },
 
     async listPoolsJson(accountId, timeoutMs) {
       const what = 'list pool definitions';
-      const pools: ArmJson[] = [];
-      for (let path: string | null | undefined = `${accountId}/pools`; path;) {
-        const reply = await send(what, accountId, { method: 'GET', path, timeoutMs });
-        const page: z.output<typeof poolPage> = checkedReply(poolPage, reply, what);
-        pools.push(...page.value);
-        path = page.nextLink;
-      }
-      return pools;
+      return readArmPages(what, `${options.endpoint}${accountId}/pools`, pool, (path) =>
+        send(what, accountId, { method: 'GET', path, timeoutMs }),
+      );
     },
 
     async getPoolJson(address) {
@@ -133,17 +117,23 @@ export function azureDefinitions(
     },
 
     async deletePool(address, etag) {
+      // The specification gives this call no If-Match, so Azure may well ignore it.
       const call = { ...poolCall('DELETE', address), headers: { 'if-match': etag } };
       await send(`delete pool ${address.poolId}`, address.accountId, call);
     },
 
     listApplications: (accountId) =>
       callAzure('list applications', async () => {
-        const { client, within } = locate(accountId);
+        const { client, group, name } = locate(accountId);
         const found: ApplicationInfo[] = [];
-        for await (const one of client.applicationOperations.list(...within)) {
-          const { name = '', displayName, allowUpdates, defaultVersion } = one;
-          found.push({ name, displayName, allowUpdates, defaultVersion: defaultVersion || undefined });
+        for await (const one of client.applicationOperations.list(group, name)) {
+          const { displayName, allowUpdates, defaultVersion } = one;
+          found.push({
+            name: one.name ?? '',
+            displayName,
+            allowUpdates,
+            defaultVersion: defaultVersion || undefined,
+          });
         }
         return found;
       }),
@@ -153,9 +143,9 @@ export function azureDefinitions(
 
     listPackages: ({ accountId, application }) =>
       callAzure(`list the packages of application ${application}`, async () => {
-        const { client, within } = locate(accountId);
+        const { client, group, name } = locate(accountId);
         const found: PackageInfo[] = [];
-        for await (const one of client.applicationPackageOperations.list(...within, application)) {
+        for await (const one of client.applicationPackageOperations.list(group, name, application)) {
           const active = one.state?.toLowerCase() === 'active';
           const activatedAt = active ? (one.lastActivationTime?.getTime() ?? 0) : undefined;
           found.push({ version: one.name ?? '', activatedAt });
@@ -166,8 +156,8 @@ export function azureDefinitions(
     describePackage({ accountId, application }, version) {
       const what = `read package ${version} of application ${application}`;
       return callAzure(what, async () => {
-        const { client, within } = locate(accountId);
-        const reply = await client.applicationPackageOperations.get(...within, application, version);
+        const { client, group, name } = locate(accountId);
+        const reply = await client.applicationPackageOperations.get(group, name, application, version);
         const { contentLength = 0, contentMD5 } = await blobAt(reply, what).getProperties();
         return { bytes: contentLength, md5: contentMD5 && Buffer.from(contentMD5).toString('base64') };
       });
@@ -176,11 +166,11 @@ export function azureDefinitions(
     uploadPackage({ accountId, application }, version, { path, md5 }) {
       const what = `upload package ${version} of application ${application}`;
       return callAzure(what, async () => {
-        const { client, within } = locate(accountId);
+        const { client, group, name } = locate(accountId);
         const packages = client.applicationPackageOperations;
-        const blob = blobAt(await packages.create(...within, application, version), what);
+        const blob = blobAt(await packages.create(group, name, application, version), what);
         await blob.uploadFile(path, { blobHTTPHeaders: { blobContentMD5: Buffer.from(md5, 'base64') } });
-        await packages.activate(...within, application, version, { format: 'zip' });
+        await packages.activate(group, name, application, version, { format: 'zip' });
       });
     },
   };

@@ -1,3 +1,4 @@
+// Finds subscriptions and resources, for the commands that set poolkeeper up.
 import { z } from 'zod';
 import { armList } from './arm-list.js';
 import type { AzureContext } from './context.js';

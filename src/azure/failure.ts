@@ -14,8 +14,11 @@ const SIGN_IN_FAILURES = new Set([
   'CredentialUnavailableError',
 ]);
 
+/** Batch answers these with 409, though neither waiting nor reading again cures them. */
+const LASTING_CONFLICTS = new Set(['InvalidApplicationPackageReferences', 'JobScheduleWithSameIdExists']);
+
 /** The part of a reply that every SDK's response type has. */
-export interface HttpReply {
+interface HttpReply {
   status: number;
   headers: { get(name: string): string | undefined };
   bodyAsText?: string | null;
@@ -64,15 +67,9 @@ export function refusalOf(
   const code = textAt(body, 'code') ?? fallback.code;
   const message = messageIn(body) ?? fallback.message ?? 'no reason was given';
   const label = code ? `${status} ${code}` : `HTTP ${status}`;
-  return new AzureError(
-    failureKindOf(status),
-    sentence(what, `${message}${detailsIn(body)}`, ` (${label})`),
-    {
-      code,
-      status,
-      retryAfterMs: retryAfterOf(reply.headers),
-    },
-  );
+  const kind = LASTING_CONFLICTS.has(code ?? '') ? 'invalid' : failureKindOf(status);
+  const text = sentence(what, `${message}${detailsIn(body)}`, ` (${label})`);
+  return new AzureError(kind, text, { code, status, retryAfterMs: retryAfterOf(reply.headers) });
 }
 
 /** An error that Batch reports inside a successful reply, such as one task of many that it refused. */
@@ -91,6 +88,7 @@ export function checkedReply<T>(schema: z.ZodType<T>, reply: unknown, what: stri
   throw new AzureError('unavailable', sentence(what, cause), { code: 'IncompleteReply' });
 }
 
+/** The wait that a reply asks for, in any of the forms that Azure uses. */
 export function retryAfterOf(headers: HttpReply['headers']): number | undefined {
   const exact = headers.get('retry-after-ms') ?? headers.get('x-ms-retry-after-ms');
   if (exact && /^\d+$/.test(exact)) return Number(exact);
@@ -128,6 +126,7 @@ function isReply(value: unknown): value is HttpReply {
   return typeof at(value, 'status') === 'number' && typeof at(at(value, 'headers'), 'get') === 'function';
 }
 
+/** Undefined for anything but JSON. `JSON.parse` would quote the text, which may hold secrets. */
 export function parseJson(text: string | null | undefined): unknown {
   try {
     return JSON.parse(text ?? '');

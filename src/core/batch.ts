@@ -44,6 +44,7 @@ export interface VmExtension {
 
 export interface PoolInfo {
   id: string;
+  /** Changes with settings and targets, but not when a resize ends or a node changes. */
   etag: string;
   createdAt: number;
   state: 'active' | 'deleting';
@@ -64,6 +65,7 @@ export interface PoolInfo {
   image?: ImageReference;
   nodeAgentSku?: string;
   extensions: readonly VmExtension[];
+  /** Batch gives the ids back in lower case. */
   applicationPackages: readonly { applicationId: string; version?: string }[];
   /** Thumbprints left over from Batch's retired certificate store. */
   certificateReferences: readonly string[];

@@ -30,9 +30,11 @@ describe('a job', () => {
     const { model, pass, add, task } = ready(0);
     model.addPool({ id: 'next', vmSize: 'standard_d2s_v3', targetDedicatedNodes: 1 });
     add('a');
-    expect(refusal(() => model.moveJob('job', 'next'))).toBe('409 OperationInvalidForCurrentState');
+    expect(refusal(() => model.patchJob('job', { poolInfo: { poolId: 'next' } }))).toBe(
+      '409 OperationInvalidForCurrentState',
+    );
     model.disableJob('job');
-    model.moveJob('job', 'next');
+    model.patchJob('job', { poolInfo: { poolId: 'next' } });
     model.enableJob('job');
     pass(255);
     expect(task('a')).toMatchObject({ poolId: 'next', exitCode: 0 });

@@ -18,10 +18,9 @@ describe('a start task', () => {
   it('leaves its output on the node', () => {
     const startTask = { commandLine: `sh -c 'echo hello; echo "no licence" >&2; exit 3'` };
     const { model, node } = ready(1, { pool: { startTask } });
-    const read = (path: string, bytes = 999) => model.readFileTail('pool', node().id, path, bytes);
+    const read = (path: string) => model.readFile('pool', node().id, path);
     expect(read('startup/stdout.txt')).toBe('hello\n');
     expect(read('startup/stderr.txt')).toBe('no licence\nThe start task failed with exit code 3.\n');
-    expect(read('startup/stderr.txt', 3)).toBe('3.\n');
     expect(refusal(() => read('other.txt'))).toBe('404 FileNotFound');
   });
 
@@ -181,23 +180,15 @@ describe('a broken node', () => {
 });
 
 describe('the Key Vault extension', () => {
-  it('polls from boot at its interval, unless it is failing', () => {
-    let fault: string | undefined = undefined;
+  it('polls from boot at its interval', () => {
     const settings = { secretsManagementSettings: { pollingIntervalInS: '600' } };
     const extensions = [
       { name: 'kv', publisher: 'Microsoft.Azure.KeyVault', type: 'KeyVaultForLinux', settings },
     ];
     const { model, pass, node } = ready(1, {
-      extensionFault: () => fault,
       pool: { virtualMachineConfiguration: { extensions } },
     });
-    const seen = () => [
-      model.listNodeExtensions('pool', node().id)[0].provisioningState,
-      model.nodeRecord('pool', node().id).keyVaultPolledAt,
-    ];
     pass(1300);
-    expect(seen()).toEqual(['Succeeded', model.now - 100_000]);
-    fault = 'Forbidden';
-    expect(seen()).toEqual(['Failed', undefined]);
+    expect(model.nodeRecord('pool', node().id).keyVaultPolledAt).toBe(model.now - 100_000);
   });
 });

@@ -118,7 +118,7 @@ describe('a task', () => {
     model.deleteTask('job', 'a');
     expect(taskStates()).toEqual(['completed', 'running']);
     expect(refusal(() => model.terminateTask('job', 'b'))).toBe('409 TaskCompleted');
-    expect(refusal(() => model.reactivateTask('job', 'c'))).toBe('409 OperationInvalidForCurrentState');
+    expect(refusal(() => model.reactivateTask('job', 'c'))).toBe('409 TaskNotCompleted');
     model.reactivateTask('job', 'b');
     pass(130);
     expect(model.taskCounts('job').tasks).toEqual({ active: 0, running: 0, succeeded: 2, failed: 0 });

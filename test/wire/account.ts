@@ -1,7 +1,9 @@
 import { BatchManagementClient } from '@azure/arm-batch';
 import { BatchServiceClient } from '@azure/batch';
+import { Hono, type Handler } from 'hono';
 import { Agent } from 'node:http';
 import { onTestFinished } from 'vitest';
+import { azureAccounts } from '../../src/azure/accounts.js';
 import { azureBatch } from '../../src/azure/batch/index.js';
 import { armClientOptions } from '../../src/azure/client-options.js';
 import { ManualClock } from '../../src/core/clock.js';
@@ -22,6 +24,14 @@ export function poolBody(id: string, more: object = {}) {
 
 export function sleeper(id: string, seconds = 600, more: object = {}) {
   return { id, commandLine: `sleep ${seconds}`, ...more };
+}
+
+/** Adapters in front of a server that answers as `handler` says. */
+export async function against(handler: Handler) {
+  const wire = await startWire();
+  onTestFinished(() => wire.close());
+  const url = await wire.serveArm(new Hono().all('*', handler));
+  return { wire, port: azureBatch(wire.context, url), accounts: azureAccounts(wire.context) };
 }
 
 /** One account behind both stand-ins, for the length of one test. */

@@ -1,18 +1,10 @@
-import { Hono, type Handler } from 'hono';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { azureAccounts } from '../../src/azure/accounts.js';
 import { azureBatch } from '../../src/azure/batch/index.js';
+import { azureDefinitions } from '../../src/azure/definitions.js';
+import { azureDiscovery } from '../../src/azure/discovery.js';
 import { MINUTE } from '../../src/core/clock.js';
-import { startWire } from '../support/wire.js';
-import { ACCOUNT_ID, poolBody, sleeper, startAccount } from './account.js';
-
-/** Adapters in front of a server that misbehaves as `handler` says. */
-async function against(handler: Handler) {
-  const wire = await startWire();
-  onTestFinished(() => wire.close());
-  const url = await wire.serveArm(new Hono().all('*', handler));
-  return { wire, port: azureBatch(wire.context, url), accounts: azureAccounts(wire.context) };
-}
+import { ACCOUNT_ID, against, poolBody, sleeper, startAccount } from './account.js';
 
 describe('the adapters', () => {
   it("ask once for a token, in Batch's own scope", async () => {
@@ -142,6 +134,16 @@ describe('a reply that cannot be trusted', () => {
     await expect(away.port.listPools()).rejects.toThrow('next page');
     await expect(circle.port.listPools()).rejects.toThrow('next page');
     expect(other.wire.gate.requests.batch).toBe(0);
+  });
+
+  it('is not followed that way in Resource Manager either', async () => {
+    const other = await startAccount();
+    for (const link of [() => other.wire.context.cloud.armUrl, (url: string) => url]) {
+      const { context } = (await against((c) => c.json({ value: [], nextLink: link(c.req.url) }))).wire;
+      await expect(azureDefinitions(context).listPoolsJson(ACCOUNT_ID)).rejects.toThrow('next page');
+      await expect(azureDiscovery(context).subscriptions()).rejects.toThrow('next page');
+    }
+    expect(other.wire.gate.requests.arm).toBe(0);
   });
 
   it('leaves a task that Batch did not mention to be tried again', async () => {

@@ -234,11 +234,12 @@ describe('a pool in Resource Manager', () => {
     expect((await arm('POST', `${POOL}/disableAutoScale`)).body.properties).toMatchObject(sized(0));
   });
 
-  it('is deleted as a long-running operation', async () => {
+  it('is deleted as a long-running operation, whatever If-Match says', async () => {
     const { arm, clock } = await startAccount();
     await arm('PUT', POOL, { properties: { ...plain, ...sized(1) } });
     clock.advance(5 * MINUTE);
-    const { pathname, search } = new URL((await arm('DELETE', POOL)).headers.get('location')!);
+    const { headers } = await arm('DELETE', POOL, undefined, { 'if-match': 'W/"0x0"' });
+    const { pathname, search } = new URL(headers.get('location')!);
     expect((await arm('GET', pathname + search)).status).toBe(202);
     clock.advance(5 * MINUTE);
     expect((await arm('GET', pathname + search)).status).toBe(200);

@@ -102,6 +102,11 @@ describe('the Batch stand-in', () => {
       [query, 'GET', "/jobs?$filter=state gt 'active'"],
       [query, 'GET', "/jobs?$filter=(id eq 'a'"],
       [query, 'GET', `/jobs?$filter=${'('.repeat(3900)}`],
+      [query, 'GET', "/pools?$filter=allocationState ne 'steady'"],
+      [query, 'GET', "/pools?$filter=startswith(vmSize,'standard')"],
+      [query, 'GET', "/pools?$filter=enableAutoScale eq 'true'"],
+      [query, 'GET', "/pools/render/nodes?$filter=startTaskInfo/state ne 'running'"],
+      [query, 'GET', "/nodecounts?$filter=poolId ne 'render'"],
       ['InvalidUri', 'GET', '/puddles'],
       ['InvalidHeaderValue', 'POST', '/jobs', job, { 'content-type': 'text/plain' }],
       [body, 'POST', '/jobs', '{"id":'],
@@ -136,6 +141,47 @@ describe('the Batch stand-in', () => {
     expect(await ids("startswith(id,'NF-') and not (id eq 'nf-2')")).toEqual(['nf-1']);
     expect(await ids("executionInfo/poolId eq 'render' or id eq 'nf-2'")).toEqual(['nf-2', 'shot']);
     expect(await ids("creationTime lt datetime'2024-01-01T00:00:30Z'")).toEqual(['shot']);
+    expect(await ids("id gt 'nf-1'")).toEqual(['nf-2', 'shot']);
+    expect((await batch('GET', '/pools?$filter=enableAutoScale eq false')).body.value).toHaveLength(1);
+    expect((await batch('GET', '/pools?$filter=enableAutoScale eq true')).body.value).toEqual([]);
+  });
+
+  it('refuses a task that its job does not allow, alone or among others', async () => {
+    const { batch, model, port } = await withJob();
+    const step = { commandLine: 'x' };
+    const steps = { jobPreparationTask: step, jobReleaseTask: { ...step, id: 'tidy' } };
+    model.addJob({ ...job, id: 'staged', ...steps, usesTaskDependencies: true });
+    const endsJob = sleeper('a', 1, { exitConditions: { fileUploadError: { jobAction: 'terminate' } } });
+    const multiInstanceSettings = { numberOfInstances: 2, coordinationCommandLine: 'x' };
+    const dependsOn = { taskIds: Array.from({ length: 1001 }, (_, n) => String(n).padStart(64, 't')) };
+    for (const [code, task] of [
+      ['TaskIdSameAsJobPreparationTask', sleeper('JobPreparation')],
+      ['TaskIdSameAsJobReleaseTask', sleeper('tidy')],
+      ['InvalidPropertyValue', endsJob],
+      ['InvalidPropertyValue', sleeper('a', 1, { multiInstanceSettings, requiredSlots: 2 })],
+      ['TaskDependencyListTooLong', sleeper('a', 1, { dependsOn })],
+    ] as const) {
+      expect((await batch('POST', '/jobs/staged/tasks', task)).body.code).toBe(code);
+      expect(await port.addTasks('staged', [task])).toMatchObject([{ outcome: 'refused', error: { code } }]);
+    }
+    await port.addJob({ ...job, id: 'strict', onTaskFailure: 'performExitOptionsJobAction' });
+    const results = await port.addTasks('strict', [endsJob, sleeper('jobpreparation')]);
+    expect(results.map(({ outcome }) => outcome)).toEqual(['added', 'added']);
+  });
+
+  it("shows a pool's extensions on its nodes", async () => {
+    const { sdk, model, clock } = await startAccount();
+    const pool = poolBody('render', { targetDedicatedNodes: 1 });
+    const extensions = [{ name: 'vault', publisher: 'p', type: 't' }];
+    model.addPool({
+      ...pool,
+      virtualMachineConfiguration: { ...pool.virtualMachineConfiguration, extensions },
+    });
+    clock.advance(5 * MINUTE);
+    const [{ id = '' }] = await sdk.computeNode.list('render');
+    const shown = { provisioningState: 'Succeeded', vmExtension: extensions[0] };
+    expect([...(await sdk.computeNodeExtension.list('render', id))]).toMatchObject([shown]);
+    expect(await sdk.computeNodeExtension.get('render', id, 'VAULT')).toMatchObject(shown);
   });
 
   it('gives node counts ten pools to a page', async () => {

@@ -1,4 +1,4 @@
-// The Batch SDK's client, set up around its traps.
+// The Batch SDK's client, with the defaults replaced that would harm a control loop.
 import { BatchServiceClient } from '@azure/batch';
 import { createHttpHeaders, createPipelineRequest } from '@azure/core-rest-pipeline';
 import { getBearerTokenProvider } from '@azure/identity';
@@ -33,6 +33,7 @@ function batchCredentials(context: AzureContext): Credentials {
   };
 }
 
+/** Rejects as an SDK's timeout does, for `work` that takes no abort signal. */
 function within<T>(ms: number, work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(new DOMException('Timed out', 'TimeoutError')), ms);

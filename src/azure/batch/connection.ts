@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { AzureError } from '../../core/errors.js';
 import type { AzureContext } from '../context.js';
 import { asAzureError, callAzure, checkedReply, refusalOf } from '../failure.js';
+import { linkChecker } from '../page-links.js';
 import { createBatchClient } from './client.js';
 
 const PAGE_SIZE = 1000;
@@ -70,24 +71,16 @@ export class BatchConnection {
   ): Promise<{ items: T[]; complete: boolean }> {
     const maxresults = String(Math.max(1, Math.min(PAGE_SIZE, limit)));
     const items: T[] = [];
-    const visited = new Set<string>();
+    const checkLink = linkChecker(what, this.baseUrl);
     let url: string | null | undefined = this.urlOf(what, { path, query: { ...query, maxresults } });
     do {
-      // The token must not follow a link out of the account, and a circle of links must end.
-      if (visited.has(url) || !this.isOwn(url)) {
-        throw new AzureError('unavailable', `Could not ${what}: the link to the next page is not usable`);
-      }
-      visited.add(url);
+      checkLink(url);
       const { parsedBody } = await this.request(what, url, { method: 'GET' });
       const reply: z.infer<typeof page> = checkedReply(page, parsedBody, what);
       for (const item of reply.value) items.push(checkedReply(schema, item, what));
       url = reply['odata.nextLink'];
     } while (url && items.length < limit);
     return { items: items.slice(0, limit), complete: !url && items.length <= limit };
-  }
-
-  private isOwn(url: string): boolean {
-    return URL.canParse(url) && new URL(url).origin === new URL(this.baseUrl).origin;
   }
 
   private urlOf(what: string, { path, query }: Pick<RestCall, 'path' | 'query'>): string {

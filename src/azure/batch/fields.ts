@@ -10,7 +10,26 @@ export const time = z
   .transform((text) => Date.parse(text))
   .pipe(z.number());
 
-export const outcome = z.enum(['success', 'failure']);
+/** One of `words`. Batch sends some enums in another letter case than its specification gives. */
+export function oneOf<const Word extends string>(...words: Word[]): z.ZodType<Word> {
+  return z.string().toLowerCase().pipe(z.literal(words));
+}
+
+export const outcome = oneOf('success', 'failure');
+
+interface Run {
+  result?: z.output<typeof outcome>;
+  exitCode?: number;
+  failureInfo?: unknown;
+}
+
+/** How a run of any kind of task ended. `result` is optional even then, and the other fields tell too. */
+export function resultOf({ result, exitCode, failureInfo }: Run): Run['result'] {
+  if (result) return result;
+  if (failureInfo) return 'failure';
+  if (exitCode === undefined) return undefined;
+  return exitCode === 0 ? 'success' : 'failure';
+}
 
 export const nameValue = z.object({ name: z.string(), value: z.string().optional() });
 
@@ -27,20 +46,22 @@ export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z.array(item).default(() => []);
 }
 
+const causes = listOf(nameValue.partial());
+
 /** The cause is often only in the details, whose name depends on the kind of error. */
 export const serviceError = z
   .object({
     code: z.string().default('Unknown'),
     message: z.string().default(''),
-    values: listOf(nameValue),
-    details: listOf(nameValue),
-    errorDetails: listOf(nameValue),
+    values: causes,
+    details: causes,
+    errorDetails: causes,
   })
   .transform(({ code, message, values, details, errorDetails }): ServiceError => {
-    const causes = [...values, ...details, ...errorDetails].map(
-      ({ name, value }) => `${name}: ${value ?? ''}`,
+    const told = [...values, ...details, ...errorDetails].map(
+      ({ name = 'Detail', value = '' }) => `${name}: ${value}`,
     );
-    return { code, message: redact(causes.length > 0 ? `${message} (${causes.join('; ')})` : message) };
+    return { code, message: redact(told.length > 0 ? `${message} (${told.join('; ')})` : message) };
   });
 
 /** A `$select` that asks for just the fields that `schema` reads. */

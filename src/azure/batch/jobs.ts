@@ -1,8 +1,9 @@
+// The calls about jobs and their tasks, and how Batch's replies about jobs are read.
 import { z } from 'zod';
 import type { JobInfo, JobNodeStatus } from '../../core/batch.js';
 import type { JobCalls } from '../../core/ports/batch.js';
 import type { BatchConnection } from './connection.js';
-import { outcome, selectOf, time } from './fields.js';
+import { oneOf, outcome, resultOf, selectOf, time } from './fields.js';
 import { addResults, resultsFor, task, taskCounts } from './tasks.js';
 
 const onPool = z.object({ poolId: z.string().optional() }).optional();
@@ -12,7 +13,7 @@ const job = z
     id: z.string(),
     eTag: z.string(),
     creationTime: time,
-    state: z.enum(['active', 'disabling', 'disabled', 'enabling', 'terminating', 'completed', 'deleting']),
+    state: oneOf('active', 'disabling', 'disabled', 'enabling', 'terminating', 'completed', 'deleting'),
     stateTransitionTime: time,
     poolInfo: onPool,
     executionInfo: onPool,
@@ -49,25 +50,31 @@ const job = z
     },
   }));
 
-const run = z.object({ state: z.enum(['running', 'completed']), result: outcome.optional() }).optional();
+const run = z.object({
+  state: oneOf('running', 'completed'),
+  result: outcome.optional(),
+  exitCode: z.number().optional(),
+  failureInfo: z.object({}).optional(),
+});
+
+function preparationOf(wire: z.output<typeof run> | undefined): JobNodeStatus['preparation'] {
+  if (wire?.state !== 'completed') return 'running';
+  return resultOf(wire) === 'success' ? 'succeeded' : 'failed';
+}
 
 const jobNode = z
   .object({
     poolId: z.string(),
     nodeId: z.string(),
-    jobPreparationTaskExecutionInfo: run,
-    jobReleaseTaskExecutionInfo: run,
+    jobPreparationTaskExecutionInfo: run.optional(),
+    jobReleaseTaskExecutionInfo: run.optional(),
   })
-  .transform((wire): JobNodeStatus => {
-    const preparation = wire.jobPreparationTaskExecutionInfo;
-    const ended = preparation?.result === 'success' ? 'succeeded' : 'failed';
-    return {
-      poolId: wire.poolId,
-      nodeId: wire.nodeId,
-      preparation: preparation?.state === 'completed' ? ended : 'running',
-      release: wire.jobReleaseTaskExecutionInfo?.state ?? 'notStarted',
-    };
-  });
+  .transform((wire): JobNodeStatus => ({
+    poolId: wire.poolId,
+    nodeId: wire.nodeId,
+    preparation: preparationOf(wire.jobPreparationTaskExecutionInfo),
+    release: wire.jobReleaseTaskExecutionInfo?.state ?? 'notStarted',
+  }));
 
 export function jobCalls(batch: BatchConnection): JobCalls {
   const $select = selectOf(job);

@@ -1,11 +1,12 @@
+// The calls about nodes, and how Batch's replies to them are read.
 import { z } from 'zod';
 import type { NodeInfo, NodeState, RecentTask, StartTaskRun } from '../../core/batch.js';
-import type { NodeCalls, NodeExtensionStatus } from '../../core/ports/batch.js';
+import type { NodeCalls } from '../../core/ports/batch.js';
 import { checkedReply } from '../failure.js';
 import type { BatchConnection } from './connection.js';
-import { count, listOf, outcome, selectOf, serviceError, time } from './fields.js';
+import { count, listOf, oneOf, outcome, resultOf, selectOf, serviceError, time } from './fields.js';
 
-/** A node in one of these states is no capacity and is never taken for idle, so only here does a missing count mean none. */
+/** A node in these states is never taken for idle, so only here may a missing count mean none. */
 const TASKLESS_STATES: readonly NodeState[] = [
   'creating',
   'starting',
@@ -21,7 +22,7 @@ const STATES: readonly NodeState[] = ['idle', 'running', 'offline', ...TASKLESS_
 
 const startTaskRun = z
   .object({
-    state: z.enum(['running', 'completed']),
+    state: oneOf('running', 'completed'),
     startTime: time,
     endTime: time.optional(),
     exitCode: z.number().optional(),
@@ -33,7 +34,7 @@ const startTaskRun = z
     startedAt: wire.startTime,
     endedAt: wire.endTime,
     exitCode: wire.exitCode,
-    result: wire.result,
+    result: wire.state === 'completed' ? resultOf(wire) : wire.result,
     failure: wire.failureInfo,
   }));
 
@@ -53,11 +54,13 @@ const node = z
   .object({
     id: z.string(),
     allocationTime: time,
-    state: z.string().transform((state) => STATES.find((known) => known === state) ?? 'unknown'),
+    state: z
+      .string()
+      .transform((state) => STATES.find((known) => known === state.toLowerCase()) ?? 'unknown'),
     stateTransitionTime: time,
     lastBootTime: time.optional(),
     isDedicated: z.boolean(),
-    schedulingState: z.enum(['enabled', 'disabled']),
+    schedulingState: oneOf('enabled', 'disabled'),
     runningTasksCount: count.optional(),
     runningTaskSlotsCount: count.optional(),
     totalTasksRun: count.optional(),
@@ -89,18 +92,6 @@ const node = z
     };
   });
 
-const extension = z
-  .object({
-    provisioningState: z.string().optional(),
-    vmExtension: z.object({ name: z.string() }),
-    instanceView: z.object({ statuses: listOf(z.object({ message: z.string().optional() })) }).optional(),
-  })
-  .transform((wire): NodeExtensionStatus => ({
-    name: wire.vmExtension.name,
-    provisioningState: wire.provisioningState,
-    messages: wire.instanceView?.statuses.flatMap(({ message }) => message ?? []) ?? [],
-  }));
-
 const fileHeaders = z.object({ 'content-length': z.string().regex(/^\d+$/).transform(Number) });
 
 export function nodeCalls(batch: BatchConnection): NodeCalls {
@@ -131,10 +122,6 @@ export function nodeCalls(batch: BatchConnection): NodeCalls {
       if (size === 0 || bytes <= 0) return '';
       const range = `bytes=${Math.max(0, size - bytes)}-${size - 1}`;
       return batch.download(what, { method: 'GET', path, headers: { 'ocp-range': range } });
-    },
-    listNodeExtensions: async (poolId, nodeId) => {
-      const path = ['pools', poolId, 'nodes', nodeId, 'extensions'];
-      return (await batch.list(`list the extensions of node ${nodeId}`, extension, { path })).items;
     },
   };
 }

@@ -1,9 +1,10 @@
+// The calls about pools, and how Batch's replies to them are read.
 import { z } from 'zod';
 import type { PoolInfo, StartTask, SupportedImage } from '../../core/batch.js';
 import { AzureError } from '../../core/errors.js';
 import type { PoolCalls, PoolPatch } from '../../core/ports/batch.js';
 import type { BatchConnection } from './connection.js';
-import { count, imageReference, listOf, nameValue, selectOf, serviceError, time } from './fields.js';
+import { count, imageReference, listOf, nameValue, oneOf, selectOf, serviceError, time } from './fields.js';
 
 const machine = z.object({
   imageReference: imageReference.optional(),
@@ -20,8 +21,8 @@ const pool = z
     id: z.string(),
     eTag: z.string(),
     creationTime: time,
-    state: z.enum(['active', 'deleting']),
-    allocationState: z.enum(['steady', 'resizing', 'stopping']),
+    state: oneOf('active', 'deleting'),
+    allocationState: oneOf('steady', 'resizing', 'stopping'),
     allocationStateTransitionTime: time,
     vmSize: z.string(),
     taskSlotsPerNode: count.positive(),
@@ -64,7 +65,11 @@ const pool = z
     image: wire.virtualMachineConfiguration?.imageReference,
     nodeAgentSku: wire.virtualMachineConfiguration?.nodeAgentSKUId,
     extensions: wire.virtualMachineConfiguration?.extensions ?? [],
-    applicationPackages: wire.applicationPackageReferences,
+    applicationPackages: wire.applicationPackageReferences.map(({ applicationId, version }) => ({
+      // The specification allows a whole resource id here, as well as a name.
+      applicationId: applicationId.slice(applicationId.lastIndexOf('/') + 1),
+      version,
+    })),
     certificateReferences: wire.certificateReferences.map(({ thumbprint }) => thumbprint),
     identities: wire.identity?.userAssignedIdentities ?? [],
   }));
@@ -82,7 +87,7 @@ const supportedImage = z
   .object({
     nodeAgentSKUId: z.string(),
     imageReference,
-    osType: z.enum(['linux', 'windows']),
+    osType: oneOf('linux', 'windows'),
     batchSupportEndOfLife: time.optional(),
   })
   .transform((wire): SupportedImage => ({
@@ -129,26 +134,30 @@ export function poolCalls(batch: BatchConnection): PoolCalls {
 }
 
 async function patchPool(batch: BatchConnection, id: string, patch: PoolPatch, etag?: string): Promise<void> {
+  const { startTask, metadata, applicationPackageReferences, clearCertificateReferences } = patch;
+  const changes = {
+    ...(metadata && { metadata }),
+    ...(applicationPackageReferences && { applicationPackageReferences }),
+    ...(clearCertificateReferences && { certificateReferences: [] }),
+  };
+  if (startTask === null) return patchWithoutStartTask(batch, id, changes, etag);
+  await batch.send(`update pool ${id}`, {
+    method: 'PATCH',
+    path: ['pools', id],
+    headers: etag === undefined ? undefined : { 'If-Match': etag },
+    body: { ...changes, startTask },
+  });
+}
+
+/** Only `updateproperties` can remove a start task. It takes no If-Match, so the ETag is compared here. */
+async function patchWithoutStartTask(
+  batch: BatchConnection,
+  id: string,
+  changes: object,
+  etag: string | undefined,
+): Promise<void> {
   const what = `update pool ${id}`;
   const path = ['pools', id];
-  const changes = {
-    ...(patch.metadata && { metadata: patch.metadata }),
-    ...(patch.applicationPackageReferences && {
-      applicationPackageReferences: patch.applicationPackageReferences,
-    }),
-    ...(patch.clearCertificateReferences && { certificateReferences: [] }),
-  };
-  if (patch.startTask !== null) {
-    const headers = etag === undefined ? undefined : { 'If-Match': etag };
-    await batch.send(what, {
-      method: 'PATCH',
-      path,
-      headers,
-      body: { ...changes, startTask: patch.startTask },
-    });
-    return;
-  }
-  // Only `updateproperties` can remove a start task. It takes no If-Match, so the ETag is compared here.
   const { eTag, ...kept } = await batch.read(what, replaceable, { method: 'GET', path });
   if (etag !== undefined && etag !== eTag) {
     const details = { code: 'ConditionNotMet', status: 412 };

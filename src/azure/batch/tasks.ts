@@ -5,11 +5,11 @@ import { DAY } from '../../core/clock.js';
 import { parseIsoDuration } from '../../core/duration.js';
 import type { AddTaskResult } from '../../core/ports/batch.js';
 import { batchErrorOf } from '../failure.js';
-import { count, listOf, outcome, time } from './fields.js';
+import { count, listOf, oneOf, outcome, resultOf, time } from './fields.js';
 
 const DEFAULT_RETENTION = 7 * DAY;
 
-const exitOptions = z.object({ dependencyAction: z.string().optional() });
+const exitOptions = z.object({ dependencyAction: z.string().toLowerCase().optional() });
 
 const exitConditions = z.object({
   exitCodes: listOf(z.object({ code: z.number(), exitOptions })),
@@ -43,7 +43,7 @@ function exitRuleOf(
 export const task = z
   .object({
     id: z.string(),
-    state: z.enum(['active', 'preparing', 'running', 'completed']),
+    state: oneOf('active', 'preparing', 'running', 'completed'),
     creationTime: time,
     requiredSlots: count.default(1),
     multiInstanceSettings: z.object({ numberOfInstances: count.optional() }).optional(),
@@ -62,6 +62,7 @@ export const task = z
   })
   .transform((wire): TaskInfo => {
     const { executionInfo: run, exitConditions: conditions } = wire;
+    const result = run && wire.state === 'completed' ? resultOf(run) : run?.result;
     return {
       id: wire.id,
       state: wire.state,
@@ -72,9 +73,9 @@ export const task = z
       nodeId: wire.nodeInfo?.nodeId,
       startedAt: run?.startTime,
       endedAt: run?.endTime,
-      result: run?.result,
+      result,
       satisfiesDependents:
-        run?.result === 'failure'
+        run && result === 'failure'
           ? conditions !== undefined && exitRuleOf(conditions, run)?.dependencyAction === 'satisfy'
           : undefined,
       retentionMs: wire.constraints?.retentionTime ?? DEFAULT_RETENTION,
@@ -93,7 +94,9 @@ export const taskCounts = z
   .transform((wire): TaskCounts => ({ tasks: wire.taskCounts, slots: wire.taskSlotCounts }));
 
 export const addResults = z.object({
-  value: z.array(z.object({ taskId: z.string(), status: z.string(), error: z.unknown().optional() })),
+  value: z.array(
+    z.object({ taskId: z.string(), status: z.string().toLowerCase(), error: z.unknown().optional() }),
+  ),
 });
 
 /** One result for each task sent, in the order sent. Batch answers in any order. */
@@ -106,10 +109,9 @@ export function resultsFor(ids: readonly string[], reply: z.infer<typeof addResu
       const error = { code: 'NoResult', message: 'Batch did not say whether the task was added.' };
       return { taskId, outcome: 'failed', error };
     }
-    const status = item.status.toLowerCase();
-    if (status === 'success') return { taskId, outcome: 'added' };
+    if (item.status === 'success') return { taskId, outcome: 'added' };
     const error = batchErrorOf(item.error);
     if (error.code === 'TaskExists') return { taskId, outcome: 'exists' };
-    return { taskId, outcome: status === 'clienterror' ? 'refused' : 'failed', error };
+    return { taskId, outcome: item.status === 'clienterror' ? 'refused' : 'failed', error };
   });
 }

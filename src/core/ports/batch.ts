@@ -1,3 +1,4 @@
+// All that poolkeeper asks of Batch's data plane.
 import type {
   Deallocation,
   JobInfo,
@@ -38,20 +39,15 @@ export interface PoolPatch {
   clearCertificateReferences?: true;
 }
 
-export interface NodeExtensionStatus {
-  name: string;
-  provisioningState?: string;
-  messages: string[];
-}
-
 export interface PoolCalls {
   listPools(): Promise<PoolInfo[]>;
   getPool(poolId: string): Promise<PoolInfo>;
   resize(poolId: string, target: NodeCounts, deallocation: Deallocation, etag?: string): Promise<void>;
   stopResize(poolId: string): Promise<void>;
   removeNodes(poolId: string, nodeIds: readonly string[], deallocation: Deallocation): Promise<void>;
+  /** Changes what nodes take on when they next boot. Each part named is replaced whole. */
   patchPool(poolId: string, patch: PoolPatch, etag?: string): Promise<void>;
-  /** Replaces the whole list. */
+  /** Bookkeeping that no node sees. It replaces the whole list, others' entries too, hence the ETag. */
   setMetadata(poolId: string, metadata: NameValue[], etag: string): Promise<void>;
   enableAutoScale(poolId: string, formula: string, interval: string): Promise<void>;
   disableAutoScale(poolId: string): Promise<void>;
@@ -67,7 +63,6 @@ export interface NodeCalls {
   rebootNode(poolId: string, nodeId: string): Promise<void>;
   /** The end of a file on the node, such as `startup/stderr.txt`. */
   readFileTail(poolId: string, nodeId: string, path: string, bytes: number): Promise<string>;
-  listNodeExtensions(poolId: string, nodeId: string): Promise<NodeExtensionStatus[]>;
 }
 
 export interface JobCalls {

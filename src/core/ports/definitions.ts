@@ -44,12 +44,12 @@ export interface DefinitionsPort {
   getAccountJson(accountId: string): Promise<ArmJson>;
   listPoolsJson(accountId: string, timeoutMs?: number): Promise<ArmJson[]>;
   getPoolJson(pool: PoolAddress): Promise<ArmJson>;
-  /** Fails with `changed` where the pool exists. */
+  /** Never overwrites: where the pool exists, it fails with `changed` or `conflict`. */
   createPool(pool: PoolAddress, body: ArmJson): Promise<void>;
   /** Replaces each property that the body names, and leaves the others alone. */
   updatePool(pool: PoolAddress, body: ArmJson, etag: string): Promise<void>;
   stopPoolResize(pool: PoolAddress): Promise<void>;
-  /** Starts the deletion, and does not wait for it. */
+  /** Starts the deletion, and does not wait for it. Azure may ignore `etag`, so read the pool just before. */
   deletePool(pool: PoolAddress, etag: string): Promise<void>;
   listApplications(accountId: string): Promise<ApplicationInfo[]>;
   createApplication(application: ApplicationAddress, settings: ApplicationSettings): Promise<void>;

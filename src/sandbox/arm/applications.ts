@@ -93,7 +93,7 @@ export class Applications implements ArmProvider {
     const wanted = version ?? application?.settings.defaultVersion ?? '';
     if (application?.packages.get(wanted.toLowerCase())?.activatedAt !== undefined) return;
     const message = `The application ${applicationId} has no active ${version ? `package ${version}` : 'default package'}.`;
-    throw new ArmError(400, 'InvalidApplicationPackageReferences', message);
+    throw new ArmError(409, 'InvalidApplicationPackageReferences', message);
   }
 
   private find(account: ArmAccount, name: string): Application | undefined {

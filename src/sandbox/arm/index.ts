@@ -9,7 +9,7 @@ import { subscriptionsProvider } from './subscriptions.js';
 export type { ArmAccount } from './accounts.js';
 export type { PackageStorage } from './applications.js';
 
-export interface ArmStandInOptions extends AccountsInArm {
+interface ArmStandInOptions extends AccountsInArm {
   gate: Gate;
   /** Resource types other than Batch's. */
   providers?: readonly ArmProvider[];

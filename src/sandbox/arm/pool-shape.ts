@@ -52,7 +52,10 @@ const SHARED = [
   'upgradePolicy',
 ];
 
-/** Accepted and ignored, so that what a GET gave can be sent back. */
+/**
+ * Accepted and ignored, so that what a GET gave can be sent back. The product has its own list: sharing
+ * it would hide a mistake in it from the tests.
+ */
 const READ_ONLY = [
   'lastModified',
   'creationTime',

@@ -1,4 +1,4 @@
-// Batch pools in Resource Manager: the same pools as the data plane's, in other words.
+// Batch pools in Resource Manager: the data plane's pools, under other property names.
 import { BatchRefusal, type PoolRecord } from '../../simulate/model/index.js';
 import { accountRoute, type AccountsInArm, type ArmAccount } from './accounts.js';
 import type { Applications } from './applications.js';
@@ -39,10 +39,10 @@ function deletionUnderWay({ url }: ArmRequest, account: ArmAccount, poolId: stri
   return new Response(null, { status: 202, headers: { location: encodeURI(location), 'retry-after': '10' } });
 }
 
+/** The specification gives this call no If-Match, so none is heeded. */
 function deletePool(request: ArmRequest, account: ArmAccount): Response {
   const pool = findPool(request, account);
   if (!pool) return new Response(null, { status: 204 });
-  checkConditions(request, pool);
   if (pool.info.state !== 'deleting') account.model.deletePool(pool.info.id);
   return deletionResult(request, account);
 }

@@ -1,29 +1,22 @@
 // The part of OData's `$filter` that Batch takes: comparisons, `startswith`, `and`, `or`, `not`.
+import type { Filterable, FilterRule } from './filterable.js';
 import { invalidQuery } from './kit.js';
 import { isJson, type Json } from './validate.js';
 
 const MAX_TOKENS = 1000;
 const TOKEN = /(?:datetime(?:offset)?)?'(?:[^']|'')*'|[(),]|[^\s(),']+|'/gi;
 
-/** What a property holds. A list is an enum's values. */
-type Kind = 'text' | 'time' | 'number' | readonly string[];
-
-/** The properties that a list can be filtered on, with `/` between the parts of a nested one. */
-export type Filterable = Readonly<Record<string, Kind>>;
-
 type Test = (item: Json) => boolean;
-type Value = string | number | undefined;
+type Value = string | number | boolean;
 
-const EQUALITIES = new Map<string, (a: Value, b: Value) => boolean>([
-  ['eq', (a, b) => a === b],
-  ['ne', (a, b) => a !== b],
-]);
-const COMPARISONS = new Map<string, (a: Value, b: Value) => boolean>([
-  ...EQUALITIES,
-  ['gt', (a, b) => Number(a) > Number(b)],
-  ['ge', (a, b) => Number(a) >= Number(b)],
-  ['lt', (a, b) => Number(a) < Number(b)],
-  ['le', (a, b) => Number(a) <= Number(b)],
+/** `found` is undefined where the item lacks the property. */
+const COMPARISONS = new Map<string, (found: Value | undefined, given: Value) => boolean>([
+  ['eq', (found, given) => found === given],
+  ['ne', (found, given) => found !== given],
+  ['gt', (found, given) => found !== undefined && found > given],
+  ['ge', (found, given) => found !== undefined && found >= given],
+  ['lt', (found, given) => found !== undefined && found < given],
+  ['le', (found, given) => found !== undefined && found <= given],
 ]);
 
 export function parseFilter(text: string, filterable: Filterable): Test {
@@ -75,48 +68,51 @@ class FilterParser {
 
   private startsWith(): Test {
     this.expect('(');
-    const { kind, read } = this.property();
-    if (kind !== 'text') refuse('startswith takes a property that holds text');
+    const { rule, read } = this.property();
+    if (!rule.operators.includes('startswith')) refuse('startswith is not allowed here');
     this.expect(',');
-    const prefix = String(this.literal(kind));
+    const prefix = String(this.literal(rule));
     this.expect(')');
     return (item) => String(read(item) ?? '').startsWith(prefix);
   }
 
   private comparison(): Test {
-    const { kind, read } = this.property();
+    const { rule, read } = this.property();
     const operator = this.next();
-    const operators = kind === 'time' || kind === 'number' ? COMPARISONS : EQUALITIES;
-    const compare = operators.get(operator) ?? refuse(`The operator ${operator} is not allowed here`);
-    const value = this.literal(kind);
+    const compare = rule.operators.includes(operator) ? COMPARISONS.get(operator) : undefined;
+    if (!compare) refuse(`The operator ${operator} is not allowed here`);
+    const value = this.literal(rule);
     return (item) => compare(read(item), value);
   }
 
-  private property(): { kind: Kind; read: (item: Json) => Value } {
+  private property(): { rule: FilterRule; read: (item: Json) => Value | undefined } {
     const name = this.next();
-    const [path, kind] =
+    const [path, rule] =
       Object.entries(this.filterable).find(([allowed]) => allowed.toLowerCase() === name.toLowerCase()) ??
       refuse(`This list cannot be filtered on ${name}`);
     const parts = path.split('/');
-    const read = (item: Json): Value => {
+    const read = (item: Json): Value | undefined => {
       const value = parts.reduce<unknown>((inner, part) => (isJson(inner) ? inner[part] : undefined), item);
-      if (typeof value !== 'string') return typeof value === 'number' ? value : undefined;
-      return kind === 'time' ? Date.parse(value) : value.toLowerCase();
+      if (typeof value === 'string') return rule.type === 'time' ? Date.parse(value) : value.toLowerCase();
+      return typeof value === 'number' || typeof value === 'boolean' ? value : undefined;
     };
-    return { kind, read };
+    return { rule, read };
   }
 
-  private literal(kind: Kind): string | number {
+  private literal({ type, values }: FilterRule): Value {
     const token = this.next();
-    if (kind === 'time' || kind === 'number') {
-      const value = kind === 'time' ? Date.parse(token.replace(/^\w*'|'$/g, '')) : Number(token);
-      return Number.isNaN(value) ? refuse(`${token} is not a ${kind}`) : value;
+    if (type === 'boolean') {
+      return token === 'true' || token === 'false'
+        ? token === 'true'
+        : refuse(`${token} is not true or false`);
+    }
+    if (type === 'time' || type === 'number') {
+      const value = type === 'time' ? Date.parse(token.replace(/^\w*'|'$/g, '')) : Number(token);
+      return Number.isNaN(value) ? refuse(`${token} is not a ${type}`) : value;
     }
     const quoted = /^'(.*)'$/s.exec(token)?.[1] ?? refuse(`${token} is not text in quotes`);
     const text = quoted.replaceAll("''", "'").toLowerCase();
-    return kind === 'text' || kind.includes(text)
-      ? text
-      : refuse(`${token} is not one of ${kind.join(', ')}`);
+    return !values || values.includes(text) ? text : refuse(`${token} is not one of ${values.join(', ')}`);
   }
 
   private next(): string {

@@ -1,5 +1,6 @@
 import type { JobNodeStatus } from '../../core/batch.js';
 import type { Changes, DisableTasks, JobBody } from '../../simulate/model/index.js';
+import { JOB_FILTERS, JOB_NODE_FILTERS } from './filterable.js';
 import { command, jsonReply, type BatchRequest, type BatchRoute } from './kit.js';
 import { listReply, resourceReply } from './reads.js';
 import { validated, type Json } from './validate.js';
@@ -25,16 +26,7 @@ function listJobs(request: BatchRequest): Response {
     items: model.listJobs(which),
     key: (job) => job.id,
     view: (job) => jobView(model.jobRecord(job.id), url.origin),
-    filterable: {
-      id: 'text',
-      state: ['active', 'disabling', 'disabled', 'enabling', 'terminating', 'completed', 'deleting'],
-      creationTime: 'time',
-      lastModified: 'time',
-      stateTransitionTime: 'time',
-      'executionInfo/poolId': 'text',
-      'executionInfo/startTime': 'time',
-      'executionInfo/endTime': 'time',
-    },
+    filterable: JOB_FILTERS,
   });
 }
 
@@ -91,12 +83,7 @@ function listJobNodes(request: BatchRequest): Response {
     items: request.model.listJobNodes(request.param('job')),
     key: ({ poolId, nodeId }) => `${poolId}/${nodeId}`,
     view: jobNodeView,
-    filterable: {
-      poolId: 'text',
-      nodeId: 'text',
-      'jobPreparationTaskExecutionInfo/state': ['running', 'completed'],
-      'jobReleaseTaskExecutionInfo/state': ['running', 'completed'],
-    },
+    filterable: JOB_NODE_FILTERS,
   });
 }
 

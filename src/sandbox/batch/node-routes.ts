@@ -1,10 +1,11 @@
 import type { Deallocation } from '../../core/batch.js';
 import { BatchRefusal } from '../../simulate/model/index.js';
+import { NODE_FILTERS } from './filterable.js';
 import { command, invalidHeader, type BatchRequest, type BatchRoute } from './kit.js';
 import { listReply, resourceReply } from './reads.js';
 import { withoutSecrets } from './stored.js';
 import { validated, type Json, type ShapeName } from './validate.js';
-import { NODE_STATES, nodeView } from './views.js';
+import { nodeView } from './views.js';
 
 const NODE = '/pools/:pool/nodes/:node';
 
@@ -21,16 +22,7 @@ function listNodes(request: BatchRequest): Response {
     items: request.model.listNodes(request.param('pool')),
     key: (node) => node.id,
     view: (node) => view(node.id),
-    filterable: {
-      state: Object.keys(NODE_STATES),
-      stateTransitionTime: 'time',
-      lastBootTime: 'time',
-      allocationTime: 'time',
-      'startTaskInfo/state': ['running', 'completed'],
-      'startTaskInfo/startTime': 'time',
-      'startTaskInfo/endTime': 'time',
-      'startTaskInfo/exitCode': 'number',
-    },
+    filterable: NODE_FILTERS,
   });
 }
 
@@ -66,21 +58,19 @@ function partOf(file: Buffer, range: string): Buffer {
   throw new BatchRefusal(416, 'InvalidRange', 'The range lies outside the file.');
 }
 
+/** An extension has succeeded once its node has booted. */
 function extensionsOf({ model, param }: BatchRequest): { name: string; view: Json }[] {
-  const declared = model.poolRecord(param('pool')).info.extensions;
-  return model
-    .listNodeExtensions(param('pool'), param('node'))
-    .map(({ name, provisioningState, messages }) => {
-      const extension = declared.find((candidate) => candidate.name === name);
-      const code = `ProvisioningState/${provisioningState?.toLowerCase() ?? 'unknown'}`;
-      const view = {
-        provisioningState,
-        // A node reports the settings as one JSON string.
-        vmExtension: withoutSecrets({ ...extension, name, settings: JSON.stringify(extension?.settings) }),
-        instanceView: { name, statuses: messages.map((message) => ({ code, message })) },
-      };
-      return { name, view };
-    });
+  const booted = model.nodeRecord(param('pool'), param('node')).info.bootedAt !== undefined;
+  const statuses = booted ? [{ code: 'ProvisioningState/succeeded', message: 'Enable succeeded' }] : [];
+  return model.poolRecord(param('pool')).info.extensions.map((extension) => ({
+    name: extension.name,
+    view: {
+      provisioningState: booted ? 'Succeeded' : 'Creating',
+      // A node reports the settings as one JSON string.
+      vmExtension: withoutSecrets({ ...extension, settings: JSON.stringify(extension.settings) }),
+      instanceView: { name: extension.name, statuses },
+    },
+  }));
 }
 
 function listExtensions(request: BatchRequest): Response {

@@ -1,6 +1,7 @@
 import type { Deallocation } from '../../core/batch.js';
 import { BatchRefusal, type Changes, type PoolBody } from '../../simulate/model/index.js';
 import { missingProperty } from '../../simulate/model/refusal.js';
+import { IMAGE_FILTERS, NODE_COUNT_FILTERS, POOL_FILTERS } from './filterable.js';
 import { command, jsonReply, type BatchRequest, type BatchRoute } from './kit.js';
 import { listReply, resourceReply } from './reads.js';
 import { validated } from './validate.js';
@@ -20,16 +21,7 @@ function listPools(request: BatchRequest): Response {
     items: model.listPools(),
     key: (pool) => pool.id,
     view: (pool) => poolView(model.poolRecord(pool.id), url.origin),
-    filterable: {
-      id: 'text',
-      state: ['active', 'deleting'],
-      allocationState: ['steady', 'resizing', 'stopping'],
-      vmSize: 'text',
-      creationTime: 'time',
-      lastModified: 'time',
-      stateTransitionTime: 'time',
-      allocationStateTransitionTime: 'time',
-    },
+    filterable: POOL_FILTERS,
   });
 }
 
@@ -111,7 +103,7 @@ function listNodeCounts(request: BatchRequest): Response {
       dedicated: nodeCountsView(dedicated),
       lowPriority: nodeCountsView(spot),
     }),
-    filterable: { poolId: 'text' },
+    filterable: NODE_COUNT_FILTERS,
     largestPage: 10,
   });
 }
@@ -128,11 +120,7 @@ function listImages(request: BatchRequest): Response {
       verificationType: 'verified',
       batchSupportEndOfLife: timeIfAny(endOfLife),
     }),
-    filterable: {
-      osType: ['linux', 'windows'],
-      verificationType: ['verified', 'unverified'],
-      nodeAgentSKUId: 'text',
-    },
+    filterable: IMAGE_FILTERS,
   });
 }
 

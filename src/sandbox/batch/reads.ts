@@ -1,9 +1,10 @@
 // How Batch answers a GET: filtered, paged, cut down by `$select` and guarded by ETags.
-import { parseFilter, type Filterable } from './filter.js';
+import { parseFilter } from './filter.js';
+import type { Filterable } from './filterable.js';
 import { invalidQuery, jsonReply, type BatchRequest } from './kit.js';
 import { propertyNames, type Json, type ShapeName } from './validate.js';
 
-export interface Listing<Item> {
+interface Listing<Item> {
   shape: ShapeName;
   items: readonly Item[];
   /** Pages follow this key's order, so an item that comes or goes between two pages displaces no other. */

@@ -1,14 +1,14 @@
-import type { TaskState } from '../../core/batch.js';
 import { MAX_TASKS_PER_CALL, type AddTaskResult } from '../../core/ports/batch.js';
 import { BatchRefusal, type TaskBody } from '../../simulate/model/index.js';
+import { TASK_FILTERS, TASK_STATES } from './filterable.js';
 import { command, errorBody, invalidBody, jsonReply, tooLarge } from './kit.js';
 import type { BatchRequest, BatchRoute } from './kit.js';
 import { listReply, resourceReply } from './reads.js';
-import { isJson, validated, type Json } from './validate.js';
+import { validatedTask } from './task-rules.js';
+import { isJson, type Json } from './validate.js';
 import { taskView } from './views.js';
 
 const TASKS = '/jobs/:job/tasks';
-const STATES: readonly TaskState[] = ['active', 'preparing', 'running', 'completed'];
 const ONLY_STATES = /^state eq '[a-z]+'(?: or state eq '[a-z]+')*$/;
 
 function viewOf({ model, url, param }: BatchRequest, taskId: string): Json {
@@ -19,40 +19,32 @@ function listTasks(request: BatchRequest): Response {
   // A job may hold very many tasks, so the model is asked only for the states that can match.
   const filter = request.url.searchParams.get('$filter') ?? '';
   const states = ONLY_STATES.test(filter)
-    ? STATES.filter((state) => filter.includes(`'${state}'`))
+    ? TASK_STATES.filter((state) => filter.includes(`'${state}'`))
     : undefined;
   return listReply(request, {
     shape: 'CloudTask',
     items: request.model.listTasks(request.param('job'), { states }).tasks,
     key: (task) => task.id,
     view: (task) => viewOf(request, task.id),
-    filterable: {
-      id: 'text',
-      state: STATES,
-      creationTime: 'time',
-      lastModified: 'time',
-      stateTransitionTime: 'time',
-      'executionInfo/startTime': 'time',
-      'executionInfo/endTime': 'time',
-      'executionInfo/exitCode': 'number',
-      'executionInfo/result': ['success', 'failure'],
-    },
+    filterable: TASK_FILTERS,
   });
 }
 
 function addTask(request: BatchRequest): void {
-  request.model.addTask(request.param('job'), validated<TaskBody>('TaskAddParameter', request));
+  const { model, param } = request;
+  model.addTask(param('job'), validatedTask(model.jobRecord(param('job')).body, request));
 }
 
 /** A task that cannot even be parsed fails the whole call. Any other fault is that task's alone. */
 function addTasks({ model, param, body, apiVersion }: BatchRequest): Response {
   if (!isJson(body) || !Array.isArray(body.value)) throw invalidBody('value must be an array of tasks');
   if (body.value.length > MAX_TASKS_PER_CALL) throw tooLarge(`The limit is ${MAX_TASKS_PER_CALL} tasks`);
+  const job = model.jobRecord(param('job')).body;
   const valid: TaskBody[] = [];
   const refused: Json[] = [];
   for (const task of body.value as unknown[]) {
     try {
-      valid.push(validated<TaskBody>('TaskAddParameter', { body: task, apiVersion }));
+      valid.push(validatedTask(job, { body: task, apiVersion }));
     } catch (error) {
       if (!(error instanceof BatchRefusal) || error.code === 'InvalidRequestBody') throw error;
       refused.push({ status: 'clienterror', taskId: (task as Json).id ?? '', error: errorBody(error) });

@@ -33,11 +33,11 @@ export function tightestBound(world: World, pool: Pool, kind: NodeKind): Bound {
     return room(spotCores, all, 'AccountLowPriorityCoreQuotaReached', 'Spot core');
   }
   const { family } = pool.size;
-  const kin = all.filter((other) => other.size.family === family);
+  const sameFamily = all.filter((other) => other.size.family === family);
   const total = room(dedicatedCores, all, 'AccountCoreQuotaReached', 'core');
   const series = room(
     perFamily?.[family] ?? Infinity,
-    kin,
+    sameFamily,
     'AccountVMSeriesCoreQuotaReached',
     'VM series core',
   );

@@ -9,7 +9,7 @@ import type {
   TaskInfo,
   TaskState,
 } from '../../core/batch.js';
-import type { AddTaskResult, NodeExtensionStatus, PoolPatch, WireResource } from '../../core/ports/batch.js';
+import type { AddTaskResult, PoolPatch, WireResource } from '../../core/ports/batch.js';
 import type { Changes, DisableTasks, JobBody, PoolBody, ResizeOptions, ResizeRequest } from './bodies.js';
 import { advance } from './engine.js';
 import * as faults from './faults.js';
@@ -17,7 +17,7 @@ import * as jobs from './job-calls.js';
 import { sumFigures } from './ledger.js';
 import * as native from './native-autoscale.js';
 import * as nodes from './node-calls.js';
-import * as inside from './node-inspection.js';
+import * as inspection from './node-inspection.js';
 import type { AccountLimits, ModelOptions, Quirks } from './options.js';
 import * as pools from './pool-calls.js';
 import type {
@@ -133,7 +133,7 @@ export class BatchModel {
   }
 
   nodeRecord(poolId: string, nodeId: string): NodeRecord {
-    return inside.nodeRecord(this.world, this.world.node(poolId, nodeId));
+    return inspection.nodeRecord(this.world, this.world.node(poolId, nodeId));
   }
 
   nodeCounts(): PoolNodeCounts[] {
@@ -154,16 +154,7 @@ export class BatchModel {
 
   /** A node has `startup/stdout.txt` and `startup/stderr.txt` once its start task has begun. */
   readFile(poolId: string, nodeId: string, path: string): string {
-    return inside.readFile(this.world.node(poolId, nodeId), path);
-  }
-
-  readFileTail(poolId: string, nodeId: string, path: string, bytes: number): string {
-    const text = this.readFile(poolId, nodeId, path);
-    return text.slice(Math.max(0, text.length - bytes));
-  }
-
-  listNodeExtensions(poolId: string, nodeId: string): NodeExtensionStatus[] {
-    return inside.extensionStatuses(this.world, this.world.node(poolId, nodeId));
+    return inspection.readFile(this.world.node(poolId, nodeId), path);
   }
 
   // Jobs
@@ -188,10 +179,6 @@ export class BatchModel {
   /** Another `poolInfo` needs a disabled job. */
   patchJob(jobId: string, changes: Changes<JobBody>, etag?: string): void {
     this.settle(jobs.patchJob(this.world, jobId, changes, etag));
-  }
-
-  moveJob(jobId: string, poolId: string): void {
-    this.patchJob(jobId, { poolInfo: { poolId } });
   }
 
   disableJob(jobId: string, running: DisableTasks = 'wait', etag?: string): void {
@@ -263,7 +250,7 @@ export class BatchModel {
     this.settle(tasks.deleteTask(this.world, tasks.findTask(this.world, jobId, taskId, etag)));
   }
 
-  // Fate
+  // Quota and faults
 
   get quota(): Readonly<AccountLimits> {
     return this.world.limits;

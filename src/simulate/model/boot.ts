@@ -1,7 +1,7 @@
 // From power-on to ready: the boot, the start task, and the ways that they fail.
 import type { ServiceError, StartTask } from '../../core/batch.js';
 import { readCommand } from './command.js';
-import { nodeChanged, turnTo } from './node-state.js';
+import { nodeChanged, enterPhase } from './node-state.js';
 import type { Breakage } from './records.js';
 import { BAD_EXIT } from './runs.js';
 import type { Node, Outcome } from './state.js';
@@ -15,7 +15,7 @@ const EXPIRED_LINK: ServiceError = {
 
 export function boot(world: World, node: Node, phase: 'starting' | 'rebooting'): void {
   node.errors = [];
-  turnTo(world, node, phase);
+  enterPhase(world, node, phase);
   world.afterOnNode(node, world.timings.bootMs, () => setUp(world, node));
 }
 
@@ -29,7 +29,7 @@ function setUp(world: World, node: Node): void {
   }
   if (fault) showFault(world, node, fault);
   else if (startTask) runStartTask(world, node, startTask);
-  else turnTo(world, node, 'ready');
+  else enterPhase(world, node, 'ready');
 }
 
 export function showFault(world: World, node: Node, fault: Breakage): void {
@@ -37,7 +37,7 @@ export function showFault(world: World, node: Node, fault: Breakage): void {
   node.fault = fault;
   node.errors = fault.errors ?? (state === 'unusable' ? [DISK_FULL] : []);
   if (state === 'starttaskfailed') endStartTask(world, node, world.now, { exitCode: 1, failure: BAD_EXIT });
-  turnTo(world, node, state);
+  enterPhase(world, node, state);
 }
 
 function runStartTask(world: World, node: Node, startTask: StartTask): void {
@@ -45,10 +45,10 @@ function runStartTask(world: World, node: Node, startTask: StartTask): void {
   const blocks = startTask.waitForSuccess !== false;
   const { durationMs, outcome } = playStartTask(startTask, startedAt);
   node.startTaskRun = { state: 'running', startedAt };
-  turnTo(world, node, blocks ? 'waitingforstarttask' : 'ready');
+  enterPhase(world, node, blocks ? 'waitingforstarttask' : 'ready');
   world.afterOnNode(node, durationMs, () => {
     endStartTask(world, node, startedAt, outcome);
-    if (blocks) turnTo(world, node, outcome.failure ? 'starttaskfailed' : 'ready');
+    if (blocks) enterPhase(world, node, outcome.failure ? 'starttaskfailed' : 'ready');
   });
 }
 

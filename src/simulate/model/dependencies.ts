@@ -1,3 +1,4 @@
+// Holds a task back until the tasks that it depends on have ended well.
 import type { Dependencies, Task } from './state.js';
 import { enqueue } from './task-queue.js';
 import { entry, keyOf } from './world.js';

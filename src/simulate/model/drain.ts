@@ -1,7 +1,7 @@
 // Emptying a node, and then removing or rebooting it.
 import type { Deallocation } from '../../core/batch.js';
 import { boot } from './boot.js';
-import { setBilled, setDrain, turnTo } from './node-state.js';
+import { setBilled, setDrain, enterPhase } from './node-state.js';
 import { cutShort } from './runs.js';
 import type { Drain, Node } from './state.js';
 import { endVisits } from './visits.js';
@@ -13,7 +13,7 @@ export function evict(world: World, node: Node, option: Deallocation): void {
   for (const run of node.runs) cutShort(world, run, option, true);
 }
 
-/** Fate takes the node down. Its tasks are queued again, and a reboot that was waiting is off. */
+/** A fault or a preemption takes the node down. Its tasks are queued again, and a reboot that was waiting is off. */
 export function crash(world: World, node: Node, keepsDisk: boolean): void {
   for (const run of node.runs) cutShort(world, run, 'requeue', false);
   endVisits(world, node, { keepsDisk, interruption: false });
@@ -39,7 +39,7 @@ function waitsForData(world: World, node: Node, drain: Drain): boolean {
   if (!drain.keepsData) return false;
   const until = [...node.retained.values()].reduce((latest, time) => Math.max(latest, time), world.now);
   if (until === world.now) return false;
-  if (drain.wakeAt !== until) world.after(until - world.now, () => world.stirredPools.add(node.pool));
+  if (drain.wakeAt !== until) world.after(until - world.now, () => world.dirtyPools.add(node.pool));
   drain.wakeAt = until;
   return true;
 }
@@ -53,7 +53,7 @@ function reboot(world: World, node: Node): void {
 
 function remove(world: World, node: Node): void {
   const { pool } = node;
-  turnTo(world, node, 'leavingpool');
+  enterPhase(world, node, 'leavingpool');
   world.after(world.timings.removeMs, () => {
     setBilled(world, node, false);
     node.retained.clear();

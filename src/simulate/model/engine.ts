@@ -1,3 +1,4 @@
+// Moves the model's time on, step by step.
 import { tendJob } from './job-life.js';
 import { tendPool } from './resizing.js';
 import { startTasks } from './scheduler.js';
@@ -9,7 +10,7 @@ export function advance(world: World, to: number): void {
   for (;;) {
     const step = world.agenda.peek();
     const instantGoesOn = step !== undefined && step.time === world.now && !step.late;
-    if (!instantGoesOn && world.stirredJobs.size + world.stirredPools.size > 0) {
+    if (!instantGoesOn && world.dirtyJobs.size + world.dirtyPools.size > 0) {
       tend(world);
       continue;
     }
@@ -22,14 +23,14 @@ export function advance(world: World, to: number): void {
 }
 
 function tend(world: World): void {
-  for (const job of world.stirredJobs) {
-    world.stirredJobs.delete(job);
+  for (const job of world.dirtyJobs) {
+    world.dirtyJobs.delete(job);
     tendJob(world, job);
   }
-  for (const pool of world.stirredPools) {
+  for (const pool of world.dirtyPools) {
     tendPool(world, pool);
     startTasks(world, pool);
     pool.sample = undefined;
-    world.stirredPools.delete(pool);
+    world.dirtyPools.delete(pool);
   }
 }

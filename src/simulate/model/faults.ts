@@ -1,3 +1,4 @@
+// What tests and the sandbox do to the model to break it.
 import type { StateCounts } from '../../core/batch.js';
 import { showFault } from './boot.js';
 import { crash } from './drain.js';

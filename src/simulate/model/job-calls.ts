@@ -1,7 +1,8 @@
+// Batch's calls on jobs: their checks, and what they set off.
 import type { JobNodeStatus } from '../../core/batch.js';
 import type { Changes, DisableTasks, JobBody } from './bodies.js';
 import { noDependencies } from './dependencies.js';
-import { disable, EMPTY_JOB_GRACE, setJobState, windUp } from './job-life.js';
+import { disable, EMPTY_JOB_GRACE, setJobState, beginEnding } from './job-life.js';
 import { LaggingCounts } from './lagging-counts.js';
 import { addPool } from './pool-calls.js';
 import { conflict, invalidProperty, missingProperty } from './refusal.js';
@@ -27,7 +28,7 @@ export function addJob(world: World, given: object): void {
   world.openJobs.add(job);
   world.jobsOn(job.poolId).add(job);
   world.jobModified(job);
-  world.after(EMPTY_JOB_GRACE, () => world.stir(job));
+  world.after(EMPTY_JOB_GRACE, () => world.markJobDirty(job));
   if (body.jobManagerTask) admitTask(world, job, body.jobManagerTask);
 }
 
@@ -89,7 +90,7 @@ function move(world: World, job: Job, body: JobBody): void {
     );
   }
   const poolId = poolFor(world, body);
-  world.stir(job);
+  world.markJobDirty(job);
   world.jobsOn(job.poolId).delete(job);
   world.jobsOn(poolId).add(job);
   job.ledger.tasksAdded -= job.counts.tasks.active;
@@ -111,13 +112,13 @@ export function enableJob(world: World, jobId: string, etag?: string): void {
 }
 
 export function terminateJob(world: World, jobId: string, reason: string, etag?: string): void {
-  windUp(world, openJob(world, jobId, etag), 'terminating', reason);
+  beginEnding(world, openJob(world, jobId, etag), 'terminating', reason);
 }
 
 export function deleteJob(world: World, jobId: string, etag?: string): void {
   const job = world.job(jobId, etag);
   if (job.state === 'deleting') requireOpen(job);
-  windUp(world, job, 'deleting');
+  beginEnding(world, job, 'deleting');
 }
 
 export function listJobNodes(job: Job): JobNodeStatus[] {

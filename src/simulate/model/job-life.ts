@@ -23,7 +23,12 @@ export function disable(world: World, job: Job, running: DisableTasks): void {
 }
 
 /** Ends the running tasks and starts the release tasks. Waiting tasks stay `active` for ever. */
-export function windUp(world: World, job: Job, state: 'terminating' | 'deleting', reason?: string): void {
+export function beginEnding(
+  world: World,
+  job: Job,
+  state: 'terminating' | 'deleting',
+  reason?: string,
+): void {
   job.terminateReason ??= reason;
   setJobState(world, job, state);
   for (const run of job.runs) cutShort(world, run, 'terminate', false);
@@ -40,11 +45,11 @@ export function tendJob(world: World, job: Job): void {
   job.verdict = undefined;
   if (isEnding(job)) {
     if (job.state !== 'completed' && !isReleasing(job)) close(world, job);
-  } else if (verdict?.action === 'terminate') windUp(world, job, 'terminating', verdict.reason);
+  } else if (verdict?.action === 'terminate') beginEnding(world, job, 'terminating', verdict.reason);
   else if (verdict) disable(world, job, 'requeue');
   else if (job.state === 'disabling' && job.runs.size === 0) setJobState(world, job, 'disabled');
   else if (job.state === 'active' && isDone(world, job))
-    windUp(world, job, 'terminating', 'AllTasksComplete');
+    beginEnding(world, job, 'terminating', 'AllTasksComplete');
 }
 
 function isDone(world: World, { body, counts, createdAt }: Job): boolean {

@@ -1,3 +1,4 @@
+// The figures of cost and work that reports are made from.
 import { SECOND } from '../../core/clock.js';
 import type { Figures } from './records.js';
 

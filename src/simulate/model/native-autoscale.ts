@@ -1,4 +1,4 @@
-// Batch's own autoscaler, given the benefit of every doubt.
+// Batch's own autoscaler, at its best wherever its behaviour is not documented.
 import {
   compileFormula,
   FormulaError,

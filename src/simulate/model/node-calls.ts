@@ -1,3 +1,4 @@
+// Batch's calls on nodes: their checks, and what they set off.
 import type { Deallocation, NodeState } from '../../core/batch.js';
 import { beginDrain, evict } from './drain.js';
 import { isLeaving, nodeChanged } from './node-state.js';

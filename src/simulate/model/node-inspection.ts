@@ -1,7 +1,6 @@
-// What can be learnt about the inside of a node: its files, its extensions and what it last ran.
+// What can be learnt about the inside of a node: its files, what it last ran and when it read Key Vault.
 import type { VmExtension } from '../../core/batch.js';
 import { SECOND } from '../../core/clock.js';
-import type { NodeExtensionStatus } from '../../core/ports/batch.js';
 import { echoedText } from './command.js';
 import type { NodeRecord } from './records.js';
 import { conflict, notFound } from './refusal.js';
@@ -45,30 +44,12 @@ export function readFile(node: Node, path: string): string {
   return run.exitCode ? `${stderr}The start task failed with exit code ${run.exitCode}.\n` : stderr;
 }
 
-function extensionsOf({ pool }: Node): VmExtension[] {
-  return pool.body.virtualMachineConfiguration?.extensions ?? [];
-}
-
-export function extensionStatuses(world: World, node: Node): NodeExtensionStatus[] {
-  return extensionsOf(node).map((extension) => {
-    const { name } = extension;
-    if (node.bootedAt === undefined) return { name, provisioningState: 'Creating', messages: [] };
-    const fault = world.options.extensionFault?.(node.pool.body.id, extension);
-    return {
-      name,
-      provisioningState: fault ? 'Failed' : 'Succeeded',
-      messages: [fault ?? 'Enable succeeded'],
-    };
-  });
-}
-
 /** The extension polls at boot and then at its interval, for as long as the node is up. */
 function keyVaultPolledAt(world: World, node: Node): number | undefined {
-  const extension = extensionsOf(node).find(({ publisher }) =>
+  const extension = node.pool.body.virtualMachineConfiguration?.extensions?.find(({ publisher }) =>
     /^Microsoft\.Azure\.KeyVault$/i.test(publisher),
   );
   if (!extension || node.bootedAt === undefined) return undefined;
-  if (world.options.extensionFault?.(node.pool.body.id, extension)) return undefined;
   const interval = pollingSeconds(extension) * SECOND;
   const upFor = (isUp(node) ? world.now : node.stateSince) - node.bootedAt;
   return node.bootedAt + Math.floor(Math.max(0, upFor) / interval) * interval;

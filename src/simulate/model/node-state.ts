@@ -1,3 +1,4 @@
+// Keeps a node's shown state, and its pool's indexes of nodes, in step with the node.
 import type { NodeState } from '../../core/batch.js';
 import type { Drain, Node } from './state.js';
 import type { World } from './world.js';
@@ -27,12 +28,12 @@ export function nodeChanged(world: World, node: Node): void {
   setMember(pool.partlyFree, node, state === 'running' && node.schedulingEnabled && hasRoom);
   node.info = undefined;
   pool.nodeList = undefined;
-  world.stirredPools.add(pool);
+  world.dirtyPools.add(pool);
 }
 
 /** Cancels the steps that were due on the node. */
-export function turnTo(world: World, node: Node, phase: Node['phase']): void {
-  node.turn++;
+export function enterPhase(world: World, node: Node, phase: Node['phase']): void {
+  node.epoch++;
   node.phase = phase;
   nodeChanged(world, node);
 }

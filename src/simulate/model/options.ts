@@ -1,4 +1,4 @@
-import type { SupportedImage, VmExtension } from '../../core/batch.js';
+import type { SupportedImage } from '../../core/batch.js';
 import { MINUTE, SECOND } from '../../core/clock.js';
 import type { CoreQuota } from '../../core/ports/accounts.js';
 
@@ -81,6 +81,4 @@ export interface ModelOptions {
   /** With false a task is forgotten when it ends, though it stays in the counts and figures. */
   keepFinishedTasks?: boolean;
   images?: readonly SupportedImage[];
-  /** Why a pool's VM extension is failing, if it is. */
-  extensionFault?: (poolId: string, extension: VmExtension) => string | undefined;
 }

@@ -1,3 +1,4 @@
+// Batch's calls on pools: their checks, and what they set off.
 import type { NodeCounts } from '../../core/batch.js';
 import { SECOND } from '../../core/clock.js';
 import { MAX_NODES_PER_REMOVAL } from '../../core/ports/batch.js';

@@ -34,8 +34,11 @@ export function modelBatchPort(model: BatchModel, clock: Clock): BatchPort {
     disableScheduling: (pool, node) => call(() => model.disableScheduling(pool, node, 'taskcompletion')),
     enableScheduling: (pool, node) => call(() => model.enableScheduling(pool, node)),
     rebootNode: (pool, node) => call(() => model.rebootNode(pool, node, 'taskcompletion')),
-    readFileTail: (pool, node, path, bytes) => call(() => model.readFileTail(pool, node, path, bytes)),
-    listNodeExtensions: (pool, node) => call(() => model.listNodeExtensions(pool, node)),
+    readFileTail: (pool, node, path, bytes) =>
+      call(() => {
+        const text = model.readFile(pool, node, path);
+        return text.slice(Math.max(0, text.length - bytes));
+      }),
     listJobs: (which) => call(() => model.listJobs(which)),
     getJob: (job) => call(() => model.getJob(job)),
     taskCounts: (job) => call(() => model.taskCounts(job)),
@@ -45,7 +48,7 @@ export function modelBatchPort(model: BatchModel, clock: Clock): BatchPort {
     addTasks: (job, tasks) => call(() => model.addTasks(job, tasks)),
     disableJob: (job) => call(() => model.disableJob(job, 'wait')),
     enableJob: (job) => call(() => model.enableJob(job)),
-    moveJob: (job, pool) => call(() => model.moveJob(job, pool)),
+    moveJob: (job, poolId) => call(() => model.patchJob(job, { poolInfo: { poolId } })),
   };
 }
 

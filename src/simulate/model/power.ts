@@ -2,7 +2,7 @@
 import { HOUR, SECOND } from '../../core/clock.js';
 import { boot } from './boot.js';
 import { crash } from './drain.js';
-import { setBilled, turnTo } from './node-state.js';
+import { setBilled, enterPhase } from './node-state.js';
 import type { Node, NodeKind, Pool } from './state.js';
 import type { World } from './world.js';
 
@@ -23,7 +23,7 @@ export function addNode(world: World, pool: Pool, kind: NodeKind): void {
     allocatedAt: world.now,
     joinedBroken: pool.newNodeFault !== undefined,
     phase: 'creating',
-    turn: 0,
+    epoch: 0,
     state: 'creating',
     stateSince: world.now,
     billedSince: undefined,
@@ -72,13 +72,13 @@ export function preempt(world: World, node: Node, restoreAfterMs: number): void 
   node.pool.ledger.nodesPreempted++;
   node.fault = undefined;
   node.errors = [];
-  turnTo(world, node, 'preempted');
+  enterPhase(world, node, 'preempted');
   world.afterOnNode(node, restoreAfterMs, () => restore(world, node));
 }
 
 function restore(world: World, node: Node): void {
   const outageLeft = world.spotOutageUntil - world.now;
   if (outageLeft > 0) return world.afterOnNode(node, outageLeft, () => restore(world, node));
-  turnTo(world, node, 'creating');
+  enterPhase(world, node, 'creating');
   world.afterOnNode(node, world.timings.allocateMs, () => switchOn(world, node));
 }

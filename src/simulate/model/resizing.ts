@@ -43,7 +43,7 @@ function timeOut(world: World, pool: Pool, resize: Resize): void {
   if (abandonsDrain) resize.leaving.clear();
   resize.orders.clear();
   resize.held = false;
-  world.stirredPools.add(pool);
+  world.dirtyPools.add(pool);
 }
 
 export function stop(world: World, pool: Pool, resize: Resize): void {
@@ -58,7 +58,7 @@ export function stop(world: World, pool: Pool, resize: Resize): void {
   setAllocation(world, pool, 'stopping');
   world.after(world.timings.stopMs, () => {
     resize.held = false;
-    world.stirredPools.add(pool);
+    world.dirtyPools.add(pool);
   });
 }
 
@@ -70,7 +70,7 @@ export function setTarget(world: World, pool: Pool, to: NodeCounts, nodeIds?: re
   world.emit(nodeIds ? { type: 'removal', ...change, nodeIds } : { type: 'resize', ...change });
 }
 
-export function staying(pool: Pool, kind: NodeKind): Node[] {
+function staying(pool: Pool, kind: NodeKind): Node[] {
   return [...pool.nodes.values()].filter((node) => node.kind === kind && !isLeaving(node));
 }
 
@@ -85,7 +85,7 @@ export function order(world: World, pool: Pool, resize: Resize, nodes: NodeCount
   world.after(world.timings.allocateMs, () => {
     if (!resize.orders.delete(nodes)) return;
     for (const kind of NODE_KINDS) if (nodes[kind] > 0) deliver(world, pool, resize, kind, nodes[kind]);
-    world.stirredPools.add(pool);
+    world.dirtyPools.add(pool);
   });
 }
 
@@ -118,7 +118,7 @@ export function pursueTarget(world: World, pool: Pool, resize: Resize, patient: 
     resize.owed[kind] = surplus - victims.length;
   }
   if (wanted.dedicated + wanted.spot > 0) order(world, pool, resize, wanted);
-  world.stirredPools.add(pool);
+  world.dirtyPools.add(pool);
 }
 
 /** Returns the surplus that is left. */

@@ -113,7 +113,7 @@ function retainFiles(world: World, node: Node, task: Task): void {
 export function activate(world: World, task: Task): void {
   setState(world, task, 'active');
   if (task.unmetDependencies === 0) enqueue(task);
-  world.stir(task.job);
+  world.markJobDirty(task.job);
 }
 
 function complete(world: World, task: Task, outcome: Outcome): void {
@@ -125,7 +125,7 @@ function complete(world: World, task: Task, outcome: Outcome): void {
   if (job.body.usesTaskDependencies && satisfiesDependents(task)) releaseDependents(task);
   if (world.options.keepFinishedTasks === false) job.tasks.delete(keyOf(task.id));
   job.verdict ??= verdictOf(task);
-  world.stir(job);
+  world.markJobDirty(job);
 }
 
 function verdictOf(task: Task): Task['job']['verdict'] {
@@ -136,7 +136,7 @@ function verdictOf(task: Task): Task['job']['verdict'] {
   return action === 'terminate' || action === 'disable' ? { action, reason: 'TaskFailed' } : undefined;
 }
 
-/** `interruption` is false where fate or the task's own submitter is the cause. */
+/** `interruption` is false where a fault, a preemption or the task's own submitter is the cause. */
 export function cutShort(world: World, run: Run, then: 'requeue' | 'terminate', interruption: boolean): void {
   const { task, nodes } = run;
   const [primary] = nodes;
@@ -159,6 +159,6 @@ export function endTask(world: World, task: Task): void {
 /** A deleted task's files go with it, so they no longer keep its nodes. */
 export function dropFiles(world: World, task: Task): void {
   for (const node of task.lastRun?.nodes ?? []) {
-    if (node.retained.delete(task)) world.stirredPools.add(node.pool);
+    if (node.retained.delete(task)) world.dirtyPools.add(node.pool);
   }
 }

@@ -1,3 +1,4 @@
+// Which waiting task starts on which node.
 import type { Heap } from './heap.js';
 import { assign } from './runs.js';
 import type { Job, Node, Pool, Run, Task } from './state.js';

@@ -1,3 +1,4 @@
+// Spot nodes taken from one pool, or from the whole account in an outage.
 import { canBePreempted, preempt } from './power.js';
 import { openResize, order, shortfall } from './resizing.js';
 import type { Pool } from './state.js';

@@ -95,8 +95,8 @@ export interface Node {
   readonly joinedBroken: boolean;
   /** `ready` shows as idle, running or offline. */
   phase: Exclude<NodeState, 'idle' | 'running' | 'offline'> | 'ready';
-  /** Goes up when the node's life takes another turn, which cancels the steps that were due. */
-  turn: number;
+  /** Goes up at each change of phase, which cancels the steps that were due. */
+  epoch: number;
   state: NodeState;
   stateSince: number;
   billedSince?: number;

@@ -1,3 +1,4 @@
+// Batch's calls on tasks: their checks, and what they set off.
 import type { JobState, TaskInfo, TaskState } from '../../core/batch.js';
 import { SECOND } from '../../core/clock.js';
 import { MAX_TASKS_PER_CALL, type AddTaskResult, type WireResource } from '../../core/ports/batch.js';
@@ -40,7 +41,7 @@ export function admitTask(world: World, job: Job, body: TaskBody): void {
 function countArrivals(world: World, job: Job, count: number, slotsEach: number): void {
   job.counts.add(world.now, 'active', count, slotsEach);
   job.ledger.tasksAdded += count;
-  world.stir(job);
+  world.markJobDirty(job);
 }
 
 export function addTask(world: World, jobId: string, body: WireResource): void {
@@ -121,9 +122,8 @@ export function terminateTask(world: World, task: Task): void {
 
 export function reactivateTask(world: World, task: Task): void {
   requireOpen(task.job);
-  if (bucketOf(task) !== 'failed') {
-    throw conflict('OperationInvalidForCurrentState', `The task ${task.id} has not failed.`);
-  }
+  if (task.state !== 'completed') throw conflict('TaskNotCompleted', `The task ${task.id} has not ended.`);
+  if (bucketOf(task) === 'succeeded') throw conflict('TaskSucceeded', `The task ${task.id} has not failed.`);
   task.retryCount = 0;
   task.job.ledger.tasksCompleted--;
   activate(world, task);
@@ -138,5 +138,5 @@ export function deleteTask(world: World, task: Task): void {
   // So that a parent's end cannot queue it again.
   task.state = 'completed';
   dropFiles(world, task);
-  world.stir(job);
+  world.markJobDirty(job);
 }

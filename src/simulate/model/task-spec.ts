@@ -1,3 +1,4 @@
+// What a task's body means to the model.
 import { DAY } from '../../core/clock.js';
 import { parseIsoDuration } from '../../core/duration.js';
 import type { ExitOptions, JobBody, ManagerBody, TaskBody } from './bodies.js';

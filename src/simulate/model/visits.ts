@@ -53,7 +53,7 @@ export function release(world: World, job: Job): void {
     visit.release = 'running';
     world.after(durationMs, () => {
       visit.release = 'completed';
-      world.stir(job);
+      world.markJobDirty(job);
     });
   }
 }
@@ -72,7 +72,7 @@ export function endVisits(
     if (visit.release === 'running') {
       visit.release = 'completed';
       if (how.interruption) node.pool.ledger.tasksInterrupted++;
-      world.stir(job);
+      world.markJobDirty(job);
     }
     visit.stale = true;
     if (how.keepsDisk && visit.preparation === 'succeeded') continue;

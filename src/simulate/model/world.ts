@@ -57,8 +57,8 @@ export class World {
   readonly listeners: ((event: ModelEvent) => void)[] = [];
   readonly agenda = new Heap(comesFirst);
   /** What has changed at this instant, so that the engine must look at it again. */
-  readonly stirredPools = new Set<Pool>();
-  readonly stirredJobs = new Set<Job>();
+  readonly dirtyPools = new Set<Pool>();
+  readonly dirtyJobs = new Set<Job>();
   poolList?: PoolInfo[];
   jobLists: { open?: JobInfo[]; all?: JobInfo[] } = {};
 
@@ -85,10 +85,10 @@ export class World {
     this.agenda.push({ time: this.now + delayMs, late, order: this.steps++, action });
   }
 
-  /** A step in a node's life, which lapses if that life takes another turn first. */
+  /** A step that is dropped if the node changes phase first. */
   afterOnNode(node: Node, delayMs: number, action: () => void): void {
-    const { turn } = node;
-    this.after(delayMs, () => node.turn === turn && action());
+    const { epoch } = node;
+    this.after(delayMs, () => node.epoch === epoch && action());
   }
 
   emit(event: ModelEvent): void {
@@ -132,7 +132,7 @@ export class World {
   poolChanged(pool: Pool): void {
     pool.info = undefined;
     this.poolList = undefined;
-    this.stirredPools.add(pool);
+    this.dirtyPools.add(pool);
   }
 
   /** A change to the pool's own settings, which also gives it a new ETag. */
@@ -145,13 +145,13 @@ export class World {
     this.stamp(job);
     job.info = undefined;
     this.jobLists = {};
-    this.stir(job);
+    this.markJobDirty(job);
   }
 
-  stir(job: Job): void {
-    this.stirredJobs.add(job);
+  markJobDirty(job: Job): void {
+    this.dirtyJobs.add(job);
     const pool = this.pools.get(keyOf(job.poolId));
-    if (pool) this.stirredPools.add(pool);
+    if (pool) this.dirtyPools.add(pool);
   }
 
   private stamp(resource: Pool | Job): void {
