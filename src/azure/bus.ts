@@ -1,3 +1,4 @@
+// poolkeeper's own queues, over AMQP.
 import type { TokenCredential } from '@azure/identity';
 import {
   isServiceBusError,
@@ -17,12 +18,19 @@ import { asAzureError } from './failure.js';
 
 export type BusConnection = { connectionString: string } | { namespace: string; credential: TokenCredential };
 
+type SdkMessage = Omit<ServiceBusMessage, 'body'> & { body: Buffer };
+
 const CLIENT_OPTIONS = {
   // One quick second try covers a dropped connection. The SDK's own default would wait for minutes.
   retryOptions: { maxRetries: 1, retryDelayInMs: 200, timeoutInMs: 10 * SECOND },
   userAgentOptions: { userAgentPrefix: USER_AGENT },
 };
 const MAX_ID_LENGTH = 128;
+/** The service answers a breach of these two with a general fault, which would pass for one worth retrying. */
+const MAX_PROPERTY_BYTES = 32 * 1024;
+const MAX_BATCH_MESSAGES = 4500;
+/** Also on a Premium queue whose link offers 100 MB for a single message. */
+const MAX_BATCH_BYTES = 2 ** 20;
 const PAGE_SIZE = 100;
 /** A queue that offers nothing for this long is empty. */
 const RECEIVE_WAIT = 1500;
@@ -102,17 +110,25 @@ function kindOf(error: unknown): FailureKind | undefined {
   // The SDK refuses a bad argument before it sends anything.
   if (error instanceof TypeError || error instanceof RangeError) return 'invalid';
   if (!isServiceBusError(error)) return undefined;
-  return (
-    KINDS[error.code] ?? (/^(InvalidOperation|Argument)\w*Error:/.test(error.message) ? 'invalid' : undefined)
-  );
+  // The SDK has no code for these, and puts their name before the message.
+  if (/^(InvalidOperation|Argument)\w*Error:/.test(error.message)) return 'invalid';
+  return KINDS[error.code];
 }
 
-async function sendAll(sender: ServiceBusSender, messages: ServiceBusMessage[]): Promise<void> {
+async function sendAll(sender: ServiceBusSender, messages: SdkMessage[]): Promise<void> {
+  const { maxSizeInBytes: linkLimit } = await sender.createMessageBatch();
+  // The SDK would copy such a body twice and upload it, only for the service to close the link.
+  const oversized = messages.find(({ body }) => body.length > linkLimit);
+  if (oversized) {
+    throw new RangeError(`the message has ${oversized.body.length} bytes, and the queue takes ${linkLimit}`);
+  }
   const waiting = [...messages];
   while (waiting.length > 0) {
-    const batch = await sender.createMessageBatch();
-    const fitting = waiting.findIndex((message) => !batch.tryAddMessage(message));
-    const [first] = waiting.splice(0, fitting < 0 ? waiting.length : Math.max(1, fitting));
+    const batch = await sender.createMessageBatch({ maxSizeInBytes: Math.min(linkLimit, MAX_BATCH_BYTES) });
+    for (const message of waiting) {
+      if (batch.count === MAX_BATCH_MESSAGES || !batch.tryAddMessage(message)) break;
+    }
+    const [first] = waiting.splice(0, Math.max(1, batch.count));
     // A message too large for a batch's envelope may still fit by itself.
     await sender.sendMessages(first && batch.count <= 1 ? first : batch);
   }
@@ -141,11 +157,13 @@ async function consume(
   // Those that stay are held until the end, so that none is offered twice.
   const held = new Set<ServiceBusReceivedMessage>();
   try {
-    for (let left = limit; left > 0;) {
+    let left = limit;
+    while (left > 0) {
       const page = await callBus(what, () =>
         receiver.receiveMessages(Math.min(left, PAGE_SIZE), { maxWaitTimeInMs: RECEIVE_WAIT }),
       );
-      left = page.length > 0 ? left - page.length : 0;
+      if (page.length === 0) return;
+      left -= page.length;
       for (const message of page) held.add(message);
       for (const message of page) {
         if (!(await take(fromSdkMessage(message)))) continue;
@@ -154,11 +172,11 @@ async function consume(
       }
     }
   } finally {
-    await release(receiver, held);
+    await abandonAll(receiver, held);
   }
 }
 
-async function release(receiver: ServiceBusReceiver, held: Set<ServiceBusReceivedMessage>): Promise<void> {
+async function abandonAll(receiver: ServiceBusReceiver, held: Set<ServiceBusReceivedMessage>): Promise<void> {
   try {
     for (const message of held) await receiver.abandonMessage(message);
   } catch {
@@ -166,14 +184,21 @@ async function release(receiver: ServiceBusReceiver, held: Set<ServiceBusReceive
   }
 }
 
-function toSdkMessage(message: BusMessage): ServiceBusMessage {
-  const { body, messageId, correlationId, replyTo, contentType, properties, notBefore } = message;
-  if (messageId && messageId.length > MAX_ID_LENGTH) {
+function checkHeader({ messageId = '', properties = {} }: BusMessage): void {
+  if (messageId.length > MAX_ID_LENGTH) {
     throw new RangeError(`a message id may have at most ${MAX_ID_LENGTH} characters`);
   }
+  if (Object.values(properties).some((value) => Buffer.byteLength(String(value)) > MAX_PROPERTY_BYTES)) {
+    throw new RangeError(`a property may have at most ${MAX_PROPERTY_BYTES} bytes`);
+  }
+}
+
+function toSdkMessage(message: BusMessage): SdkMessage {
+  checkHeader(message);
+  const { body, messageId, correlationId, replyTo, contentType, properties, notBefore } = message;
   return {
     // The SDK would put a string through JSON.stringify; bytes it leaves alone.
-    body: Buffer.from(body),
+    body: Buffer.isBuffer(body) ? body : Buffer.from(body),
     messageId,
     correlationId,
     replyTo,

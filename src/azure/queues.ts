@@ -1,3 +1,4 @@
+// Counts the messages in users' queues: Service Bus by either of its two APIs, and Storage.
 import {
   bearerTokenAuthenticationPolicy,
   createPipelineFromOptions,
@@ -11,7 +12,7 @@ import { AzureError } from '../core/errors.js';
 import type { QueueAddress, QueueDepth, QueuesPort } from '../core/ports/queues.js';
 import { clientOptions } from './client-options.js';
 import type { AzureContext } from './context.js';
-import { callAzure, refusalOf } from './failure.js';
+import { callAzure, parseJson, refusalOf } from './failure.js';
 
 type BusAddress = Exclude<QueueAddress, { kind: 'storage' }>;
 type StorageAddress = Extract<QueueAddress, { kind: 'storage' }>;
@@ -22,6 +23,9 @@ interface Report {
   status?: string;
   requiresSession?: boolean;
 }
+
+/** Gives undefined for a reply that does not describe the entity. */
+type BusReader = (address: BusAddress, what: string) => Promise<Report | undefined>;
 
 const ARM_API_VERSION = '2021-11-01';
 const DELIVERING = new Set(['Active', 'SendDisabled']);
@@ -39,6 +43,8 @@ const atomEntity = z.object({
   RequiresSession: z.stringbool().optional(),
   CountDetails: z.record(z.string(), z.unknown()),
 });
+
+const atomTopic = z.object({ _: z.object({ ContentRootElement: z.literal('TopicDescription') }) });
 
 /** Each `depth` is one request. */
 export function azureQueues(context: AzureContext): QueuesPort {
@@ -77,9 +83,7 @@ function perKey<T>(create: (key: string) => T): (key: string) => T {
   };
 }
 
-function armReader(
-  context: AzureContext,
-): (address: BusAddress, what: string) => Promise<Report | undefined> {
+function armReader(context: AzureContext): BusReader {
   const options = clientOptions(context);
   const pipeline = createPipelineFromOptions(options);
   const { credential, cloud } = context;
@@ -96,7 +100,7 @@ function armReader(
     const url = `${cloud.armUrl}${address.namespace}/${entity}?api-version=${ARM_API_VERSION}`;
     const reply = await pipeline.sendRequest(options.httpClient, createPipelineRequest({ url }));
     if (reply.status !== 200) throw refusalOf(reply, what);
-    const properties = armEntity.safeParse(JSON.parse(reply.bodyAsText ?? '')).data?.properties;
+    const properties = armEntity.safeParse(parseJson(reply.bodyAsText)).data?.properties;
     return properties && { ...properties, active: properties.countDetails.activeMessageCount };
   };
 }
@@ -105,9 +109,7 @@ function armReader(
  * The SDK reads a missing count as 0, and shows counts and status only through separate calls. So its
  * parsed reply is kept, under the signal of the call that it answers, and read as it came.
  */
-function administrationReader(
-  context: AzureContext,
-): (address: BusAddress, what: string) => Promise<Report | undefined> {
+function administrationReader(context: AzureContext): BusReader {
   const replies = new WeakMap<object, PipelineResponse & { parsedBody?: unknown }>();
   const clientAt = perKey((host) => {
     const client = new ServiceBusAdministrationClient(host, context.credential, clientOptions(context));
@@ -151,9 +153,7 @@ function administrationReader(
 
 function atomReport(body: unknown, address: BusAddress, what: string): Report | undefined {
   // Queues and topics share one path, and a topic's count of active messages is always 0.
-  if (
-    z.object({ _: z.object({ ContentRootElement: z.literal('TopicDescription') }) }).safeParse(body).success
-  ) {
+  if (atomTopic.safeParse(body).success) {
     throw new AzureError(
       'notFound',
       `Could not ${what}: it is a topic, not a ${address.kind}. Name a subscription.`,

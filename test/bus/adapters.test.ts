@@ -141,6 +141,24 @@ describe('the bus', () => {
     expect(bus.broker.peek(queue, 9).map((message) => message.messageId)).toEqual(numbered(5));
   });
 
+  it('splits more messages than a batch may hold, which the service refuses', async () => {
+    const queue = bus.queue();
+    const messages = numbered(4501).map((body) => ({ body }));
+    await expect(bus.client.createSender(queue).sendMessages(messages)).rejects.toThrow('at most 4500');
+    await port.send(queue, messages);
+    expect(bus.counts(queue).active).toBe(4501);
+  });
+
+  it('sends nothing that is sure to be refused for its size', async () => {
+    const queue = bus.queue();
+    const properties = { trace: 'x'.repeat(32 * 1024 + 1) };
+    expect(() => bus.broker.send(queue, [{ body: '1', properties }])).toThrow('A property holds at most');
+    const before = bus.gate.requests.serviceBus;
+    for (const message of [{ body: '1', properties }, { body: Buffer.alloc(2 ** 20 + 1) }])
+      await expect(port.send(queue, [message])).rejects.toMatchObject({ kind: 'invalid' });
+    expect(bus.gate.requests.serviceBus).toBe(before);
+  });
+
   it('schedules a message', async () => {
     const queue = bus.queue();
     await port.send(queue, [{ body: '1', notBefore: bus.clock.now() + HOUR }]);
@@ -177,6 +195,8 @@ describe('the bus', () => {
     expect(await failure(bus.queue([], { requiresSession: true }))).toBe('invalid');
     bus.gate.setFaults([{ service: 'serviceBus', share: 1, status: 503 }]);
     expect(await failure(bus.queue())).toBe('throttled');
+    bus.gate.setFaults([{ service: 'serviceBus', share: 1, status: 500 }]);
+    expect(await failure(bus.queue())).toBe('unavailable');
   });
 
   it('refuses a malformed connection string without quoting it', () => {

@@ -1,3 +1,4 @@
+// Who may do what in the namespace: keys, signatures, and the names that the gate knows entities by.
 import { createHmac, randomBytes } from 'node:crypto';
 import { SECOND } from '../../core/clock.js';
 import type { Gate, Refusal } from '../stand-in.js';
@@ -88,8 +89,14 @@ export function entityId(namespaceId: string, kind: EntityKind, path: string): s
     : `${namespaceId}/${RESOURCE_TYPES[kind]}/${path.replaceAll('/', '~')}`;
 }
 
+export function isThrottling(status: number): boolean {
+  return status === 429 || status === 503;
+}
+
 export function refusalText({ status }: Refusal): string {
   if (status === 401) return 'The token is missing, expired or wrongly signed.';
   if (status === 403) return 'The caller lacks the claim that this operation requires.';
-  return 'The namespace is being throttled. Error code: 50009. Wait 2 seconds and try again.';
+  if (isThrottling(status))
+    return 'The namespace is being throttled. Error code: 50009. Wait 2 seconds and try again.';
+  return 'The service could not process the request. Try again.';
 }

@@ -1,5 +1,6 @@
 import { MINUTE } from '../../core/clock.js';
 
+/** As on Premium, so that poolkeeper's own limit can be tried. Standard takes 256 KB. */
 export const MAX_MESSAGE_BYTES = 1024 * 1024;
 
 export const ENTITY_STATUSES = ['Active', 'Disabled', 'SendDisabled', 'ReceiveDisabled'] as const;
@@ -44,6 +45,8 @@ export interface EntityInfo {
 
 export interface OutgoingMessage {
   body: string | Uint8Array;
+  /** Sent as an AMQP value or sequence, where Azure's SDKs send a data section. */
+  isValueBody?: boolean;
   messageId?: string;
   correlationId?: string;
   replyTo?: string;
@@ -83,7 +86,9 @@ export type BrokerFailure =
   | 'lockLost'
   | 'tooLarge'
   | 'notAllowed'
-  | 'invalid';
+  | 'invalid'
+  /** A limit that the service reports only as a fault of its own. */
+  | 'unexplained';
 
 export class BrokerError extends Error {
   override readonly name = 'BrokerError';

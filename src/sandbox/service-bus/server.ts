@@ -12,7 +12,7 @@ import type { Broker } from './broker.js';
 const TLS_HANDSHAKE = 0x16;
 const DEFAULT_NAMESPACE_ID = `/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/sandbox/providers/${NAMESPACE_TYPE}/sandbox`;
 
-export interface ServiceBusOptions {
+interface ServiceBusOptions {
   broker: Broker;
   gate: Gate;
   tls: Tls;
@@ -20,7 +20,7 @@ export interface ServiceBusOptions {
   namespaceId?: string;
 }
 
-export interface ServiceBusStandIn {
+interface ServiceBusStandIn {
   /** The administration endpoint's origin: where to route every namespace. */
   url: string;
   /** Makes a connection string whose holder the gate takes for the holder of this bearer token. */

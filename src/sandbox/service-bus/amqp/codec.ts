@@ -1,7 +1,7 @@
 // Between the broker's messages and AMQP's.
 import rhea, { type Message } from 'rhea';
 import type { BrokerMessage, LockedMessage, OutgoingMessage } from '../model.js';
-import { checkSize } from '../validate.js';
+import { checkBatch } from '../validate.js';
 
 const DATA_SECTION = 0x75;
 const SCHEDULED_TIME = 'x-opt-scheduled-enqueue-time';
@@ -31,6 +31,7 @@ export function readMessage(encoded: Buffer): OutgoingMessage {
   const scheduled: unknown = message.message_annotations?.[SCHEDULED_TIME];
   return {
     body: bytesOf(message.body),
+    isValueBody: !dataSections(message.body),
     messageId: idOf(message.message_id),
     correlationId: idOf(message.correlation_id),
     replyTo: message.reply_to,
@@ -47,8 +48,9 @@ export function readMessage(encoded: Buffer): OutgoingMessage {
 /** rhea hands over a single message decoded, and a batch as bytes whose data sections are the messages. */
 export function readTransfer(transfer: Message | Buffer): OutgoingMessage[] {
   if (!Buffer.isBuffer(transfer)) return [readMessage(rhea.message.encode(transfer))];
-  checkSize('The batch', transfer.length);
-  return (dataSections(decode(transfer).body) ?? []).map(readMessage);
+  const messages = dataSections(decode(transfer).body) ?? [];
+  checkBatch(transfer.length, messages.length);
+  return messages.map(readMessage);
 }
 
 export function writeMessage(message: BrokerMessage | LockedMessage): Buffer {

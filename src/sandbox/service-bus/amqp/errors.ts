@@ -1,9 +1,9 @@
-import { refusalText } from '../access.js';
+import { isThrottling, refusalText } from '../access.js';
 import { BrokerError, type BrokerFailure } from '../model.js';
 import type { Refusal } from '../../stand-in.js';
 
 /** A refusal as AMQP words it. Links carry the condition; management replies carry the status too. */
-export class AmqpRefusal extends Error {
+class AmqpRefusal extends Error {
   constructor(
     readonly status: number,
     readonly condition: string,
@@ -25,13 +25,16 @@ const CONDITIONS: Record<BrokerFailure, [status: number, condition: string]> = {
   lockLost: [410, 'com.microsoft:message-lock-lost'],
   tooLarge: [403, 'amqp:link:message-size-exceeded'],
   notAllowed: [400, 'amqp:not-allowed'],
+  unexplained: [500, 'amqp:internal-error'],
   invalid: [400, 'com.microsoft:argument-error'],
 };
 
 export function gateRefusal(refusal: Refusal): AmqpRefusal {
-  return refusal.status === 401 || refusal.status === 403
-    ? new AmqpRefusal(401, 'amqp:unauthorized-access', refusalText(refusal))
-    : new AmqpRefusal(503, 'com.microsoft:server-busy', refusalText(refusal));
+  const { status } = refusal;
+  const text = refusalText(refusal);
+  if (status === 401 || status === 403) return new AmqpRefusal(401, 'amqp:unauthorized-access', text);
+  if (isThrottling(status)) return new AmqpRefusal(503, 'com.microsoft:server-busy', text);
+  return new AmqpRefusal(500, 'amqp:internal-error', text);
 }
 
 export function notImplemented(what: string): AmqpRefusal {

@@ -4,7 +4,8 @@ import { deliveryTag, writeMessage } from './codec.js';
 import { asRefusal } from './errors.js';
 import type { Peer } from './peer.js';
 
-export const PRE_SETTLED = 1;
+/** The sender's settle mode for a client that receives and deletes. */
+const PRE_SETTLED = 1;
 
 /** What rhea keeps about a link's flow, and leaves out of its typings. */
 interface FlowState {
