@@ -6,7 +6,7 @@ import {
   type ContainerClient,
   type StoragePipelineOptions,
 } from '@azure/storage-blob';
-import { AzureError } from '../core/errors.js';
+import { AzureError, isFailure } from '../core/errors.js';
 import {
   LEASE_SECONDS,
   type BlobsPort,
@@ -57,6 +57,11 @@ function allow(...codes: string[]): (error: unknown) => undefined {
     if (!hasCode(error, ...codes)) throw error;
     return undefined;
   };
+}
+
+/** For `catch` on creating a blob. Whoever loses a race to do so may be told 409 or 412, under several codes. */
+function allowExisting(error: unknown): void {
+  if (!isFailure(error, 'changed')) throw error;
 }
 
 function conditionsFor(condition: WriteCondition): BlobRequestConditions {
@@ -110,7 +115,9 @@ export class AzureBlobs implements BlobsPort {
         blob.appendBlock(bytes, bytes.length, { abortSignal }),
       );
     if (await add().catch(allow('BlobNotFound'))) return;
-    await this.call(`create blob ${name}`, (abortSignal) => blob.createIfNotExists({ abortSignal }));
+    await this.call(`create blob ${name}`, (abortSignal) =>
+      blob.create({ abortSignal, conditions: conditionsFor('absent') }),
+    ).catch(allowExisting);
     await add();
   }
 
@@ -134,7 +141,7 @@ export class AzureBlobs implements BlobsPort {
     } catch (error) {
       if (!hasCode(error, 'BlobNotFound')) throw error;
     }
-    await this.write(name, new Uint8Array(), 'absent').catch(allow('BlobAlreadyExists', 'LeaseIdMissing'));
+    await this.write(name, new Uint8Array(), 'absent').catch(allowExisting);
     return this.lease(name);
   }
 

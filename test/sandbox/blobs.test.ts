@@ -72,6 +72,24 @@ describe('blobs, by identity', () => {
     await expect(held[0]!.renew()).rejects.toMatchObject({ kind: 'changed' });
   });
 
+  it('carries on where it loses the race to create a blob, and is told so with a 412', async () => {
+    const refusal = (status: number, code: string) =>
+      new Response(null, { status, headers: { 'x-ms-error-code': code } });
+    let exists = false;
+    const url = await wire.serve({
+      fetch(request) {
+        if (new URL(request.url).searchParams.has('comp'))
+          return exists ? new Response(null, { status: 201 }) : refusal(404, 'BlobNotFound');
+        exists = true;
+        return refusal(412, 'ConditionNotMet');
+      },
+    });
+    const blobs = new AzureBlobs(wire.context, { url: `${url}/account` }, 'state');
+    expect(await blobs.acquireLease('lock')).toBeDefined();
+    exists = false;
+    await expect(blobs.append('log', bytes('a'))).resolves.toBeUndefined();
+  });
+
   it('never takes a fault, or a 404 from something else, for a missing blob', async () => {
     for (const [status, kind] of [
       [503, 'unavailable'],
