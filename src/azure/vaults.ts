@@ -19,7 +19,7 @@ import {
   type VaultObject,
   type VaultsPort,
 } from '../core/ports/vaults.js';
-import { isLocalVault } from '../core/vault-address.js';
+import { isLocalVault, VAULT_OBJECT_NAME } from '../core/vault-address.js';
 import { clientOptions } from './client-options.js';
 import type { AzureContext } from './context.js';
 import { callAzure, checkedReply } from './failure.js';
@@ -80,6 +80,7 @@ export function azureVaults(context: AzureContext): VaultsPort {
         if ((policy?.issuerName ?? 'Unknown').toLowerCase() === 'unknown') throw noIssuerRefusal(object);
         await certificates.beginCreateCertificate(object.name, policy as CertificatePolicy, {
           tags: properties.tags,
+          preserveCertificateOrder: properties.preserveCertificateOrder,
         });
       }),
     importCertificate: (object, pfx, password) =>
@@ -122,7 +123,7 @@ function connect(context: AzureContext, vault: string, policies: PipelinePolicy[
 
 function callVault<T>(verb: string, { vault, name }: VaultObject, call: () => Promise<T>): Promise<T> {
   const what = `${verb} ${name} in ${vault}`;
-  if (/^[a-z\d-]{1,127}$/i.test(name)) return callAzure(what, call);
+  if (VAULT_OBJECT_NAME.test(name)) return callAzure(what, call);
   return Promise.reject(
     new AzureError('invalid', `Could not ${what}: a name is 1 to 127 letters, digits and hyphens.`),
   );

@@ -64,25 +64,27 @@ export function derOf(file: Uint8Array): Buffer {
   return Buffer.from(/-----BEGIN CERTIFICATE-----([^-]*)-----END/.exec(text)?.[1] ?? text, 'base64');
 }
 
+/** Opens a Pfx, trying the other readings of a password where writers and forge disagree. */
 export function openPfx(der: Buffer, password: string): forge.pkcs12.Pkcs12Pfx {
-  const open = (key: string | undefined, checked: boolean): forge.pkcs12.Pkcs12Pfx => {
+  const open = (key: string | undefined, { verifyMac = true } = {}): forge.pkcs12.Pkcs12Pfx => {
     const pfx = asn1.fromDer(der.toString('binary'), false);
-    if (!checked) pfx.value = pfx.value.slice(0, 2);
+    // The MAC is the third and last field.
+    if (!verifyMac) pfx.value = pfx.value.slice(0, 2);
     return forge.pkcs12.pkcs12FromAsn1(pfx, false, key);
   };
-  const wrongPassword = (error: unknown): boolean => /MAC could not be verified/.test(String(error));
   try {
-    return open(password, true);
+    return open(password);
   } catch (error) {
+    const macFailed = /MAC could not be verified/.test(String(error));
     try {
       // Writers disagree on whether no password is an empty one.
-      if (wrongPassword(error) && password === '') return open(undefined, true);
-      // The check has passed. It takes the password as UTF-16 but AES takes UTF-8, and forge uses one for both.
-      if (!wrongPassword(error)) return open(forge.util.encodeUtf8(password), false);
+      if (macFailed && password === '') return open(undefined);
+      // The MAC takes the password as UTF-16 but AES takes UTF-8, and forge uses one form for both.
+      if (!macFailed) return open(forge.util.encodeUtf8(password), { verifyMac: false });
     } catch {
       // The first failure says more.
     }
-    if (!wrongPassword(error)) throw new InputError('The file is not a Pfx (PKCS#12) that can be read.');
+    if (!macFailed) throw new InputError('The file is not a Pfx (PKCS#12) that can be read.');
     throw new InputError(password ? 'The password does not open the Pfx.' : 'The Pfx needs a password.');
   }
 }

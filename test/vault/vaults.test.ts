@@ -63,7 +63,12 @@ describe.each([
     const events: VaultEvent[] = [];
     const stop = model.onEvent(vault, (event) => events.push(event));
     await port.renewCertificate(object);
-    expect(await port.getCertificate(object)).toMatchObject({ state: 'pending', thumbprint: undefined });
+    expect(await port.getCertificate(object)).toMatchObject({
+      state: 'pending',
+      enabled: false,
+      thumbprint: undefined,
+      expires: expect.any(Number),
+    });
     await expect(port.renewCertificate(object)).rejects.toMatchObject({ kind: 'conflict' });
     expect(events).toEqual([]);
     clock.advance(MINUTE);
@@ -160,6 +165,36 @@ describe('the adapter', () => {
     expect(await port.readSecret(object)).toBe('b');
   });
 
+  it('renews with every part of a policy, also those that the model does not keep', async () => {
+    const object = fresh();
+    model.addCertificate(object.name);
+    const policy = {
+      key_props: { exportable: false, kty: 'EC', crv: 'P-384', reuse_key: false },
+      secret_props: { contentType: 'application/x-pem-file' },
+      x509_props: {
+        subject: 'CN=a',
+        sans: { dns_names: ['a.example'], emails: ['a@example.org'] },
+        ekus: ['1.3.6.1.5.5.7.3.3'],
+        key_usage: ['digitalSignature'],
+        validity_months: 3,
+      },
+      lifetime_actions: [{ trigger: { days_before_expiry: 9 }, action: { action_type: 'AutoRenew' } }],
+      issuer: { name: 'Self', cty: 'OV-SSL', cert_transparency: true },
+    };
+    const standIn = keyVaultStandIn({ model, gate: wire.gate });
+    let sent;
+    const richer = await wire.serve({
+      async fetch(request) {
+        if (request.method === 'POST') sent = await request.clone().json();
+        const reply = await standIn.fetch(request);
+        if (reply.status !== 200) return reply;
+        return Response.json({ ...(await reply.json()), policy, preserveCertOrder: true });
+      },
+    });
+    await azureVaults({ ...wire.context, route: () => richer }).renewCertificate(object);
+    expect(sent).toMatchObject({ policy, preserveCertOrder: true });
+  });
+
   it('reports throttling and missing rights', async () => {
     const port = azureVaults(wire.context);
     const restore = wire.gate.revoke({ action: 'Microsoft.KeyVault/vaults/certificates/read' });
@@ -200,6 +235,16 @@ describe("a user's own client", () => {
     await certificates().updateCertificateProperties(name, properties.version!, { enabled: false });
     await expect(secrets.getSecret(name)).rejects.toMatchObject({ statusCode: 403 });
     await expect(secrets.setSecret(name, 'x')).rejects.toMatchObject({ statusCode: 409 });
+  });
+
+  it('is refused more than 15 tags', async () => {
+    const secrets = new SecretClient(url, wire.gate.credential('user'), options());
+    const tags = (count: number) =>
+      Object.fromEntries(Array.from({ length: count }, (_, n) => [`t${n}`, '']));
+    await secrets.setSecret(fresh().name, 'x', { tags: tags(15) });
+    await expect(secrets.setSecret(fresh().name, 'x', { tags: tags(16) })).rejects.toMatchObject({
+      code: 'BadParameter',
+    });
   });
 
   it('waits for an outside issuer until it has signed', async () => {

@@ -4,6 +4,9 @@ import { SECOND } from '../../core/clock.js';
 import { epochSeconds } from './events.js';
 import { PEM, PKCS12, type Attributes, type Policy, type VersionRecord } from './records.js';
 
+const MAX_TAGS = 15;
+const tagText = z.string().max(512);
+
 const time = z
   .int()
   .min(0)
@@ -14,7 +17,10 @@ export const attributesBody = z.object({
   attributes: z
     .object({ enabled: z.boolean().nullish(), nbf: time.nullish(), exp: time.nullish() })
     .nullish(),
-  tags: z.record(z.string(), z.string().max(512)).nullish(),
+  tags: z
+    .record(tagText, tagText)
+    .refine((tags) => Object.keys(tags).length <= MAX_TAGS)
+    .nullish(),
 });
 
 export const secretBody = attributesBody.extend({

@@ -1,3 +1,4 @@
+// Makes the vault's certificates.
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import forge from 'node-forge';
 import { derOf, openPfx } from '../../core/x509.js';
@@ -6,7 +7,7 @@ const { asn1, pki } = forge;
 const DNS_NAME = 2;
 const SUBJECT_PART = /^\s*(CN|OU|O|L|ST|S|C|E)\s*=\s*(\S.*?)\s*$/i;
 
-export interface SigningRequest {
+interface SigningRequest {
   subject: string;
   dnsNames?: string[];
   notBefore: number;

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { MINUTE, SECOND, type Clock } from '../../core/clock.js';
 import { InputError } from '../../core/errors.js';
 import type { NewSecret } from '../../core/ports/vaults.js';
+import { VAULT_OBJECT_NAME } from '../../core/vault-address.js';
 import { readCer, readPfx, type CertificateFacts } from '../../core/x509.js';
 import { newVersionEvent, type VaultEvent } from './events.js';
 import { selfSigned, subjectFields, withoutPassword } from './issuer.js';
@@ -66,7 +67,9 @@ export class VaultModel {
     if (issuer !== 'self' && issuer !== 'unknown')
       throw badParameter(`Issuer ${policy.issuer} was not found.`);
     if (!subjectFields(policy.subject)) throw badParameter('The subject is not an X.500 distinguished name.');
-    const { object, record } = this.addVersion('Certificate', name, { enabled: false, tags: asked.tags });
+    // A pending version already shows the dates that it is going to have.
+    const fields = { ...this.validity(policy, asked), enabled: false, tags: asked.tags };
+    const { object, record } = this.addVersion('Certificate', name, fields);
     const due = issuer === 'self' ? this.clock.now() + SELF_SIGNING_TIME : Infinity;
     Object.assign(object, { policy, pending: { record, due, asked } });
     return record;
@@ -138,7 +141,7 @@ export class VaultModel {
   }
 
   private find(name: string): StoredObject | undefined {
-    if (!/^[a-z\d-]{1,127}$/i.test(name))
+    if (!VAULT_OBJECT_NAME.test(name))
       throw badParameter(`The request URI contains an invalid name: ${name}`);
     const object = this.objects.get(name.toLowerCase());
     if (object?.pending && object.pending.due <= this.clock.now()) this.issue(object);
@@ -180,21 +183,24 @@ export class VaultModel {
     const { pending, policy } = object;
     if (!pending || !policy) return undefined;
     object.pending = undefined;
-    const now = this.clock.now();
-    const { enabled = true, expires = monthsAfter(now, policy.validityMonths) } = pending.asked;
-    const { notBefore = Math.min(now, expires) - BACKDATING } = pending.asked;
-    const { der, pfx, pem } = selfSigned({ ...policy, notBefore, expires });
+    const { der, pfx, pem } = selfSigned({ ...policy, ...this.validity(policy, pending.asked) });
     const certificate = readCer(der);
     Object.assign(pending.record, {
-      enabled,
+      enabled: pending.asked.enabled ?? true,
       certificate,
       notBefore: certificate.notBefore,
       expires: certificate.expires,
       contentType: policy.contentType,
       value: policy.contentType === PEM ? pem : pfx.toString('base64'),
-      updated: now,
+      updated: this.clock.now(),
     });
     return this.announce(pending.record);
+  }
+
+  private validity(policy: Policy, asked: Attributes): { notBefore: number; expires: number } {
+    const now = this.clock.now();
+    const expires = asked.expires ?? monthsAfter(now, policy.validityMonths);
+    return { notBefore: asked.notBefore ?? Math.min(now, expires) - BACKDATING, expires };
   }
 
   private announce(record: VersionRecord): VersionRecord {

@@ -1,3 +1,4 @@
+// What the vault's model stores, and how it refuses.
 import type { CertificateFacts } from '../../core/x509.js';
 
 export const PKCS12 = 'application/x-pkcs12';

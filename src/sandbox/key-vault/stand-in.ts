@@ -43,7 +43,7 @@ function certificateRoutes(model: VaultModel): Route[] {
     const record = model.createCertificate(name, policy, { enabled, tags });
     return Response.json(operationReply(origin, record, policy), { status: 202 });
   };
-  const take = ({ origin, name, body }: VaultRequest): object => {
+  const importPfx = ({ origin, name, body }: VaultRequest): object => {
     const { value, pwd, ...rest } = body(importBody);
     return bundle(
       origin,
@@ -64,7 +64,7 @@ function certificateRoutes(model: VaultModel): Route[] {
     bundle(origin, model.get('Certificate', name, version));
   return [
     ['POST', '/certificates/:name/create', 'certificates/create/action', create],
-    ['POST', '/certificates/:name/import', 'certificates/import/action', take],
+    ['POST', '/certificates/:name/import', 'certificates/import/action', importPfx],
     ['GET', '/certificates/:name/versions', 'certificates/read', list],
     ['GET', '/certificates/:name/policy', 'certificates/read', policy],
     ['GET', '/certificates/:name/pending', 'certificates/read', pending],
