@@ -1,7 +1,7 @@
 import type { Submit, Task } from './messages.js';
 
 /** Service Bus Standard carries 256 KB. The rest is room for headers, and for what a retry adds to them. */
-export const DEFAULT_MAX_BYTES = 248 * 1024;
+const DEFAULT_MAX_BYTES = 248 * 1024;
 const MAX_TASKS = 10_000;
 const MAX_ID_LENGTH = 128;
 /** For `version`, `type` and a part's number. */

@@ -1,3 +1,4 @@
+// Adds a submission's tasks to a job, in chunks of the size that Batch takes.
 import pLimit from 'p-limit';
 import { AzureError, isFailure } from '../core/errors.js';
 import {
@@ -13,7 +14,7 @@ const CALLS_AT_ONCE = 4;
 /** After this many, Batch is down, and waiting for each call to time out would outlast the invocation. */
 const MAX_FAILURES_IN_A_ROW = 4;
 
-export interface Added {
+interface Added {
   results: AddTaskResult[];
   /** One character for each chunk: `1` where all its tasks are in the job, so that a retry can skip it. */
   progress: string;

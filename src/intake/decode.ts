@@ -1,3 +1,4 @@
+// From a message's bytes to a checked request.
 import { isRecord } from '../config/fields.js';
 import { parseInput } from '../config/schema-findings.js';
 import { InputError } from '../core/errors.js';
@@ -15,6 +16,8 @@ import {
 
 /** Batch's deepest field is at 7. */
 const MAX_DEPTH = 16;
+/** The longest of a heading's fields is a queue's name. */
+export const MAX_HEADING_LENGTH = 260;
 
 /** What can be told of a message, valid or not. */
 export interface Heading {
@@ -47,7 +50,7 @@ export function parseBody(body: Uint8Array): unknown {
 export function headingOf(value: unknown): Heading {
   if (!isRecord(value)) return {};
   const text = (field: unknown): string | undefined =>
-    typeof field === 'string' && field.length <= 260 ? printable(redact(field)) : undefined;
+    typeof field === 'string' && field.length <= MAX_HEADING_LENGTH ? printable(redact(field)) : undefined;
   return { type: text(value.type), id: text(value.id), pool: text(value.pool), replyTo: text(value.replyTo) };
 }
 
@@ -59,10 +62,9 @@ function checkNesting(value: unknown, depth = 0): void {
   for (const inner of Object.values(value)) checkNesting(inner, depth + 1);
 }
 
-function schemaOf({
-  version,
-  type,
-}: Record<string, unknown>): (typeof REQUESTS)[keyof typeof REQUESTS] | typeof passRequest {
+type MessageSchema = (typeof REQUESTS)[keyof typeof REQUESTS] | typeof passRequest;
+
+function schemaOf({ version, type }: Record<string, unknown>): MessageSchema {
   if (typeof version === 'number' && version > MESSAGE_VERSION) {
     throw new InputError(
       `The message has version ${version}, and this release reads version ${MESSAGE_VERSION}. Upgrade poolkeeper, then replay it.`,

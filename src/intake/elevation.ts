@@ -1,3 +1,4 @@
+// Finds the ways in which a submitted task could get admin rights on its node.
 import { isRecord } from '../config/fields.js';
 import type { Task } from './messages.js';
 

@@ -2,17 +2,21 @@
 import { randomUUID } from 'node:crypto';
 import type { Delivery, Services } from '../app/services.js';
 import { InputError, isFailure } from '../core/errors.js';
+import type { BlobsPort } from '../core/ports/blobs.js';
 import type { BusMessage, BusPort } from '../core/ports/bus.js';
 import type { Sent } from '../scaling/reservations.js';
-import { decodeVersioned, encodeJson } from '../store/format.js';
+import { decodeVersioned, sealed } from '../store/format.js';
 
 const PARKED_VERSION = 1;
 const PARKED_NAME = /^messages\/[\da-f-]{36}\.json$/;
 
-/** The properties that we add. They start in lower case, since the Functions library would make them. */
+/** Starts the names of the properties that we add: in lower case, which the Functions library would impose. */
 const OWN = 'poolkeeper';
 
-export type Properties = NonNullable<BusMessage['properties']>;
+type Properties = NonNullable<BusMessage['properties']>;
+
+/** How a message that is sent on differs from the one that came. */
+type Changes = Pick<BusMessage, 'messageId' | 'properties' | 'notBefore'>;
 
 export interface Envelope {
   body: Uint8Array;
@@ -26,7 +30,7 @@ export interface Envelope {
   sent: Sent;
   /** Tries that have failed so far. */
   failures: number;
-  /** Which chunks of a submission are in Batch. */
+  /** Which chunks of a submission are in Batch. `submit` updates it, for the next try to carry. */
   progress: string;
   /** The blob that holds the body and properties, where they were too large to pass on. */
   parked?: string;
@@ -102,7 +106,15 @@ export function afterFailure(envelope: Envelope): Changes {
   });
 }
 
-type Changes = Pick<BusMessage, 'messageId' | 'properties' | 'notBefore'>;
+/** Stores a message's body and properties, and gives the blob's name. */
+async function park(blobs: BlobsPort, { body, properties }: Envelope): Promise<string> {
+  const name = `messages/${randomUUID()}.json`;
+  const base64 = Buffer.from(body.buffer, body.byteOffset, body.length).toString('base64');
+  // JSON.stringify would copy the body twice more, and base64 needs no escaping.
+  const opening = `{"version":${PARKED_VERSION},"properties":${JSON.stringify(properties)},"base64":"`;
+  await blobs.write(name, sealed(opening, base64, '"}'), 'absent');
+  return name;
+}
 
 /**
  * Sends a message on, byte for byte. One that our properties push past the queue's limit waits in a blob,
@@ -125,10 +137,7 @@ export async function forward(
     } catch (error) {
       if (!isFailure(error, 'invalid')) throw error;
     }
-    parked = `messages/${randomUUID()}.json`;
-    const base64 = Buffer.from(body.buffer, body.byteOffset, body.length).toString('base64');
-    const stored = { version: PARKED_VERSION, properties, base64 };
-    await blobs.write(parked, encodeJson(stored), 'absent');
+    parked = await park(blobs, envelope);
   }
   await port.send(queue, [
     {

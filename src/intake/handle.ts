@@ -1,3 +1,4 @@
+// Takes a decoded message to whatever deals with its type.
 import { findPool } from '../app/find-pool.js';
 import type { Keeper } from '../app/keeper.js';
 import type { PoolConfig } from '../config/config.js';

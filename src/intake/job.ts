@@ -9,7 +9,7 @@ const CLOSED: readonly JobState[] = ['terminating', 'completed', 'deleting'];
 const MAX_LISTED = 100_000;
 
 /** `finished`: the job has ended with every task of the submission in it, which makes this a late repeat. */
-export type JobStanding = 'created' | 'open' | 'finished';
+type JobStanding = 'created' | 'open' | 'finished';
 
 function unlessMissing<T>(read: Promise<T>): Promise<T | undefined> {
   return read.catch((error: unknown) => {

@@ -36,14 +36,14 @@ function bodiesOf(value: unknown): object[] {
     return [value as object];
   }
   // A submission past the limits of one message is checked a stretch at a time.
-  const stretches: Request<'submit'>[] = [];
-  for (let start = 0; start < value.tasks.length; start += MAX_TASKS) {
-    const stretch = { ...value, tasks: value.tasks.slice(start, start + MAX_TASKS) };
-    const decode = (): Request<'submit'> => decodeRequest(stretch) as Request<'submit'>;
-    stretches.push(start > 0 ? within(`counting from task ${start}`, decode) : decode());
+  const written: unknown[] = value.tasks;
+  const decodeFrom = (start: number): Request<'submit'> =>
+    decodeRequest({ ...value, tasks: written.slice(start, start + MAX_TASKS) }) as Request<'submit'>;
+  const submission = decodeFrom(0);
+  for (let start = MAX_TASKS; start < written.length; start += MAX_TASKS) {
+    submission.tasks.push(...within(`counting from task ${start}`, () => decodeFrom(start)).tasks);
   }
-  const tasks = stretches.flatMap((stretch) => stretch.tasks);
-  return stretches.slice(0, 1).flatMap((first) => splitSubmission({ ...first, tasks }));
+  return splitSubmission(submission);
 }
 
 /** Reads one JSON message, a list of them, or one on each line. A large submission comes back in parts. */

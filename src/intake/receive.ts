@@ -8,7 +8,7 @@ import { decodeRequest, type Heading, headingOf, parseBody } from './decode.js';
 import { afterFailure, bodyOf, type Envelope, envelopeOf, forward, senderOf } from './envelope.js';
 import { handlePass, handleRequest } from './handle.js';
 import type { Outcome } from './messages.js';
-import { answer, type Bus, tidy } from './reply.js';
+import { answer, type Bus, safeReason } from './reply.js';
 import { isVaultEvent, onVaultEvent } from './vault-event.js';
 
 const FIRST_DELAY = SECOND;
@@ -16,6 +16,7 @@ const LONGEST_DELAY = 5 * MINUTE;
 /** About six hours of them. */
 const MAX_TRIES = 80;
 
+/** One try at one message. */
 class Arrival {
   private heading: Heading = {};
 
@@ -30,9 +31,11 @@ class Arrival {
       const outcome = await this.attempt();
       // The answer goes first: if it fails, the next try must not find the message rejected already.
       if (outcome) await answer(this.keeper, this.bus, this.envelope, this.heading, outcome);
-      await (outcome?.ok === false ? this.reject(outcome) : this.dropParkedBody());
+      if (outcome?.ok === false) await this.reject(outcome);
+      else await this.dropParkedBody();
     } catch (error) {
-      await (this.envelope.failures + 1 < MAX_TRIES ? this.retry(error) : this.giveUp(error));
+      if (this.envelope.failures + 1 < MAX_TRIES) await this.retry(error);
+      else await this.giveUp(error);
     }
   }
 
@@ -41,7 +44,10 @@ class Arrival {
     const { keeper, envelope } = this;
     try {
       const value = parseBody(await bodyOf(keeper.services, envelope));
-      if (isVaultEvent(value)) return await onVaultEvent(keeper, value).then(() => undefined);
+      if (isVaultEvent(value)) {
+        await onVaultEvent(keeper, value);
+        return undefined;
+      }
       this.heading = headingOf(value);
       const request = decodeRequest(value);
       if (request.type !== 'pass') return await handleRequest(keeper, request, envelope);
@@ -58,7 +64,9 @@ class Arrival {
     const { port, requestQueue } = this.bus;
     const asked = error instanceof AzureError ? (error.retryAfterMs ?? 0) : 0;
     const delay = Math.max(asked, Math.min(LONGEST_DELAY, FIRST_DELAY * 2 ** this.envelope.failures));
-    log.warn(tidy(`Trying ${senderOf(this.heading)} again in ${formatDuration(delay)}: ${messageOf(error)}`));
+    log.warn(
+      safeReason(`Trying ${senderOf(this.heading)} again in ${formatDuration(delay)}: ${messageOf(error)}`),
+    );
     await forward({ blobs, port }, requestQueue, this.envelope, {
       ...afterFailure(this.envelope),
       notBefore: clock.now() + delay,
@@ -75,10 +83,10 @@ class Arrival {
     const { journal, services } = this.keeper;
     const { port, rejectedQueue } = this.bus;
     await forward({ blobs: services.blobs, port }, rejectedQueue, this.envelope, {
-      properties: { reason: tidy(detail ? `${reason} ${detail}` : reason) },
+      properties: { reason: safeReason(detail ? `${reason} ${detail}` : reason) },
     });
     await journal.record([
-      { kind: 'rejected', pool: this.heading.pool, by: senderOf(this.heading), reason: tidy(reason) },
+      { kind: 'rejected', pool: this.heading.pool, by: senderOf(this.heading), reason: safeReason(reason) },
     ]);
   }
 

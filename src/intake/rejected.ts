@@ -7,7 +7,7 @@ import type { StoredMessage } from '../core/ports/bus.js';
 import { listSome, plural } from '../core/text.js';
 import { type Heading, headingOf, parseBody } from './decode.js';
 import { bodyOf, type Envelope, envelopeOf, forward, underNewId } from './envelope.js';
-import { type Bus, tidy } from './reply.js';
+import { type Bus, safeReason } from './reply.js';
 
 /** To take one message, those before it must be locked, and a receiver can hold only so many. */
 export const MAX_REACH = 2000;
@@ -37,7 +37,7 @@ export interface Taken {
 function unwrap(message: StoredMessage): { reason: string; envelope: Envelope } {
   const { reason = '', ...properties } = message.properties ?? {};
   return {
-    reason: tidy(String(reason)),
+    reason: safeReason(String(reason)),
     envelope: envelopeOf({ ...message, properties }, message.enqueuedAt),
   };
 }
@@ -53,12 +53,15 @@ async function readHeading(keeper: Keeper, envelope: Envelope): Promise<Heading>
 
 /** A page at a time, since each may hold a megabyte. */
 async function* peekAll(bus: Bus, from: number, limit: number): AsyncGenerator<StoredMessage> {
-  for (let [next, left] = [from, limit]; left > 0;) {
+  let next = from;
+  let left = limit;
+  while (left > 0) {
     const page = await bus.port.peek(bus.rejectedQueue, Math.min(left, PAGE_SIZE), next);
     const last = page.at(-1);
     if (!last) return;
     yield* page;
-    [next, left] = [last.sequenceNumber + 1, left - page.length];
+    next = last.sequenceNumber + 1;
+    left -= page.length;
   }
 }
 
@@ -88,7 +91,12 @@ export async function listRejected(
   return { messages };
 }
 
-async function dispose(keeper: Keeper, bus: Bus, verb: RejectedVerb, message: StoredMessage): Promise<void> {
+async function replayOrDiscard(
+  keeper: Keeper,
+  bus: Bus,
+  verb: RejectedVerb,
+  message: StoredMessage,
+): Promise<void> {
   const { blobs } = keeper.services;
   const { envelope } = unwrap(message);
   if (verb === 'replay')
@@ -111,7 +119,7 @@ export async function takeRejected(
   try {
     await bus.port.consume(bus.rejectedQueue, reach, async (message) => {
       if (!wanted.delete(message.sequenceNumber)) return false;
-      await dispose(keeper, bus, verb, message);
+      await replayOrDiscard(keeper, bus, verb, message);
       taken.push(message.sequenceNumber);
       return true;
     });

@@ -1,9 +1,10 @@
+// Answers a message on the queue that it names.
 import type { Keeper } from '../app/keeper.js';
 import type { Services } from '../app/services.js';
 import { isFailure } from '../core/errors.js';
 import { redact } from '../core/redact.js';
 import { printable } from '../core/text.js';
-import type { Heading } from './decode.js';
+import { type Heading, MAX_HEADING_LENGTH } from './decode.js';
 import { type Envelope, senderOf } from './envelope.js';
 import { MESSAGE_VERSION, type Outcome, type Reply } from './messages.js';
 
@@ -11,7 +12,8 @@ export type Bus = NonNullable<Services['bus']>;
 
 const MAX_REASON_LENGTH = 1000;
 
-export function tidy(reason: string): string {
+/** Fit for a message property, the journal and the log: one short line, with no secret. */
+export function safeReason(reason: string): string {
   return printable(redact(reason)).slice(0, MAX_REASON_LENGTH);
 }
 
@@ -52,7 +54,7 @@ export async function answer(
     version: MESSAGE_VERSION,
     type: 'reply',
     ok,
-    reason: tidy(reason),
+    reason: safeReason(reason),
     request,
     id,
     pool,
@@ -67,7 +69,7 @@ export async function answer(
     envelope.correlationId ?? envelope.messageId ?? id,
   );
   if (obstacle === undefined) return;
-  const why = tidy(`no reply went to queue ${replyTo.slice(0, 260)}: ${obstacle}`);
+  const why = safeReason(`no reply went to queue ${replyTo.slice(0, MAX_HEADING_LENGTH)}: ${obstacle}`);
   await keeper.journal.record([
     { kind: 'reply', outcome: 'failed', pool, by: senderOf(heading), reason: why },
   ]);

@@ -55,7 +55,8 @@ function outcomeOf(job: string, results: readonly AddTaskResult[]): Outcome {
   };
 }
 
-function digestOf({ id, job, tasks }: Request<'submit'>): string | undefined {
+/** What a submission is remembered by, so that a repeat is known even after its job has been deleted. */
+function receiptDigest({ id, job, tasks }: Request<'submit'>): string | undefined {
   if (id === undefined) return undefined;
   const identity = JSON.stringify([id, job, tasks.map((task) => task.id)]);
   return createHash('sha256').update(identity).digest('base64url').slice(0, 22);
@@ -81,7 +82,7 @@ export async function submit(
     );
 
   const state = await keeper.states.read(account.id);
-  const digest = digestOf(request);
+  const digest = receiptDigest(request);
   if (digest && hasReceipt(state.pools.get(id.toLowerCase())?.receipts, digest, services.clock.now()))
     return repeated();
   const batchUrl = state.batchUrl ?? (await services.accounts.getAccount(account.id)).batchUrl;

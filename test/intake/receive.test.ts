@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../src/core/errors.js';
+import { decodeText } from '../../src/core/text.js';
 import { decodeRequest, parseBody } from '../../src/intake/decode.js';
+import { readMessages } from '../../src/intake/message-file.js';
 import { Rig } from '../support/rig.js';
 import { intakeRig, message, submission, tasksOf } from './support.js';
 
@@ -62,17 +64,37 @@ describe('a bad message', () => {
       'replyTo',
       '__proto__',
     ];
-    const mutated = fc
-      .tuple(fc.constantFrom(reserve, submission(tasksOf(1))), fc.constantFrom(...keys), fc.jsonValue())
-      .map(([valid, key, value]) => Buffer.from(json({ ...valid, [key]: value })));
+    const taskKeys = ['id', 'commandLine', 'requiredSlots', 'userIdentity', 'dependsOn', 'constructor'];
+    const valid = fc.constantFrom(reserve, submission(tasksOf(1)));
+    const wrongField = fc
+      .tuple(valid, fc.constantFrom(...keys), fc.jsonValue())
+      .map(([one, key, value]) => json({ ...one, [key]: value }));
+    const wrongTask = fc
+      .tuple(fc.constantFrom(...taskKeys), fc.jsonValue())
+      .map(([key, value]) => json(submission(tasksOf(1, { [key]: value }))));
+    const spliced = fc
+      .tuple(valid, fc.nat(120), fc.nat(4), fc.string({ unit: 'binary', maxLength: 4 }))
+      .map(([one, at, cut, added]) => json(one).slice(0, at) + added + json(one).slice(at + cut));
+    const encoded = fc
+      .tuple(fc.oneof(wrongField, wrongTask, spliced, fc.json()), fc.constantFrom('utf8', 'utf8', 'utf16le'))
+      .map(([text, encoding]) => Buffer.from(text, encoding));
+    // The queue's door, and that of `poolkeeper send`.
+    const readers = [(body) => decodeRequest(parseBody(body)), (body) => readMessages(decodeText(body), 'f')];
+    const outcomes = new Set();
     const decodes = (body: Uint8Array) => {
-      try {
-        return decodeRequest(parseBody(body)).version === 1;
-      } catch (error) {
-        return error instanceof InputError;
+      for (const read of readers) {
+        try {
+          read(body);
+          outcomes.add('read');
+        } catch (error) {
+          if (!(error instanceof InputError)) throw error;
+          outcomes.add('refused');
+        }
       }
     };
-    fc.assert(fc.property(fc.oneof(mutated, mutated, fc.uint8Array()), decodes), { seed: 5, numRuns: 2000 });
+    const bodies = fc.oneof({ arbitrary: encoded, weight: 5 }, fc.uint8Array());
+    fc.assert(fc.property(bodies, decodes), { seed: 5, numRuns: 3000 });
+    expect(outcomes).toEqual(new Set(['read', 'refused']));
   });
 
   it('shows no secret in the journal, the log, a reply or the list', async () => {

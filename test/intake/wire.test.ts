@@ -71,6 +71,15 @@ describe('through the real SDKs', () => {
     ]);
   });
 
+  it('a message sent as an AMQP value draws a warning, since Azure would not deliver it', async () => {
+    const { sandbox, sender } = await sandboxWithSender();
+    const body = message('reserve', { slots: 1 });
+    await sender.sendMessages({ body });
+    await sender.sendMessages({ body: JSON.stringify(body), bodyType: 'value' });
+    await sandbox.deliver();
+    expect(sandbox.logged).toEqual([expect.stringContaining('AMQP value')]);
+  });
+
   it('the command line sends a file, and lists and replays what was rejected', async () => {
     const { sandbox } = await sandboxWithSender();
     const lines = [message('reserve', { slots: 3 }), message('evaluate')].map((one) => JSON.stringify(one));
