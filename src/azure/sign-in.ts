@@ -1,4 +1,4 @@
-// Who a command is to Azure.
+// The credential that the command line signs in to Azure with.
 import {
   type AccessToken,
   AzureCliCredential,
@@ -16,7 +16,7 @@ import { AzureError } from '../core/errors.js';
 /** Bearer tokens that someone got by other means. */
 type Tokens = Partial<Record<'arm' | 'batch' | 'keyVault' | 'serviceBus' | 'storage', string>>;
 
-export interface SignIn {
+interface SignIn {
   cloud: Cloud;
   tenant?: string;
   managedIdentity?: string | true;
@@ -35,7 +35,7 @@ const TOKEN_NAMES = new Map<string, keyof Tokens>([
 ]);
 
 /** Never falls back on a real sign-in, whose tokens the file's endpoints have no business seeing. */
-function readyMade(tokens: Tokens): TokenCredential {
+function fromTokens(tokens: Tokens): TokenCredential {
   return {
     getToken(scopes) {
       const scope = [scopes].flat()[0] ?? '';
@@ -49,7 +49,7 @@ function readyMade(tokens: Tokens): TokenCredential {
 }
 
 /** Unlike `DefaultAzureCredential`, it never probes the network for a managed identity. */
-function developer({ cloud, tenant: tenantId }: SignIn): TokenCredential {
+function developerChain({ cloud, tenant: tenantId }: SignIn): TokenCredential {
   const chain = new ChainedTokenCredential(
     new EnvironmentCredential({ authorityHost: cloud.authorityHost }),
     new AzureCliCredential({ tenantId }),
@@ -69,7 +69,7 @@ function developer({ cloud, tenant: tenantId }: SignIn): TokenCredential {
 }
 
 /** The command-line tools take a second or more for each token, and every client asks for its own. */
-function remembering(credential: TokenCredential): TokenCredential {
+function withTokenCache(credential: TokenCredential): TokenCredential {
   const asked = new Map<string, Promise<AccessToken | null>>();
   return {
     async getToken(scopes, options) {
@@ -91,5 +91,5 @@ export function credentialFor(signIn: SignIn): TokenCredential {
       clientId: managedIdentity === true ? undefined : managedIdentity,
     });
   }
-  return tokens ? readyMade(tokens) : remembering(developer(signIn));
+  return tokens ? fromTokens(tokens) : withTokenCache(developerChain(signIn));
 }

@@ -5,6 +5,7 @@ import { AzureError, failureKindOf } from '../core/errors.js';
 import type { WebhookPort } from '../core/ports/webhook.js';
 import { USER_AGENT } from './client-options.js';
 import type { AzureContext } from './context.js';
+import { retryAfterOf } from './failure.js';
 
 const LONGEST_WAIT = 10 * SECOND;
 
@@ -35,7 +36,7 @@ export function httpWebhook(transport: Transport): WebhookPort {
       reply.destroy();
       const { statusCode: status = 0, headers } = reply;
       if (status >= 200 && status < 300) return;
-      const retryAfterMs = Number(headers['retry-after']) * SECOND || undefined;
+      const retryAfterMs = retryAfterOf({ get: (name) => headers[name]?.toString() });
       throw new AzureError(failureKindOf(status), `The webhook answered ${status}.`, {
         status,
         retryAfterMs,

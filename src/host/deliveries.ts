@@ -5,9 +5,13 @@ import type { Log } from '../core/log.js';
 import type { RegisteredFunction, TypedData } from './functions-core.js';
 
 const RENEW_EVERY = 20 * SECOND;
+const VALUE_BODY_WARNING =
+  "a message came as an AMQP value, which Azure's Functions host cannot read as bytes and would dead-letter. " +
+  'Send it as a data section (in JMS, a BytesMessage).';
 
-export interface LockedMessage {
+interface LockedMessage {
   body: Buffer;
+  isValueBody?: boolean;
   messageId: string;
   correlationId?: string;
   replyTo?: string;
@@ -29,6 +33,7 @@ export interface MessageSource {
   onAvailable(listener: () => void): () => void;
 }
 
+/** As Azure's host words it: text as text, all else as JSON, and the time without its zone. */
 function metadataOf(message: LockedMessage): Record<string, TypedData> {
   const texts = {
     MessageId: message.messageId,
@@ -36,13 +41,18 @@ function metadataOf(message: LockedMessage): Record<string, TypedData> {
     ReplyTo: message.replyTo,
     ContentType: message.contentType,
     LockToken: message.lockToken,
-    EnqueuedTimeUtc: isoTime(message.enqueuedAt),
+  };
+  const others = {
+    EnqueuedTimeUtc: isoTime(message.enqueuedAt).replace(/Z$/, ''),
+    SequenceNumber: message.sequenceNumber,
+    DeliveryCount: message.deliveryCount,
+    ApplicationProperties: message.properties,
   };
   return {
     ...Object.fromEntries(Object.entries(texts).map(([name, string]) => [name, { string }])),
-    SequenceNumber: { int: message.sequenceNumber },
-    DeliveryCount: { int: message.deliveryCount },
-    ApplicationProperties: { json: JSON.stringify(message.properties) },
+    ...Object.fromEntries(
+      Object.entries(others).map(([name, value]) => [name, { json: JSON.stringify(value) }]),
+    ),
   };
 }
 
@@ -66,7 +76,9 @@ export class Deliveries {
 
   /** Resolves once nothing is waiting or being handled. */
   async drain(): Promise<void> {
-    for (this.pump(); this.running.size > 0; this.pump()) await Promise.all(this.running);
+    this.pump();
+    // Each delivery that ends starts the next.
+    while (this.running.size > 0) await Promise.all(this.running);
   }
 
   stop(): Promise<void> {
@@ -92,6 +104,7 @@ export class Deliveries {
   private async deliver(message: LockedMessage): Promise<void> {
     const { source, queue, target } = this;
     const { body, lockToken } = message;
+    if (message.isValueBody) this.log.warn(`Queue ${queue}: ${VALUE_BODY_WARNING}`);
     const renewal = setInterval(() => this.guarded(() => source.renewLock(queue, lockToken)), RENEW_EVERY);
     // Without this, a long run of messages that need no I/O would starve everything else.
     await nextTurn();

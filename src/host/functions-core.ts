@@ -18,7 +18,6 @@ export interface Binding {
 export interface TypedData {
   string?: string;
   json?: string;
-  int?: number;
   bytes?: Uint8Array;
   http?: {
     method?: string;

@@ -7,7 +7,7 @@ import { loadFunctions, type RegisteredFunction } from './functions-core.js';
 import { httpRoutes } from './http-routes.js';
 import { Timers } from './timers.js';
 
-export interface HostOptions {
+interface HostOptions {
   clock: Clock;
   log: Log;
   /** Without it, Service Bus triggers never fire. */

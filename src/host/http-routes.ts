@@ -1,3 +1,4 @@
+// The host's part of an HTTP trigger: matching routes, and carrying requests and replies.
 import { problem } from '../api/problem.js';
 import type { RegisteredFunction } from './functions-core.js';
 

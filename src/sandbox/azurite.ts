@@ -8,7 +8,7 @@ import type { Tls } from './tls.js';
 
 const ACCOUNT = 'devstoreaccount1';
 
-export interface AzuriteOptions {
+interface AzuriteOptions {
   /** Keeps the data in this folder. Left out, it is held in memory. */
   folder?: string;
   /** With TLS it takes bearer tokens as well as its key. */
@@ -69,13 +69,13 @@ export async function startAzurite({ folder, tls }: AzuriteOptions = {}): Promis
     windowsHide: true,
   });
   const exited = new Promise<void>((done) => child.once('exit', () => done()));
-  let complaints = '';
-  child.stderr?.on('data', (chunk: Buffer) => (complaints = (complaints + chunk.toString()).slice(-2000)));
+  let stderr = '';
+  child.stderr?.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-2000)));
 
   const origins = await new Promise<string[]>((ready, failed) => {
     child.once('message', (message) => ready(message as string[]));
     child.on('error', failed);
-    child.once('close', () => failed(new Error(`Azurite did not start. ${complaints}`)));
+    child.once('close', () => failed(new Error(`Azurite did not start. ${stderr}`)));
     child.send({
       source: join(dirname(createRequire(import.meta.url).resolve('azurite/package.json')), 'dist', 'src'),
       host: LOOPBACK,

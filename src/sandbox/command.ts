@@ -53,18 +53,21 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
   const speed = flags.speed ?? (demo ? DEMO_SPEED : trace ? FULL_SPEED : 1);
   const listen = { port: flags.port ?? USUAL_PORT, orAnyPort: flags.port === undefined };
 
-  // Beside a summary or JSON, decisions are progress. The first pass's wait for the welcome.
+  // Beside a summary or JSON, decisions are progress.
   const show = json || trace ? note : print;
-  const early: string[] = [];
-  let tell = (line: string): unknown => early.push(line);
-  const onJournal = (entry: JournalEntry): void => void tell(decisionLine(entry));
+  // The first pass runs during start-up, and its decisions wait for the welcome.
+  let held: JournalEntry[] | undefined = [];
+  const onJournal = (entry: JournalEntry): void => {
+    if (held) held.push(entry);
+    else show(decisionLine(entry));
+  };
 
   const stopped = untilSignal();
   const sandbox = await startSandbox({ config, trace, empty, speed, listen, log, onJournal });
   if (json) printJson(sandbox.ready);
   else show(welcome(sandbox.ready, speed, demo));
-  for (const line of early) show(line);
-  tell = show;
+  for (const entry of held) show(decisionLine(entry));
+  held = undefined;
 
   const summary = await Promise.race([stopped, sandbox.summary ?? stopped]).finally(() => sandbox.close());
   if (summary) print(json ? JSON.stringify(summary) : summaryText({ name: 'sandbox', summary }));

@@ -1,3 +1,4 @@
+// The config that the sandbox runs: a user's file, or one that is generated.
 import { stringify } from 'yaml';
 import { entriesOf, type AccountConfig, type Config, type PoolConfig } from '../config/config.js';
 import { ConfigError, loadConfig } from '../config/load.js';

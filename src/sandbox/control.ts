@@ -1,4 +1,4 @@
-// The calls that play fate.
+// The sandbox's control API: figures, quota, preemption, broken nodes and injected faults.
 import { Hono, type Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
@@ -33,7 +33,7 @@ const faultsBody = z.array(
   }),
 );
 
-export interface Stats {
+interface Stats {
   now: string;
   requests: { batch: number; arm: number; serviceBus: number; keyVault: number };
   tasksInterrupted: number;
@@ -42,7 +42,7 @@ export interface Stats {
 
 class NotFound extends InputError {}
 
-export function statsOf(world: World, gate: SandboxGate): Stats {
+function statsOf(world: World, gate: SandboxGate): Stats {
   const now = isoTime(world.now());
   const { batch, arm, serviceBus, keyVault } = gate.requests;
   const stats = {

@@ -6,10 +6,10 @@ import type { Call, Gate, Refusal, Service } from './stand-in.js';
 import { mintToken, perService, serviceOfScope, TOKEN_LIFETIME } from './tokens.js';
 
 /** `app` is poolkeeper's own identity; `user` is whoever holds the tokens that the sandbox prints. */
-export type Caller = 'app' | 'user';
+type Caller = 'app' | 'user';
 const CALLERS: readonly Caller[] = ['app', 'user'];
 
-export interface Fault {
+interface Fault {
   service: Service;
   /** The part of the service's requests that it strikes, from 0 to 1. */
   share: number;
@@ -19,7 +19,7 @@ export interface Fault {
   latencyMs?: number;
 }
 
-export interface Right {
+interface Right {
   /** `*` stands for any text. */
   action: string;
   /** The resource and all that is under it; everywhere if left out. */
@@ -35,7 +35,7 @@ function covers(right: Right, call: Call): boolean {
   return reaches(right, call.scope) && new RegExp(`^${action}$`, 'i').test(call.action);
 }
 
-/** Entra, role-based access control and bad luck, for all the stand-ins at once. */
+/** Entra, role-based access control and injected faults, for all the stand-ins at once. */
 export class SandboxGate implements Gate {
   /** Every request, refused or not. */
   readonly requests = perService(() => 0);

@@ -1,3 +1,4 @@
+// The sandbox's clock, and the loop that fires the app's timers by it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PASS_INTERVAL, SECOND, type Clock } from '../core/clock.js';
 import type { LocalHost } from '../host/host.js';

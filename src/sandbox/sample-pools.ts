@@ -2,7 +2,6 @@
 import { configOfPool, isGlob, type AccountConfig, type PoolConfig } from '../config/config.js';
 import { isSecretReference } from '../config/definition/index.js';
 import { InputError, messageOf } from '../core/errors.js';
-import { referencesIn } from '../lifecycle/rollout/secrets.js';
 import type { BatchModel } from '../simulate/model/index.js';
 import { DEFAULT_WORLD } from '../simulate/world.js';
 import { asWholePool, createPool, readPoolWrite } from './arm/pool-writes.js';
@@ -29,10 +28,6 @@ export function samplePoolId(account: AccountConfig, entry: PoolConfig): string 
   return ['sample', '1', '2', 'z', '']
     .map((filling) => entry.id.replace(/\*+/g, filling).replaceAll('?', filling.charAt(0) || '0'))
     .find((id) => id && id.length <= MAX_ID_LENGTH && configOfPool(account, id) === entry);
-}
-
-export function secretNamesIn({ definition, startTask }: PoolConfig): string[] {
-  return referencesIn([definition, startTask]).flatMap((url) => new URL(url).pathname.split('/')[2] ?? []);
 }
 
 function withSampleSecrets(value: object): unknown {

@@ -1,3 +1,4 @@
+// Puts the sandbox together: the stand-ins, the app in a local host, the control API and the clock.
 import { randomBytes } from 'node:crypto';
 import { registerFunctions } from '../../functions/register.js';
 import { createApp } from '../app/app.js';
@@ -46,7 +47,7 @@ export interface Ready extends Endpoints {
   controlUrl: string;
 }
 
-export interface Sandbox {
+interface Sandbox {
   ready: Ready;
   standIns: StandIns;
   services: Services;
@@ -84,12 +85,23 @@ function messagesOf(broker: Broker): MessageSource {
 }
 
 /** The host serves nothing outside its route prefix, and people do open the bare address. */
-function frontDoor(host: LocalHost): Pick<LocalHost, 'fetch'> {
+function withRootRedirect(host: LocalHost): Pick<LocalHost, 'fetch'> {
   return {
     fetch: async (request) =>
       new URL(request.url).pathname === '/'
         ? Response.redirect(new URL(DASHBOARD_PATH, request.url))
         : host.fetch(request),
+  };
+}
+
+/** A notice's line of JSON is for Azure Monitor. Here the journal shows the same condition in words. */
+function withoutNotices(log: Log): Log {
+  return {
+    info: (message) => log.info(message),
+    warn: (message) => {
+      if (!message.startsWith('PoolkeeperNeedsPerson ')) log.warn(message);
+    },
+    error: (message) => log.error(message),
   };
 }
 
@@ -135,14 +147,19 @@ async function start(options: SandboxOptions, closers: Closers): Promise<Sandbox
 
   const adminKey = randomBytes(24).toString('hex');
   const settings = readSettings({ ...standIns.appSettings, POOLKEEPER_ADMIN_KEY: adminKey });
-  const azure = azureServices(settings, { credential: gate.credential(), agent, clock, log });
+  const azure = azureServices(settings, {
+    credential: gate.credential(),
+    agent,
+    clock,
+    log: withoutNotices(log),
+  });
   const services = { ...azure, onJournal: options.onJournal };
   closers.add(() => services.bus?.port.close());
 
   const startUp = (): void => registerFunctions(createApp(services), settings.bus?.requestQueue);
   const host = new LocalHost(startUp, { clock, log, messages: messagesOf(broker) });
   closers.add(() => host.stop());
-  const app = await closers.keep(serve(frontDoor(host), options.listen));
+  const app = await closers.keep(serve(withRootRedirect(host), options.listen));
   const control = await closers.keep(serve(controlApp(world, gate, adminKey)));
   const ready = { url: app.url, adminKey, controlUrl: control.url, ...standIns.endpoints };
   const etag = await storeConfig(host, ready, source);

@@ -9,7 +9,7 @@ import type { Tls } from './tls.js';
 
 export const LOOPBACK = '127.0.0.1';
 
-export interface Served {
+interface Served {
   /** The origin, with no slash at the end. */
   url: string;
   port: number;

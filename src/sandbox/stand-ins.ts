@@ -1,3 +1,4 @@
+// Starts every stand-in for Azure, and fills each with what the config names.
 import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import type { Agent } from 'node:https';
@@ -7,7 +8,6 @@ import type { SettingName } from '../app/settings.js';
 import { CLOUDS } from '../azure/cloud.js';
 import { entriesOf, type AccountConfig, type Config, type PoolConfig } from '../config/config.js';
 import type { Clock } from '../core/clock.js';
-import { parseSecretUrl } from '../core/vault-address.js';
 import { referencesIn } from '../lifecycle/rollout/secrets.js';
 import { BatchModel, type ModelOptions } from '../simulate/model/index.js';
 import { DEFAULT_LIMITS } from '../simulate/model/options.js';
@@ -22,7 +22,7 @@ import { SandboxGate } from './gate.js';
 import { keyVaultStandIn, VaultModel } from './key-vault/index.js';
 import { loopbackAgent } from './loopback-agent.js';
 import { packageStorage } from './package-storage.js';
-import { createSamplePool, SAMPLE_SECRET, secretNamesIn } from './sample-pools.js';
+import { createSamplePool, SAMPLE_SECRET } from './sample-pools.js';
 import { serve } from './serve.js';
 import { Broker, serviceBusProvider, startServiceBus } from './service-bus/index.js';
 import { createStorageQueues } from './storage-queues.js';
@@ -107,15 +107,17 @@ function poolsOf(config: Config): PoolConfig[] {
 
 function vaultOf({ config, clock, empty }: StandInOptions): VaultModel {
   const vault = new VaultModel(clock);
-  const ofTargets = referencesIn(
-    config.targets.map((target) => [target.vmExtensions, target.otherExtensions]),
-  ).flatMap((url) => parseSecretUrl(url)?.name ?? []);
-  const secrets = new Set(empty ? [] : [...poolsOf(config).flatMap(secretNamesIn), ...ofTargets]);
-  for (const name of secrets) vault.setSecret(name, { value: SAMPLE_SECRET });
-  for (const { name } of empty
-    ? []
-    : [...poolsOf(config), ...config.targets].flatMap((one) => one.certificates ?? []))
+  if (empty) return vault;
+  const pools = poolsOf(config);
+  const ofPools = pools.map((pool) => [pool.definition, pool.startTask]);
+  const ofTargets = config.targets.map((target) => [target.vmExtensions, target.otherExtensions]);
+  const secrets = referencesIn([ofPools, ofTargets]).flatMap(
+    (url) => new URL(url).pathname.split('/')[2] ?? [],
+  );
+  for (const name of new Set(secrets)) vault.setSecret(name, { value: SAMPLE_SECRET });
+  for (const { name } of [...pools, ...config.targets].flatMap((owner) => owner.certificates ?? [])) {
     if (vault.versions('Secret', name).length === 0) vault.addCertificate(name);
+  }
   return vault;
 }
 
@@ -132,6 +134,14 @@ function brokerOf({ config, clock }: StandInOptions): Broker {
     }
   }
   return broker;
+}
+
+/** Plays Event Grid. The deployment subscribes to certificates' events only. */
+function routeVaultEvents(vault: VaultModel, broker: Broker): void {
+  vault.onEvent('https://sandbox.vault.azure.net', (event) => {
+    if (event.data.ObjectType === 'Certificate')
+      broker.send(REQUEST_QUEUE, [{ body: JSON.stringify(event) }]);
+  });
 }
 
 /** A config without accounts still gets one, so that there is a Batch to talk to. */
@@ -164,10 +174,7 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
   const broker = brokerOf(options);
   const vault = vaultOf(options);
   const estate = sampleEstate(options.empty ? [] : options.config.targets, vault, world);
-  // Event Grid's part.
-  vault.onEvent('https://sandbox.vault.azure.net', (event) =>
-    broker.send(REQUEST_QUEUE, [{ body: JSON.stringify(event) }]),
-  );
+  routeVaultEvents(vault, broker);
   const { tls, azurite } = options.shared ?? (await closers.keep(startShared()));
   const container = `poolkeeper-${randomBytes(6).toString('hex')}`;
   const agent = loopbackAgent(tls.ca);

@@ -1,3 +1,4 @@
+// The bearer tokens that the stand-ins take, one for each service.
 import { randomBytes } from 'node:crypto';
 import { DAY, SECOND } from '../core/clock.js';
 import type { Service } from './stand-in.js';
@@ -13,7 +14,7 @@ const AUDIENCES: Record<Service, { name: string; pattern: RegExp }> = {
   storageQueue: { name: 'https://storage.azure.com', pattern: /^https:\/\/storage\./ },
 };
 
-export const SERVICES = Object.keys(AUDIENCES) as Service[];
+const SERVICES = Object.keys(AUDIENCES) as Service[];
 
 export function perService<T>(make: (service: Service) => T): Record<Service, T> {
   return Object.fromEntries(SERVICES.map((service) => [service, make(service)])) as Record<Service, T>;

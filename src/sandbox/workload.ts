@@ -15,15 +15,16 @@ const JOB_ID = 'trace';
 /** A pool that keeps one size for this long after the work is done is not going to shrink. */
 const PATIENCE = 6 * HOUR;
 
-export interface Stage {
+interface TracePool {
   model: BatchModel;
   poolId: string;
   config: PoolConfig;
 }
 
-type Steps<Result = void> = Generator<number, Result>;
+/** Yields how long to wait before it goes on. */
+type Steps = Generator<number, void>;
 
-function* submit({ model }: Stage, tasks: readonly TraceTask[]): Steps {
+function* submit({ model }: TracePool, tasks: readonly TraceTask[]): Steps {
   let elapsed = 0;
   for (const { submitSeconds, count, durationSeconds } of tasks) {
     if (submitSeconds > elapsed) yield (submitSeconds - elapsed) * SECOND;
@@ -32,7 +33,7 @@ function* submit({ model }: Stage, tasks: readonly TraceTask[]): Steps {
   }
 }
 
-function* awaitTasks({ model }: Stage, tasks: readonly TraceTask[]): Steps {
+function* awaitTasks({ model }: TracePool, tasks: readonly TraceTask[]): Steps {
   const watchdog = new Watchdog(tasks, model.now, 0);
   for (;;) {
     const counts = model.exactTaskCounts(JOB_ID).tasks;
@@ -43,7 +44,7 @@ function* awaitTasks({ model }: Stage, tasks: readonly TraceTask[]): Steps {
   }
 }
 
-function* awaitMinimum({ model, poolId, config }: Stage, log: Log): Steps {
+function* awaitMinimum({ model, poolId, config }: TracePool, log: Log): Steps {
   const { min, max, fixed = 0, keepAfterTask } = config.scale;
   const least = Math.min(max, Math.max(min, fixed));
   for (let size = Infinity, since = model.now; ; yield PASS_INTERVAL) {
@@ -60,7 +61,7 @@ function* awaitMinimum({ model, poolId, config }: Stage, log: Log): Steps {
   }
 }
 
-function summaryOf({ model, poolId }: Stage): Summary {
+function summaryOf({ model, poolId }: TracePool): Summary {
   const { paidNodeSeconds: paid, busyNodeSeconds: busy, ...figures } = model.figures(poolId);
   return summarise({
     waitSeconds: model.waitsSeconds(poolId),
@@ -71,7 +72,7 @@ function summaryOf({ model, poolId }: Stage): Summary {
   });
 }
 
-function refuseHopeless({ model, poolId, config }: Stage): void {
+function checkPoolCanGrow({ model, poolId, config }: TracePool): void {
   const { autoScale, target } = model.getPool(poolId);
   if (autoScale || target.dedicated + target.spot > 0) return;
   const never = `Pool ${poolId} would never get a node for the trace`;
@@ -84,18 +85,18 @@ function refuseHopeless({ model, poolId, config }: Stage): void {
 /** Resolves once the tasks are done and the pool is back at its minimum. */
 export function playWorkload(
   world: World,
-  stage: Stage,
+  pool: TracePool,
   tasks: readonly TraceTask[],
   log: Log,
 ): Promise<Summary> {
-  refuseHopeless(stage);
-  stage.model.addJob({ id: JOB_ID, poolInfo: { poolId: stage.poolId } });
+  checkPoolCanGrow(pool);
+  pool.model.addJob({ id: JOB_ID, poolInfo: { poolId: pool.poolId } });
   return new Promise((resolve, reject) => {
     function* whole(): Steps {
-      yield* submit(stage, tasks);
-      yield* awaitTasks(stage, tasks);
-      yield* awaitMinimum(stage, log);
-      resolve(summaryOf(stage));
+      yield* submit(pool, tasks);
+      yield* awaitTasks(pool, tasks);
+      yield* awaitMinimum(pool, log);
+      resolve(summaryOf(pool));
     }
     world.play(whole(), reject);
   });

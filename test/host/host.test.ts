@@ -64,6 +64,19 @@ describe('HTTP', () => {
     await served.close();
   });
 
+  it("refuses a call whose chunked body Azure's host has dropped", async () => {
+    const answer = vi.fn(async () => new Response(null, { status: 204 }));
+    const api = hosted({ fetch: answer }).host.functions.find(
+      ({ trigger }) => trigger.type === 'httpTrigger',
+    );
+    const post = async (headers) =>
+      (await api.invoke({ http: { method: 'POST', url: 'http://localhost/api/x', headers } })).http
+        .statusCode;
+    expect(await post({ 'transfer-encoding': 'chunked' })).toBe('411');
+    expect(answer).not.toHaveBeenCalled();
+    expect(await post({})).toBe('204');
+  });
+
   it('logs what a function throws, and tells the caller nothing of it', async () => {
     const { host, errors } = hosted({ fetch: () => Promise.reject(new Error('inner detail')) });
     const reply = await host.fetch(new Request('http://localhost/api/x'));

@@ -39,12 +39,7 @@ describe.skipIf(process.platform === 'win32')('poolkeeper sandbox, until it is s
     await shows(/^\d\d:\d\d:\d\d +render +resize +\S.+$/m);
     child.kill('SIGINT');
     const { code, stderr } = await ended;
-    // Whether the demo's two deliberate warnings come before the signal depends on the time of day.
-    const others = stderr.replace(
-      /^warning: PoolkeeperNeedsPerson .*"(CertificateExpiry|SupportEnding)".*\n/gm,
-      '',
-    );
-    expect([code, others]).toEqual([0, '']);
+    expect([code, stderr]).toEqual([0, '']);
   });
 });
 

@@ -112,6 +112,15 @@ describe('end to end', () => {
     expect(sandbox.model.getPool('render').target.dedicated).toBe(3);
   });
 
+  it("passes on the vault's events about certificates and no others, as the deployment does", async () => {
+    const { vault, broker } = await testSandbox({ empty: true });
+    vault.setSecret('password', { value: 'x' });
+    vault.addCertificate('server');
+    expect(broker.peek('requests', 9).map(({ body }) => JSON.parse(String(body)).subject)).toEqual([
+      'server',
+    ]);
+  });
+
   it('plays a demo in which every pool gets a decision and no task is interrupted', async () => {
     const sandbox = await testSandbox();
     await sandbox.advance('8m');
@@ -120,10 +129,9 @@ describe('end to end', () => {
     );
     expect(sandbox.model.figures().tasksCompleted).toBeGreaterThan(0);
     expect(sandbox.model.figures().tasksInterrupted).toBe(0);
-    // The demo has a certificate and a cluster's support running out, on purpose.
-    expect(sandbox.logged.filter((line) => !/"code":"(CertificateExpiry|Support\w+)"/.test(line))).toEqual(
-      [],
-    );
+    expect(sandbox.logged).toEqual([]);
+    // The demo has a certificate running out, on purpose.
+    expect(JSON.stringify(sandbox.journal)).toContain('CertificateExpiry');
   });
 
   it('submits each task of a trace at its own second, and sums up once the pool is at its minimum', async () => {
