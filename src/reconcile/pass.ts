@@ -1,5 +1,5 @@
 // One pass over one account. Start here: each step below leads to the folder that does it.
-import { Custodian } from '../adoption/custodian.js';
+import { OwnershipStep } from '../adoption/ownership-step.js';
 import { installationId } from '../adoption/installation.js';
 import type { Services } from '../app/services.js';
 import type { AccountConfig } from '../config/config.js';
@@ -11,6 +11,7 @@ import type { HistoryStore } from '../history/store.js';
 import type { PoolSnapshot } from '../scaling/snapshot.js';
 import type { Inbox } from '../store/inbox.js';
 import type { Journal } from '../store/journal.js';
+import type { StateSecrets } from '../store/state-secrets.js';
 import type { OpenState } from '../store/state-store.js';
 import { carryOut } from './act/carry-out.js';
 import { actInRounds, type Actor } from './act/rounds.js';
@@ -31,6 +32,7 @@ import type { Stragglers } from './stragglers.js';
 /** What outlives a pass. All that it holds in memory is a cache. */
 export interface PassTools extends Observers {
   services: Services;
+  secrets: StateSecrets;
   journal: Journal;
   history: HistoryStore;
   inbox: Inbox<Command>;
@@ -51,7 +53,9 @@ export class Pass {
     open: OpenState,
   ) {
     this.now = tools.services.clock.now();
-    this.record = new PassRecord(open, this.now);
+    const save = async (state: AccountState): Promise<void> =>
+      open.save(await tools.secrets.remove(account, state));
+    this.record = new PassRecord({ state: open.state, save }, this.now);
   }
 
   async run(): Promise<AccountState> {
@@ -59,6 +63,7 @@ export class Pass {
     const takenBefore = record.state.lastCommand;
     try {
       await this.takeCommands();
+      record.state = await this.tools.secrets.restore(this.account, record.state);
       const { problem, budget } = record.state;
       if (this.now >= Math.max(problem?.retryAt ?? 0, budget?.retryAt ?? 0)) await this.reachBatch();
       await record.save();
@@ -108,8 +113,8 @@ export class Pass {
     const observed = await observeEverything(tools, batch, account, record);
     if (!observed) return;
 
-    const custodian = new Custodian(batch, account, installation, now, (entry) => record.note(entry));
-    const pools = await this.reviewOwnership(custodian, observed.pools);
+    const ownership = new OwnershipStep(batch, account, installation, now, (entry) => record.note(entry));
+    const pools = await this.reviewOwnership(ownership, observed.pools);
     const { decision, seen } = await decideOnFreshNodes(
       { ...observed, pools },
       (snapshots) => this.decide(snapshots, facts),
@@ -117,18 +122,18 @@ export class Pass {
     );
     record.state = decision.state;
 
-    await actInRounds(decision.pools, this.actor(batch, custodian), record);
-    await this.markAndHandOver(custodian, decision);
+    await actInRounds(decision.pools, this.actor(batch, ownership), record);
+    await this.markAndHandOver(ownership, decision);
     await this.recordHistory(decision);
     await this.advanceReplacements(batch, seen);
     record.state = this.guard.withFailures(record.state);
   }
 
   /** A pool whose owner cannot be told is not ours to write to, so it comes back marked as undecidable. */
-  private async reviewOwnership(custodian: Custodian, pools: PoolSnapshot[]): Promise<PoolSnapshot[]> {
+  private async reviewOwnership(ownership: OwnershipStep, pools: PoolSnapshot[]): Promise<PoolSnapshot[]> {
     const { record } = this;
     const failures = await isolating(pools, (some) => {
-      record.state = custodian.review(some, record.state);
+      record.state = ownership.review(some, record.state);
     });
     return pools.map((pool) => (failures.has(pool) ? { ...pool, undecidable: failures.get(pool) } : pool));
   }
@@ -139,7 +144,7 @@ export class Pass {
     return decideAccount(account, { ...facts, pools, queues: state.queues }, state, this.now);
   }
 
-  private actor(batch: BatchPort, { marker }: Custodian): Actor {
+  private actor(batch: BatchPort, { marker }: OwnershipStep): Actor {
     const { services, pools, stragglers } = this.tools;
     const readSecret: Services['vaults']['readSecret'] = (secret, version) =>
       stragglers.read(JSON.stringify([secret, version]), () => services.vaults.readSecret(secret, version));
@@ -152,12 +157,12 @@ export class Pass {
     };
   }
 
-  private async markAndHandOver(custodian: Custodian, decision: AccountDecision): Promise<void> {
+  private async markAndHandOver(ownership: OwnershipStep, decision: AccountDecision): Promise<void> {
     const { record } = this;
     const decided = decision.pools.filter(({ snapshot }) => snapshot.undecidable === undefined);
     await this.guard.forPools('marking or handing over the pool', decided, async (some) => {
       const snapshots = some.map(({ snapshot }) => snapshot);
-      record.updatePools(await custodian.carryOn(snapshots, record.state, () => record.save()));
+      record.updatePools(await ownership.carryOn(snapshots, record.state, () => record.save()));
     });
   }
 

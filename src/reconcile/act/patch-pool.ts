@@ -1,11 +1,19 @@
-import type { Services } from '../../app/services.js';
+// Sends a pool its new revision, with the secrets that it refers to filled in.
+import { secretPartsIn } from '../../config/written-secrets.js';
 import type { PoolInfo } from '../../core/batch.js';
+import type { Clock } from '../../core/clock.js';
 import { AzureError } from '../../core/errors.js';
 import type { BatchPort } from '../../core/ports/batch.js';
+import type { VaultsPort } from '../../core/ports/vaults.js';
 import { patchFor, type Revision } from '../../lifecycle/rollout/revision.js';
 import { expiredLink, referencesIn, withoutSecrets } from '../../lifecycle/rollout/secrets.js';
 
-export function readSecret({ vaults }: Pick<Services, 'vaults'>, reference: string): Promise<string> {
+export interface PatchServices {
+  vaults: Pick<VaultsPort, 'readSecret'>;
+  clock: Clock;
+}
+
+export function readSecret({ vaults }: Pick<PatchServices, 'vaults'>, reference: string): Promise<string> {
   const { origin, pathname } = new URL(reference);
   const [, , name = '', version] = pathname.split('/');
   return vaults.readSecret({ vault: origin, name }, version || undefined);
@@ -16,7 +24,7 @@ export async function patchPool(
   batch: BatchPort,
   pool: PoolInfo,
   revision: Revision,
-  services: Pick<Services, 'vaults' | 'clock'>,
+  services: PatchServices,
 ): Promise<void> {
   const references = [...new Set(referencesIn(revision.startTask))];
   const secrets = new Map(
@@ -32,6 +40,7 @@ export async function patchPool(
   } catch (error) {
     if (!(error instanceof AzureError)) throw error;
     // Batch quotes the values that it refuses.
-    throw new AzureError(error.kind, withoutSecrets(error.message, [...secrets.values()]), error);
+    const sent = [...secrets.values(), ...secretPartsIn(revision.startTask)];
+    throw new AzureError(error.kind, withoutSecrets(error.message, sent), error);
   }
 }
