@@ -97,6 +97,9 @@ describe('the Batch stand-in', () => {
       [query, 'GET', '/pools?maxresults=1001'],
       [query, 'GET', '/nodecounts?maxresults=11'],
       [query, 'GET', '/pools?$select=colour'],
+      [query, 'GET', '/pools?$select=id,etag'],
+      [query, 'GET', "/pools?$filter=State eq 'active'"],
+      [query, 'GET', "/pools?$filter=constructor eq 'x'"],
       [query, 'GET', "/pools/render/nodes?$filter=schedulingState eq 'enabled'"],
       [query, 'GET', "/jobs?$filter=state eq 'busy'"],
       [query, 'GET', "/jobs?$filter=state gt 'active'"],
@@ -141,6 +144,7 @@ describe('the Batch stand-in', () => {
     expect(await ids("startswith(id,'NF-') and not (id eq 'nf-2')")).toEqual(['nf-1']);
     expect(await ids("executionInfo/poolId eq 'render' or id eq 'nf-2'")).toEqual(['nf-2', 'shot']);
     expect(await ids("creationTime lt datetime'2024-01-01T00:00:30Z'")).toEqual(['shot']);
+    expect(await ids("creationTime lt DateTime'Mon, 01 Jan 2024 00:00:30 GMT'")).toEqual(['shot']);
     expect(await ids("id gt 'nf-1'")).toEqual(['nf-2', 'shot']);
     expect((await batch('GET', '/pools?$filter=enableAutoScale eq false')).body.value).toHaveLength(1);
     expect((await batch('GET', '/pools?$filter=enableAutoScale eq true')).body.value).toEqual([]);

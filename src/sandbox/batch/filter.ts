@@ -1,4 +1,5 @@
 // The part of OData's `$filter` that Batch takes: comparisons, `startswith`, `and`, `or`, `not`.
+// Letter case matters in a property's name, and not in its value.
 import type { Filterable, FilterRule } from './filterable.js';
 import { invalidQuery } from './kit.js';
 import { isJson, type Json } from './validate.js';
@@ -87,10 +88,9 @@ class FilterParser {
 
   private property(): { rule: FilterRule; read: (item: Json) => Value | undefined } {
     const name = this.next();
-    const [path, rule] =
-      Object.entries(this.filterable).find(([allowed]) => allowed.toLowerCase() === name.toLowerCase()) ??
-      refuse(`This list cannot be filtered on ${name}`);
-    const parts = path.split('/');
+    const rule = Object.hasOwn(this.filterable, name) ? this.filterable[name] : undefined;
+    if (!rule) refuse(`This list cannot be filtered on ${name}`);
+    const parts = name.split('/');
     const read = (item: Json): Value | undefined => {
       const value = parts.reduce<unknown>((inner, part) => (isJson(inner) ? inner[part] : undefined), item);
       if (typeof value === 'string') return rule.type === 'time' ? Date.parse(value) : value.toLowerCase();

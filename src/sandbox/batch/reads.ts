@@ -66,11 +66,9 @@ function selection({ url, apiVersion }: BatchRequest, shape: ShapeName): (view: 
   const select = url.searchParams.get('$select');
   if (!select || select === '*') return (view) => view;
   const allowed = propertyNames(shape, apiVersion);
-  const names = select.split(',').map((asked) => {
-    const name = allowed.find((candidate) => candidate.toLowerCase() === asked.trim().toLowerCase());
-    if (name) return name;
-    throw invalidQuery('$select', `There is no property ${asked}`);
-  });
+  const names = select.split(',').map((name) => name.trim());
+  const unknown = names.find((name) => !allowed.includes(name));
+  if (unknown !== undefined) throw invalidQuery('$select', `There is no property ${unknown}`);
   return (view) => {
     const selected: Json = {};
     for (const name of names) selected[name] = view[name];
