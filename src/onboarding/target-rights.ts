@@ -1,6 +1,6 @@
 // What a target needs to be allowed in Azure.
 import type { TargetConfig } from '../config/config.js';
-import { KINDS, parentOf } from '../targets/kinds.js';
+import { AUTOSCALE_SETTINGS, KINDS, parentOf, subscriptionScopeOf } from '../targets/kinds.js';
 import type { Right } from './roles.js';
 
 /** The built-in role that may write a kind. `deploy` grants a smaller custom one where it has one. */
@@ -28,6 +28,12 @@ function furtherReads({ kind, id, name }: TargetConfig): Right[] {
         why: `learn the bounds of target ${name}`,
         ...reading,
       },
+      {
+        action: `${AUTOSCALE_SETTINGS.type}/read`,
+        scope: subscriptionScopeOf(id),
+        why: `see whether Azure autoscale is in charge of target ${name}`,
+        ...reading,
+      },
     ];
   if (kind === 'supercomputer')
     return [
@@ -39,11 +45,10 @@ function furtherReads({ kind, id, name }: TargetConfig): Right[] {
       },
     ];
   if (kind !== 'clusterManager') return [];
-  const scope = id.split('/', 3).join('/');
   return [
     {
       action: 'Microsoft.NetworkCloud/clusters/read',
-      scope,
+      scope: subscriptionScopeOf(id),
       why: `warn before support ends for the clusters of target ${name}`,
       ...reading,
     },

@@ -1,3 +1,4 @@
+// What admins and submitters can ask of a target, and what each request does to its state. Pure.
 import { PASS_INTERVAL } from '../core/clock.js';
 import { listSome } from '../core/text.js';
 import { askToRead, type ReadCertificate } from '../lifecycle/certificates/reading.js';

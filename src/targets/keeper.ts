@@ -1,3 +1,4 @@
+import { sameName } from '../core/text.js';
 import { targetReporter } from '../monitoring/telemetry.js';
 import type { Config, TargetConfig } from '../config/config.js';
 import { PASS_INTERVAL } from '../core/clock.js';
@@ -6,11 +7,10 @@ import { PassRunner } from '../reconcile/pass-runner.js';
 import { Inbox } from '../store/inbox.js';
 import { ResourceStates } from '../store/state-store.js';
 import { supersedes, type TargetCommand, type TargetVerb } from './commands.js';
-import { sameName } from './kinds.js';
 import { TargetPass, type TargetTools } from './pass.js';
 import { NEW_TARGET, type TargetState } from './state.js';
 
-/** A read is two calls at most, which makes half of the 25 a second that Resource Manager allows. */
+/** A read is two calls of its own at most, which makes half of the 25 a second that Resource Manager allows. */
 const READS_PER_PASS = 60;
 
 export function targetNamed(config: Config | undefined, name: string): TargetConfig | undefined {
@@ -53,15 +53,29 @@ export class TargetKeeper {
 
   /** Stores a command and runs a pass for it. Gives false where it is left for another pass to take. */
   async command(target: TargetConfig, verb: TargetVerb, by: string): Promise<boolean> {
-    const { clock, log } = this.shared.services;
-    const runner = this.runnerOf(target);
-    await runner.post([{ ...verb, by, at: clock.now() }]);
-    return runner.run(target).catch((error: unknown) => {
-      log.warn(
-        `The pass over target ${target.name} failed, and the timer will repeat it: ${messageOf(error)}`,
-      );
-      return false;
-    });
+    await this.post(target, verb, by);
+    return this.runPass(target);
+  }
+
+  /** As `command`, but it never waits behind a pass that is running, which takes the command when it ends. */
+  async handOver(target: TargetConfig, verb: TargetVerb, by: string): Promise<void> {
+    await this.post(target, verb, by);
+    if (!this.runnerOf(target).busy) await this.runPass(target);
+  }
+
+  private post(target: TargetConfig, verb: TargetVerb, by: string): Promise<void> {
+    return this.runnerOf(target).post([{ ...verb, by, at: this.shared.services.clock.now() }]);
+  }
+
+  private runPass(target: TargetConfig): Promise<boolean> {
+    return this.runnerOf(target)
+      .run(target)
+      .catch((error: unknown) => {
+        this.shared.services.log.warn(
+          `The pass over target ${target.name} failed, and the timer will repeat it: ${messageOf(error)}`,
+        );
+        return false;
+      });
   }
 
   private mayRead(now: number): boolean {

@@ -55,7 +55,7 @@ export const KINDS: Record<TargetKind, KindFacts> = {
     noun: 'Discovery supercomputer',
     can: ['workloadIdentities'],
     limits:
-      'Azure lets only its workload identities and tags change. To scale, list its node pools as targets',
+      'poolkeeper keeps only its workload identities and tags. To scale, list its node pools as targets',
     fixed: [
       'subnetId',
       'managementSubnetId',
@@ -65,6 +65,7 @@ export const KINDS: Record<TargetKind, KindFacts> = {
       'kubeletIdentity',
       'customerManagedKeys',
       'diskEncryptionSetId',
+      'logAnalyticsClusterId',
     ],
   },
   nodePool: {
@@ -73,7 +74,14 @@ export const KINDS: Record<TargetKind, KindFacts> = {
     noun: 'Discovery node pool',
     can: ['scale'],
     limits: 'Azure lets only its minNodeCount, maxNodeCount and tags change, and does not show its nodes',
-    fixed: ['vmSize', 'subnetId', 'scaleSetPriority', 'osDiskSizeGb'],
+    fixed: [
+      'vmSize',
+      'subnetId',
+      'scaleSetPriority',
+      'osDiskSizeGb',
+      'imageCacheLowerThreshold',
+      'imageCacheUpperThreshold',
+    ],
   },
   clusterManager: {
     type: 'Microsoft.NetworkCloud/clusterManagers',
@@ -93,6 +101,8 @@ export const KINDS: Record<TargetKind, KindFacts> = {
   },
 };
 
+export const AUTOSCALE_SETTINGS = { type: 'Microsoft.Insights/autoscalesettings', apiVersion: '2022-10-01' };
+
 // The id becomes a URL's path, so a name is never a dot segment and holds nothing that needs escaping.
 const NAME = String.raw`(?!\.+(?:/|$))[\p{L}\p{N}_.()-]{1,128}`;
 
@@ -109,6 +119,11 @@ export function kindOfId(id: string): TargetKind | undefined {
 
 export function parentOf(id: string): string {
   return id.split('/').slice(0, -2).join('/');
+}
+
+/** `/subscriptions/<id>`, of any id under it. */
+export function subscriptionScopeOf(id: string): string {
+  return id.split('/', 3).join('/');
 }
 
 export function nameOf(id: string): string {

@@ -2,11 +2,12 @@
 import type { Keeper } from '../app/keeper.js';
 import { type Config, entriesOf, type TargetConfig } from '../config/config.js';
 import { InputError } from '../core/errors.js';
+import { sameName } from '../core/text.js';
 import { type Envelope, senderOf } from '../intake/envelope.js';
 import type { Outcome, Request } from '../intake/messages.js';
 import { planReservation } from '../intake/reserve.js';
 import { targetNamed } from './keeper.js';
-import { sameName, whyCannot } from './kinds.js';
+import { whyCannot } from './kinds.js';
 
 /** A pool of that very name goes first, and a glob that merely matches it does not. */
 export function targetMeant(config: Config, { pool, account }: Request): TargetConfig | undefined {
@@ -18,6 +19,7 @@ export function targetMeant(config: Config, { pool, account }: Request): TargetC
   return target && !isPool() ? target : undefined;
 }
 
+/** The host runs few messages at once, so those for a target that hangs must not wait for it. */
 export async function handleForTarget(
   keeper: Keeper,
   target: TargetConfig,
@@ -32,7 +34,7 @@ export async function handleForTarget(
       `Target ${name} does not accept ${request.type} messages. Add ${request.type} to its "accept" in the config.`,
     );
   if (request.type === 'evaluate') {
-    await keeper.targets.command(target, { type: 'evaluate' }, senderOf(request));
+    await keeper.targets.handOver(target, { type: 'evaluate' }, senderOf(request));
     return { ok: true, reason: `target ${name} is being looked at` };
   }
   if (!scale)
@@ -46,6 +48,6 @@ export async function handleForTarget(
     { owner: `Target ${name}`, reservations },
     keeper.services.clock.now(),
   );
-  await keeper.targets.command(target, verb, senderOf(request));
+  await keeper.targets.handOver(target, verb, senderOf(request));
   return outcome;
 }

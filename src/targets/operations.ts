@@ -93,7 +93,8 @@ export function afterProgress(
   if (rollout?.state === 'running')
     return { ...over, rollout: { ...rollout, state: 'rollingBack', failure: progress.why } };
   return withSetback(
-    over,
+    // The nodes that a failed shrink was to give up have had their cool-down.
+    { ...over, spareSince: state.spareSince },
     { write, code: 'OperationFailed', why: progress.why, lasting: write.change.kind === 'nodes' },
     now,
   );
@@ -107,7 +108,7 @@ export function afterFailedPoll(
   now: number,
 ): TargetState {
   const failedPolls = (operation.failedPolls ?? 0) + (error.kind === 'throttled' ? 0 : 1);
-  const passing = ['throttled', 'unavailable'].includes(error.kind) && failedPolls < POLLS_BEFORE_FALLBACK;
-  const next = passing ? { pollAt: now + waitAfter(error.retryAfterMs) } : { monitor: undefined };
+  const transient = ['throttled', 'unavailable'].includes(error.kind) && failedPolls < POLLS_BEFORE_FALLBACK;
+  const next = transient ? { pollAt: now + waitAfter(error.retryAfterMs) } : { monitor: undefined };
   return { ...state, operation: { ...operation, failedPolls, ...next } };
 }

@@ -21,6 +21,7 @@ import {
   outdated,
   waitAfter,
 } from './operations.js';
+import { storableInfo, storableReason, storableRefusal } from './secrets.js';
 import type { Operation, TargetState, Write } from './state.js';
 
 const READ_EVERY = MINUTE;
@@ -64,7 +65,8 @@ export class TargetPass {
   private state: TargetState;
   private stored: TargetState;
   private hasRead = false;
-  private eager = false;
+  /** Someone asked for this pass, so queues are counted even if it is not their turn. */
+  private asked = false;
 
   constructor(
     private readonly tools: TargetTools,
@@ -103,7 +105,7 @@ export class TargetPass {
     }
     for (const { number, command } of await this.tools.inbox.after(this.state.lastCommand)) {
       this.state = { ...applyTargetCommand(this.state, command, this.now), lastCommand: number };
-      if (command.type === 'evaluate') this.eager = true;
+      if (command.type === 'evaluate') this.asked = true;
       else this.entries.push({ kind: command.type, by: command.by, reason: describeTargetCommand(command) });
     }
   }
@@ -112,7 +114,7 @@ export class TargetPass {
     const { config, tools, now } = this;
     const watched = watchList([{ name: config.name, certificates: config.certificates ?? [] }]);
     const [{ readings: queues }, certificates] = await Promise.all([
-      tools.queues.read([...(config.scale?.queues.values() ?? [])], this.state.queues ?? [], now, this.eager),
+      tools.queues.read([...(config.scale?.queues.values() ?? [])], this.state.queues ?? [], now, this.asked),
       tools.certificates.read(watched, this.state.certificates, now),
       this.observeResource(),
     ]);
@@ -133,7 +135,7 @@ export class TargetPass {
   private async follow(operation: Operation): Promise<void> {
     if (operation.monitor) {
       try {
-        return this.progress(operation, await this.tools.services.targets.poll(operation.monitor));
+        return await this.progress(operation, await this.tools.services.targets.poll(operation.monitor));
       } catch (error) {
         this.state = afterFailedPoll(this.state, operation, asFailure(error), this.now);
         return;
@@ -149,36 +151,46 @@ export class TargetPass {
     this.state = outdated(ended(this.state));
   }
 
-  private progress(operation: Operation, progress: Progress): void {
-    this.state = afterProgress(this.state, operation, progress, this.now);
-    const { summary } = operation.write;
-    if (progress.status === 'succeeded')
-      this.entries.push({ kind: 'operation', outcome: 'done', reason: `finished: ${summary}` });
-    if (progress.status === 'failed')
+  private async progress(operation: Operation, progress: Progress): Promise<void> {
+    const { config, state } = this;
+    const { write } = operation;
+    if (progress.status === 'failed') {
+      const why = await storableReason(progress.why, this.tools.services.vaults, { config, state, write });
       this.entries.push({
         kind: 'operation',
         outcome: 'failed',
-        reason: `failed: ${summary}`,
-        error: progress.why,
+        reason: `failed: ${write.summary}`,
+        error: why,
       });
+      this.state = afterProgress(state, operation, { ...progress, why }, this.now);
+      return;
+    }
+    if (progress.status === 'succeeded')
+      this.entries.push({ kind: 'operation', outcome: 'done', reason: `finished: ${write.summary}` });
+    this.state = afterProgress(state, operation, progress, this.now);
   }
 
   private async read(): Promise<TargetInfo | undefined> {
     try {
       const info = await this.tools.services.targets.read(this.config.kind, this.config.id);
       this.state = { ...this.state, unreadable: undefined };
-      return info;
+      return storableInfo(info, this.config, this.state);
     } catch (error) {
       const inARow = (this.state.unreadable?.inARow ?? 0) + 1;
-      const asked = isFailure(error, 'throttled') ? waitAfter(error.retryAfterMs) : 0;
-      const retryAt = this.now + Math.max(asked, Math.min(LONGEST_RETRY, FIRST_RETRY * 2 ** (inARow - 1)));
+      const throttledFor = isFailure(error, 'throttled') ? waitAfter(error.retryAfterMs) : 0;
+      const retryAt =
+        this.now + Math.max(throttledFor, Math.min(LONGEST_RETRY, FIRST_RETRY * 2 ** (inARow - 1)));
       const unreadable = {
         why: messageOf(error),
         inARow,
         retryAt,
         lasting: isFailure(error, 'notFound', 'denied', 'invalid'),
       };
-      this.state = { ...this.state, unreadable, quietUntil: asked ? this.now + asked : undefined };
+      this.state = {
+        ...this.state,
+        unreadable,
+        quietUntil: throttledFor ? this.now + throttledFor : undefined,
+      };
       return undefined;
     }
   }
@@ -200,14 +212,14 @@ export class TargetPass {
       await this.refresh();
       decision = this.decide();
     }
-    this.adopt(decision);
+    this.record(decision);
     if (!decision.write) return;
     await this.send(decision.write);
     // Only for the status, which now tells of the operation or the refusal.
     this.state = { ...this.state, status: this.decide().state.status };
   }
 
-  private adopt({ state, withheld, dropped }: TargetDecision): void {
+  private record({ state, withheld, dropped }: TargetDecision): void {
     const lastWithheld = withheld.map(({ summary }) => summary).join('; ') || undefined;
     if (lastWithheld !== state.lastWithheld)
       this.entries.push(...withheld.map((write) => entryOf(write, 'observed')));
@@ -235,10 +247,10 @@ export class TargetPass {
           vouched as Vouched[],
         );
         this.entries.push(entryOf(write, 'done'));
-        this.progress({ ...operation, accepted: true }, progress);
+        await this.progress({ ...operation, accepted: true }, progress);
       });
     } catch (error) {
-      const failure = asFailure(error);
+      const failure = storableRefusal(asFailure(error));
       this.entries.push(entryOf(write, 'failed', failure.message));
       // A write that got no clear answer may be running, so its operation stays until the resource shows otherwise.
       if (!attempt.sent || failure.kind !== 'unavailable')

@@ -6,7 +6,7 @@ import { decideTarget } from './decide/index.js';
 import { handsOff } from './decide/standing.js';
 import { NEW_TARGET, type TargetState, type Write } from './state.js';
 
-export interface Preview {
+interface Preview {
   writes: Write[];
   /** Why none of them would be sent, if that is so. */
   handsOff?: string;

@@ -1,3 +1,4 @@
+// What is stored about a target from one pass to the next.
 import type { DeclaredExtension } from '../config/targets.js';
 import type { Condition } from '../core/journal.js';
 import type { Change, Extension, Labels, Monitor, TargetInfo, Vouched } from '../core/ports/targets.js';

@@ -1,3 +1,4 @@
+// A target as the API shows it.
 import type { TargetView } from '../api/schemas/target.js';
 import type { TargetConfig } from '../config/config.js';
 import { isoTime, MINUTE } from '../core/clock.js';

@@ -82,12 +82,23 @@ describe.each(TARGET_KINDS)('the adapter for a %s', (kind) => {
   });
 });
 
+it("reads and resizes an agent pool that shows no ETag, as in the specification's examples", async () => {
+  const t = await targetRig({ t: { id: IDS.agentPool, scale: { max: 5, fixed: 3 } } });
+  t.meddle(async (request, proceed) => {
+    const reply = await proceed();
+    return request.method === 'GET' ? Response.json({ ...(await reply.json()), etag: undefined }) : reply;
+  });
+  await t.settle();
+  expect([t.writes(), (await t.view()).nodes]).toMatchObject([[{ ifMatch: null }], 3]);
+});
+
 describe('the stand-ins', () => {
   it.each([
     ['nodeType', 'PATCH', { properties: { vmInstanceCount: 3 } }],
     ['nodeType', 'PATCH', { sku: { capacity: 0 } }],
     ['nodeType', 'PUT', { properties: { isPrimary: true, vmInstanceCount: 5 } }],
     ['nodeType', 'PUT', { properties: { isPrimary: false, vmInstanceCount: 0 } }],
+    ['nodeType', 'PATCH', { sku: { name: 'Standard_D3', capacity: 2 } }],
     ['nodePool', 'PATCH', { properties: { vmSize: 'Standard_ND40rs_v2' } }],
     ['nodePool', 'PATCH', { properties: { minNodeCount: 2, maxNodeCount: 1 } }],
     ['supercomputer', 'PATCH', { properties: { subnetId: 'other' } }],

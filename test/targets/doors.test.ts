@@ -82,7 +82,10 @@ it('deploy grants each target the smallest role, and only reads to one that is o
   ]);
   expect(rolesOn(vaultId)).toContain('poolkeeper Vault Deployer');
   expect(rolesOn(identity('a'))).toEqual(['Managed Identity Operator']);
-  expect(rolesOn(IDS.nodeType.split('/', 3).join('/'))).toEqual(['poolkeeper Cluster Reader']);
+  expect(rolesOn(IDS.nodeType.split('/', 3).join('/'))).toEqual([
+    'poolkeeper Autoscale Reader',
+    'poolkeeper Cluster Reader',
+  ]);
 });
 
 it('plan shows what the loop would change, and writes nothing', async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { MINUTE } from '../../src/core/clock.js';
+import { AUTOSCALE_SETTING } from '../../src/sandbox/targets/autoscale.js';
 import { testSandbox } from '../support/sandbox.js';
 import { IDS, queues, refusal, targetRig } from './support.js';
 
@@ -42,6 +43,26 @@ describe('size', () => {
     t.edit(PRIMARY.replace('/nodeTypes/primary', ''), (body) => (body.sku.name = 'Basic'));
     await t.settle();
     expect(counts(t, PRIMARY)).toEqual([3]);
+  });
+
+  it('never asks for more than a lowered max, and goes on from there in steps', async () => {
+    const entries = (max, fixed) => ({
+      fabric: { id: IDS.nodeType, scale: { max, fixed } },
+      gpu: { id: IDS.nodePool, scaleIn: { step: 1 }, scale: { max, fixed } },
+    });
+    const t = await targetRig(entries(12, 9));
+    await t.settle();
+    await t.configure(entries(4, 3));
+    t.estate.failNextOperation(IDS.nodeType, 'A node cannot be disabled.');
+    await t.rig.run('4m');
+    expect(t.writes()).toHaveLength(2);
+    await t.rig.run('16m');
+    expect([counts(t, IDS.nodeType), counts(t, IDS.nodePool)]).toEqual([
+      [9, 4, 4, 3],
+      [9, 4, 3],
+    ]);
+    expect(t.writes(IDS.nodePool).map(({ body }) => body.properties.maxNodeCount)).toEqual([12, 4, 4]);
+    expect(t.reasons()).toContain('resize from 9 to 4 nodes: fixed at 3 nodes; going to max, 4, in one step');
   });
 
   it('follows a formula, a schedule and a reservation', async () => {
@@ -98,6 +119,35 @@ describe('size', () => {
     await t.rig.api('POST', '/targets/t/adopt');
     await t.settle();
     expect((await t.view()).nodes).toBe(4);
+  });
+});
+
+describe('a node type that shows an ordinary count', () => {
+  const entry = { id: IDS.nodeType, scale: { max: 6, fixed: 4 } };
+
+  it('is left alone while an autoscale setting in any resource group is on for it', async () => {
+    const t = await targetRig({ t: entry });
+    const setting = `${IDS.nodeType.split('/', 4).join('/')}/other/providers/${AUTOSCALE_SETTING.type}/s`;
+    const properties = { profiles: [], enabled: true, targetResourceUri: IDS.nodeType.toLowerCase() };
+    t.estate.seed(AUTOSCALE_SETTING, setting, { location: 'eastus', properties });
+    await t.rig.run('1m');
+    expect([t.writes(), await t.codes()]).toEqual([[], ['NativeAutoscale']]);
+    t.estate.report(setting, { enabled: false });
+    await t.settle();
+    expect([counts(t, IDS.nodeType), await t.codes()]).toEqual([[4], []]);
+  });
+
+  it('is left alone while the autoscale settings cannot be read, until it is adopted', async () => {
+    const t = await targetRig({ t: entry, primary: { id: PRIMARY, scale: { max: 6, fixed: 6 } } });
+    t.wire.gate.revoke({ action: 'Microsoft.Insights/autoscalesettings/read' });
+    await t.rig.run('30s');
+    expect([counts(t, IDS.nodeType), counts(t, PRIMARY), await t.codes()]).toEqual([
+      [],
+      [6],
+      ['AutoscaleUnknown'],
+    ]);
+    await t.rig.api('POST', '/targets/t/adopt');
+    expect(counts(t, IDS.nodeType)).toEqual([4]);
   });
 });
 

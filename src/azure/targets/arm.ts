@@ -11,12 +11,11 @@ import {
   type TargetInfo,
 } from '../../core/ports/targets.js';
 import { redact } from '../../core/redact.js';
+import { sameName } from '../../core/text.js';
 import { type KindFacts, nameOf } from '../../targets/kinds.js';
 import { armList, armSender } from '../arm-list.js';
 import type { AzureContext } from '../context.js';
 import { callAzure, checkedReply, parseJson, refusalOf, retryAfterOf } from '../failure.js';
-
-const MAX_REASON_LENGTH = 600;
 
 /** From a Location URL these mean that the status cannot be read. Any other refusal is the operation's own. */
 const UNREADABLE = new Set([401, 403, 404, 408, 429]);
@@ -51,7 +50,7 @@ export function identityPatch(
   had: readonly string[],
   wanted: readonly string[],
 ): Record<string, object | null> {
-  const spelled = (id: string): string => had.find((own) => own.toLowerCase() === id.toLowerCase()) ?? id;
+  const spelled = (id: string): string => had.find((own) => sameName(own, id)) ?? id;
   return Object.fromEntries([
     ...had.map((id): [string, object | null] => [id, null]),
     ...wanted.map((id): [string, object | null] => [spelled(id), {}]),
@@ -64,7 +63,7 @@ function progressOf(status: string, body: unknown, reply: PipelineResponse): Pro
   if (phase === 'succeeded') return { status: phase };
   const code = textAt(body, 'error', 'code');
   const message = textAt(body, 'error', 'message') ?? `it ended as ${status}`;
-  return { status: phase, why: redact(`${message.slice(0, MAX_REASON_LENGTH)}${code ? ` (${code})` : ''}`) };
+  return { status: phase, why: redact(code ? `${message} (${code})` : message) };
 }
 
 export class Arm {
@@ -83,10 +82,15 @@ export class Arm {
     return checkedReply(schema, parseJson(reply.bodyAsText), what);
   }
 
-  list<Item>({ apiVersion }: KindFacts, path: string, item: z.ZodType<Item>): Promise<Item[]> {
+  list<Item>(
+    { apiVersion }: Pick<KindFacts, 'apiVersion'>,
+    path: string,
+    item: z.ZodType<Item>,
+  ): Promise<Item[]> {
     return this.lister(`list ${nameOf(path)}`, `${encodeURI(path)}?api-version=${apiVersion}`, item);
   }
 
+  /** Sends a write, and does not wait for its operation. */
   async start(
     { apiVersion }: KindFacts,
     method: 'PUT' | 'PATCH' | 'POST',

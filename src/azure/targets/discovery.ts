@@ -1,5 +1,6 @@
+// Microsoft.Discovery: supercomputers and their node pools.
 import { z } from 'zod';
-import type { Change, TargetAdapter, TargetInfo } from '../../core/ports/targets.js';
+import type { Change, NodePoolSummary, TargetAdapter, TargetInfo } from '../../core/ports/targets.js';
 import { attempt } from '../../core/reading.js';
 import { KINDS } from '../../targets/kinds.js';
 import { type Arm, commonInfo, envelope, identityPatch } from './arm.js';
@@ -37,7 +38,7 @@ function supercomputerPatch(change: Change, seen: TargetInfo): object {
 
 export function supercomputers(arm: Arm): TargetAdapter {
   const kind = KINDS.supercomputer;
-  const poolsOf = async (parent: string): Promise<(TargetInfo['nodePools'] & { known: true })['value']> =>
+  const poolsOf = async (parent: string): Promise<NodePoolSummary[]> =>
     (await arm.list(kind, `${parent}/nodePools`, nodePool)).map(({ id, name, properties }) => ({
       id,
       name,

@@ -1,7 +1,9 @@
+// Microsoft.NetworkCloud: cluster managers, and the agent pools of Nexus Kubernetes clusters.
 import { z } from 'zod';
 import type { Change, ClusterSupport, TargetAdapter, TargetInfo } from '../../core/ports/targets.js';
 import { attempt } from '../../core/reading.js';
-import { KINDS, sameName } from '../../targets/kinds.js';
+import { sameName } from '../../core/text.js';
+import { KINDS, subscriptionScopeOf } from '../../targets/kinds.js';
 import { type Arm, commonInfo, envelope, identityPatch } from './arm.js';
 
 const status = z.looseObject({
@@ -25,7 +27,7 @@ const cluster = z.object({
   name: z.string(),
   properties: z.object({ clusterManagerId: z.string().nullish(), clusterVersion: z.string() }),
 });
-const agentPool = z.object({ ...envelope, etag: z.string(), properties: status.extend({ count: z.int() }) });
+const agentPool = z.object({ ...envelope, properties: status.extend({ count: z.int() }) });
 
 function healthOf({ detailedStatus, detailedStatusMessage }: z.output<typeof status>): TargetInfo['health'] {
   return detailedStatus ? { status: detailedStatus, message: detailedStatusMessage ?? undefined } : undefined;
@@ -37,7 +39,7 @@ async function clustersOf(
   id: string,
   { properties }: z.output<typeof manager>,
 ): Promise<ClusterSupport[]> {
-  const path = `${id.split('/', 3).join('/')}/providers/Microsoft.NetworkCloud/clusters`;
+  const path = `${subscriptionScopeOf(id)}/providers/Microsoft.NetworkCloud/clusters`;
   return (await arm.list(KINDS.clusterManager, path, cluster))
     .filter((one) => sameName(one.properties.clusterManagerId ?? '', id))
     .map(({ name, properties: { clusterVersion: version } }) => {

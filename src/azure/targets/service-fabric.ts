@@ -1,3 +1,4 @@
+// Node types of Service Fabric managed clusters. PATCH takes only tags and a size; the rest needs a PUT.
 import { z } from 'zod';
 import { AzureError } from '../../core/errors.js';
 import {
@@ -7,10 +8,13 @@ import {
   type TargetSize,
   type Vouched,
 } from '../../core/ports/targets.js';
-import { KINDS, nameOf, parentOf, sameName } from '../../targets/kinds.js';
+import { sameName } from '../../core/text.js';
+import { KINDS, nameOf, parentOf } from '../../targets/kinds.js';
 import { type Arm, commonInfo, envelope, labels } from './arm.js';
+import { AutoscaleSettings } from './autoscale.js';
 
 const KIND = KINDS.nodeType;
+/** Templates give this count to a node type that Azure autoscale sizes. GET need not show it again. */
 const AUTOSCALED = -1;
 const ACTION_PATHS = { restart: 'restart', reimage: 'reimage', delete: 'deleteNode' };
 
@@ -101,8 +105,8 @@ function wholeBody(id: string, live: NodeType, change: Change, vouched: readonly
   if (typeof provisioningState === 'string' && phaseOf(provisioningState) === 'running')
     throw new AzureError('conflict', `${nameOf(id)} was not updated, because it is ${provisioningState}.`);
   const vmExtensions = properties.vmExtensions?.map((one) => {
-    const word = vouched.find(({ name }) => sameName(name, one.name));
-    if (!word)
+    const known = vouched.find(({ name }) => sameName(name, one.name));
+    if (!known)
       throw new AzureError(
         'invalid',
         `${nameOf(id)} was not updated: extension ${one.name} might lose its protectedSettings.`,
@@ -110,7 +114,7 @@ function wholeBody(id: string, live: NodeType, change: Change, vouched: readonly
     const { provisioningState: readOnly, ...own } = one.properties;
     return {
       ...one,
-      properties: { ...own, protectedSettings: word.protectedSettings ?? own.protectedSettings },
+      properties: { ...own, protectedSettings: known.protectedSettings ?? own.protectedSettings },
     };
   });
   const { systemData, etag, sku, ...rest } = live;
@@ -123,18 +127,22 @@ function wholeBody(id: string, live: NodeType, change: Change, vouched: readonly
 }
 
 export function nodeTypes(arm: Arm): TargetAdapter {
+  const autoscale = new AutoscaleSettings(arm);
   return {
     async read(id) {
       const [body, { sku }] = await Promise.all([
         arm.get(KIND, id, nodeType),
         arm.get(KIND, parentOf(id), cluster),
       ]);
-      const { capacities, placementProperties, vmSecrets, vmExtensions } = body.properties;
+      const { isPrimary, vmInstanceCount, capacities, placementProperties, vmSecrets, vmExtensions } =
+        body.properties;
+      const marked = vmInstanceCount === AUTOSCALED;
       return {
         ...commonInfo(KIND, body, body.properties),
         settings: { capacities: capacities ?? {}, placementProperties: placementProperties ?? {} },
         size: sizeOf(body, sku.name),
-        autoscaled: body.properties.vmInstanceCount === AUTOSCALED,
+        // Azure cannot autoscale a primary node type.
+        ...(marked || isPrimary ? { autoscaled: marked } : await autoscale.check(id)),
         secrets: (vmSecrets ?? []).flatMap(({ sourceVault, vaultCertificates }) =>
           vaultCertificates.map((one) => ({
             vaultId: sourceVault.id,

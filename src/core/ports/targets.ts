@@ -1,3 +1,4 @@
+// The Service Fabric, Discovery and NetworkCloud resources that the config lists under `targets`.
 import type { Reading } from '../reading.js';
 
 export const TARGET_KINDS = ['nodeType', 'supercomputer', 'nodePool', 'clusterManager', 'agentPool'] as const;
@@ -38,6 +39,14 @@ export interface Extension {
   properties: Record<string, unknown>;
 }
 
+export interface NodePoolSummary {
+  id: string;
+  name: string;
+  vmSize?: string;
+  min: number;
+  max: number;
+}
+
 export interface ClusterSupport {
   name: string;
   version: string;
@@ -54,12 +63,14 @@ export interface TargetInfo {
   /** Set at creation. */
   fixed: Labels;
   size?: TargetSize;
-  /** Azure autoscale is in charge. */
+  /** Azure autoscale is in charge, or may be. */
   autoscaled?: boolean;
+  /** Why the autoscale settings could not be read, where `autoscaled` is only assumed. */
+  autoscaleUnknown?: string;
   health?: { status: string; message?: string };
   secrets?: readonly InstalledSecret[];
   extensions?: readonly Extension[];
-  nodePools?: Reading<readonly { id: string; name: string; vmSize?: string; min: number; max: number }[]>;
+  nodePools?: Reading<readonly NodePoolSummary[]>;
   clusters?: Reading<readonly ClusterSupport[]>;
 }
 
@@ -71,7 +82,7 @@ export type Change =
   | { kind: 'extensions'; put: readonly Extension[]; remove: readonly string[] }
   | { kind: 'nodes'; action: NodeAction; nodes: readonly string[]; force: boolean };
 
-/** The word that an extension has these protected settings, or none. Azure never shows them. */
+/** The protected settings that the config vouches an extension has, or that it has none. Azure never shows them. */
 export interface Vouched {
   name: string;
   protectedSettings?: object;
@@ -85,6 +96,7 @@ export interface Monitor {
 
 export type Progress =
   | { status: 'succeeded' }
+  /** `why` is in Azure's words, which may quote an extension's protected settings. */
   | { status: 'failed'; why: string }
   /** Without a monitor, the resource's `provisioningState` tells. */
   | { status: 'running'; monitor?: Monitor; retryAfterMs?: number };

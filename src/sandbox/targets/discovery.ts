@@ -8,6 +8,7 @@ const common = {
   apiVersions: ['2026-02-01-preview', KINDS.supercomputer.apiVersion],
   takes: MINUTE,
   monitors: { result: 'operationResults' },
+  answersWithResource: { PUT: 201 },
 };
 const identity = z.looseObject({ id: z.string() });
 
@@ -28,6 +29,7 @@ export const SUPERCOMPUTER: ResourceType = {
   }),
   patch: z.strictObject({
     tags,
+    identity: z.strictObject({ type: z.enum(['None', 'SystemAssigned']) }).optional(),
     properties: z
       .strictObject({
         identities: z.strictObject({
@@ -43,8 +45,14 @@ export const SUPERCOMPUTER: ResourceType = {
     'systemSku',
     'customerManagedKeys',
     'diskEncryptionSetId',
+    'logAnalyticsClusterId',
   ],
 };
+
+/** A config's `fixedSettings`, from which the samples are made, holds numbers as text. */
+function between(least: number, most: number): z.ZodType<number | undefined> {
+  return z.coerce.number().int().min(least).max(most).optional();
+}
 
 const counts = { minNodeCount: z.int().min(0).optional(), maxNodeCount: z.int().min(1) };
 
@@ -55,12 +63,26 @@ export const NODE_POOL: ResourceType = {
     tags,
     location: z.string(),
     properties: z
-      .looseObject({ ...counts, subnetId: z.string(), vmSize: z.string() })
+      .looseObject({
+        ...counts,
+        subnetId: z.string(),
+        vmSize: z.string(),
+        osDiskSizeGb: between(30, 2048),
+        imageCacheLowerThreshold: between(0, 100),
+        imageCacheUpperThreshold: between(0, 100),
+      })
       .refine(
         ({ minNodeCount = 0, maxNodeCount }) => minNodeCount <= maxNodeCount,
         'minNodeCount is above maxNodeCount',
       ),
   }),
   patch: z.strictObject({ tags, properties: z.strictObject(counts).partial().optional() }),
-  fixed: ['vmSize', 'subnetId', 'scaleSetPriority', 'osDiskSizeGb'],
+  fixed: [
+    'vmSize',
+    'subnetId',
+    'scaleSetPriority',
+    'osDiskSizeGb',
+    'imageCacheLowerThreshold',
+    'imageCacheUpperThreshold',
+  ],
 };

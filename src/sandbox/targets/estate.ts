@@ -4,12 +4,15 @@ import { z } from 'zod';
 import { type Fields, isFields } from '../../config/definition/values.js';
 import { parseInput } from '../../config/schema-findings.js';
 import type { Clock } from '../../core/clock.js';
-import { nameOf, parentOf, sameName } from '../../targets/kinds.js';
+import { sameName } from '../../core/text.js';
+import { nameOf, parentOf } from '../../targets/kinds.js';
 import { ArmError, resourceNotFound } from '../arm/kit.js';
 
 export interface Body extends Fields {
   properties: Fields;
 }
+
+export type WriteMethod = 'PUT' | 'PATCH' | 'POST';
 
 export interface ResourceType {
   type: string;
@@ -23,8 +26,15 @@ export interface ResourceType {
   reported?: Fields;
   /** How long a write takes. At 0 it is answered directly. */
   takes: number;
-  /** The paths of an operation's status and result, under the provider's location, for the headers that it sends. */
-  monitors: { status?: string; result?: string };
+  monitors: {
+    /** The paths of an operation's status and result, under the provider's location, for the headers that it sends. */
+    status?: string;
+    result?: string;
+    /** Its word for a running operation. Default: `InProgress`. */
+    running?: string;
+  };
+  /** The status of a reply that starts an operation and holds the resource. Any other is an empty 202. */
+  answersWithResource?: Partial<Record<WriteMethod, number>>;
   usesEtag?: boolean;
   /** The last say on a write. It refuses with `ArmError`. */
   admit?(body: Body, parent: Body | undefined): Body;

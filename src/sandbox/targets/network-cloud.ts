@@ -89,6 +89,7 @@ export const AGENT_POOL: ResourceType = {
   fixed: ['mode', 'vmSkuName'],
   reported: { detailedStatus: 'Available' },
   takes: 2 * MINUTE,
+  answersWithResource: { PUT: 201, PATCH: 202 },
   // Its Location is the status URL too.
   monitors: { status: 'operationStatuses', result: 'operationStatuses' },
 };

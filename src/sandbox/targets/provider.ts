@@ -1,9 +1,11 @@
 // Puts the estate behind Resource Manager's wire protocol.
 import { textAt } from '../../config/definition/values.js';
-import { nameOf, parentOf, sameName } from '../../targets/kinds.js';
+import { sameName } from '../../core/text.js';
+import { nameOf, parentOf } from '../../targets/kinds.js';
 import { ArmError, armPage, type ArmProvider, type ArmRequest, type ArmRoute, IN_GROUP } from '../arm/kit.js';
+import { AUTOSCALE_SETTING } from './autoscale.js';
 import { NODE_POOL, SUPERCOMPUTER } from './discovery.js';
-import type { Estate, Resource, ResourceType } from './estate.js';
+import type { Estate, Resource, ResourceType, WriteMethod } from './estate.js';
 import { AGENT_POOL, CLUSTER, CLUSTER_MANAGER, KUBERNETES_CLUSTER } from './network-cloud.js';
 import { MANAGED_CLUSTER, NODE_TYPE } from './service-fabric.js';
 
@@ -16,6 +18,7 @@ const TYPES = [
   CLUSTER,
   KUBERNETES_CLUSTER,
   AGENT_POOL,
+  AUTOSCALE_SETTING,
 ];
 const RETRY_AFTER = { 'retry-after': '20' };
 
@@ -28,7 +31,7 @@ function monitorPath(
   return `/subscriptions/${subscription}/providers/${type.type.split('/')[0]}/locations/eastus/${collection}/${operation}`;
 }
 
-function replyTo(request: ArmRequest, estate: Estate, resource: Resource): Response {
+function replyTo(request: ArmRequest, method: WriteMethod, estate: Estate, resource: Resource): Response {
   const { type, running } = resource;
   if (!running) return Response.json(estate.view(resource));
   const header = (name: string, collection: string | undefined): Record<string, string> => {
@@ -40,7 +43,10 @@ function replyTo(request: ArmRequest, estate: Estate, resource: Resource): Respo
     ...header('azure-asyncoperation', type.monitors.status),
     ...header('location', type.monitors.result),
   };
-  return Response.json(estate.view(resource), { status: 202, headers });
+  const status = type.answersWithResource?.[method];
+  return status
+    ? Response.json(estate.view(resource), { status, headers })
+    : new Response(null, { status: 202, headers });
 }
 
 function monitorRoutes(estate: Estate, type: ResourceType): ArmRoute[] {
@@ -56,7 +62,9 @@ function monitorRoutes(estate: Estate, type: ResourceType): ArmRoute[] {
             const { id, status, fault = '', resource } = estate.operation(request.param('operation'));
             const headers = status === 'InProgress' ? RETRY_AFTER : {};
             const error = status === 'Failed' ? { code: 'OperationFailed', message: fault } : undefined;
-            if (collection === statuses) return Response.json({ name: id, status, error }, { headers });
+            const shown = status === 'InProgress' ? (type.monitors.running ?? status) : status;
+            if (collection === statuses)
+              return Response.json({ name: id, status: shown, error }, { headers });
             if (error) throw new ArmError(400, error.code, error.message);
             return status === 'InProgress'
               ? new Response(null, { status: 202, headers })
@@ -99,10 +107,15 @@ function resourceRoutes(estate: Estate, type: ResourceType): ArmRoute[] {
     route('GET', path.slice(0, path.lastIndexOf('/')), 'read', (request) => listUnder(request, request.path)),
     route('GET', path, 'read', (request) => Response.json(estate.view(estate.get(request.path)))),
     route('PUT', path, 'write', (request) =>
-      replyTo(request, estate, estate.put(type, request.path, request.body, request.header('if-match'))),
+      replyTo(
+        request,
+        'PUT',
+        estate,
+        estate.put(type, request.path, request.body, request.header('if-match')),
+      ),
     ),
     route('PATCH', path, 'write', (request) =>
-      replyTo(request, estate, estate.patch(request.path, request.body, request.header('if-match'))),
+      replyTo(request, 'PATCH', estate, estate.patch(request.path, request.body, request.header('if-match'))),
     ),
     route('DELETE', path, 'delete', (request) => {
       estate.remove(request.path, request.header('if-match'));
@@ -110,7 +123,7 @@ function resourceRoutes(estate: Estate, type: ResourceType): ArmRoute[] {
     }),
     ...Object.keys(type.actions ?? {}).map((action) =>
       route('POST', `${path}/${action}`, `${action}/action`, (request) =>
-        replyTo(request, estate, estate.act(parentOf(`${request.path}/`), action, request.body)),
+        replyTo(request, 'POST', estate, estate.act(parentOf(`${request.path}/`), action, request.body)),
       ),
     ),
   ];

@@ -3,14 +3,20 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { at, isFields, listAt, textAt } from '../../config/definition/values.js';
 import { MINUTE } from '../../core/clock.js';
+import { sameName } from '../../core/text.js';
 import { parseSecretUrl } from '../../core/vault-address.js';
-import { KINDS, nameOf, sameName } from '../../targets/kinds.js';
+import { KINDS, nameOf } from '../../targets/kinds.js';
 import { badRequest, type Body, checked, type ResourceType, tags } from './estate.js';
 
 const apiVersions = [KINDS.nodeType.apiVersion];
 const labels = z.record(z.string(), z.string()).optional();
+const GENERATED_SKU = { name: 'Standard_S0', tier: 'Standard' };
 const sku = z
-  .strictObject({ name: z.string().optional(), tier: z.string().optional(), capacity: z.int().min(1) })
+  .strictObject({
+    name: z.literal(GENERATED_SKU.name).optional(),
+    tier: z.literal(GENERATED_SKU.tier).optional(),
+    capacity: z.int().min(1),
+  })
   .optional();
 
 const secretGroup = z
@@ -47,6 +53,10 @@ const nodeType = z.looseObject({
   properties: z.looseObject({
     isPrimary: z.boolean(),
     vmInstanceCount: z.int().min(-1),
+    dataDiskLetter: z
+      .string()
+      .regex(/^[abe-z]$/i)
+      .optional(),
     capacities: labels,
     placementProperties: labels,
     vmSecrets: z
@@ -67,7 +77,7 @@ function countOf(body: Body): number {
   return Number(at(body, 'sku', 'capacity') ?? body.properties.vmInstanceCount);
 }
 
-/** `sku.capacity` overrides `vmInstanceCount`, which stays -1 where autoscale is in charge. */
+/** `sku.capacity` overrides `vmInstanceCount`. A count of -1 stays, though Azure may show the real one. */
 function withCount(body: Body, count: number, cluster: Body | undefined): Body {
   const basic = textAt(cluster, 'sku', 'name') === 'Basic';
   const [least, most] = [body.properties.isPrimary ? (basic ? 3 : 5) : 1, basic ? 100 : 1000];
@@ -76,7 +86,7 @@ function withCount(body: Body, count: number, cluster: Body | undefined): Body {
   const autoscaled = body.properties.vmInstanceCount === -1;
   return {
     ...body,
-    sku: autoscaled || body.sku ? { name: 'Standard_S0', tier: 'Standard', capacity: count } : undefined,
+    sku: autoscaled || body.sku ? { ...GENERATED_SKU, capacity: count } : undefined,
     properties: { ...body.properties, vmInstanceCount: autoscaled ? -1 : count },
   };
 }
@@ -95,7 +105,7 @@ function nodesMeant(body: Body, sent: unknown, name: string): number {
   return nodes.length || countOf(body);
 }
 
-function leavingCount(body: Body, sent: unknown, { name }: { name: string }): Body {
+function unchanged(body: Body, sent: unknown, { name }: { name: string }): Body {
   nodesMeant(body, sent, name);
   return body;
 }
@@ -122,7 +132,12 @@ export const NODE_TYPE: ResourceType = {
   patch: z.strictObject({ tags, sku }),
   fixed: ['isPrimary', 'dataDiskLetter'],
   takes: 2 * MINUTE,
-  monitors: { status: 'managedClusterOperationStatus', result: 'managedClusterOperationResults' },
+  monitors: {
+    status: 'managedClusterOperationStatus',
+    result: 'managedClusterOperationResults',
+    running: 'Created',
+  },
+  answersWithResource: { PUT: 202 },
   admit(body, parent) {
     const count = countOf(body);
     return withCount(body, count === -1 ? (body.properties.isPrimary ? 5 : 1) : count, parent);
@@ -145,8 +160,8 @@ export const NODE_TYPE: ResourceType = {
     return failing ? `The extension '${textAt(failing, 'name')}' reported a failure.` : undefined;
   },
   actions: {
-    restart: leavingCount,
-    reimage: leavingCount,
+    restart: unchanged,
+    reimage: unchanged,
     deleteNode: (body, sent, { name, parent }) =>
       withCount(body, countOf(body) - nodesMeant(body, sent, name), parent),
   },

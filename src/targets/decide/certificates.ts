@@ -5,10 +5,11 @@ import type { DeclaredCertificate } from '../../config/targets.js';
 import { formatDuration } from '../../core/duration.js';
 import type { Condition } from '../../core/journal.js';
 import { type InstalledSecret, phaseOf, type TargetInfo } from '../../core/ports/targets.js';
+import { sameName } from '../../core/text.js';
 import { parseSecretUrl } from '../../core/vault-address.js';
 import { vaultConditions } from '../../lifecycle/certificates/conditions.js';
 import { usableVersion } from '../../lifecycle/certificates/reading.js';
-import { nameOf, sameName } from '../kinds.js';
+import { nameOf } from '../kinds.js';
 import type { Plan, TargetState } from '../state.js';
 
 interface Rotation {

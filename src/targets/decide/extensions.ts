@@ -4,20 +4,13 @@ import type { TargetConfig } from '../../config/config.js';
 import type { DeclaredExtension } from '../../config/targets.js';
 import { digestOf } from '../../core/digest.js';
 import type { Condition } from '../../core/journal.js';
-import {
-  type Change,
-  type Extension,
-  phaseOf,
-  type TargetInfo,
-  type Vouched,
-} from '../../core/ports/targets.js';
-import { listSome } from '../../core/text.js';
-import { sameName } from '../kinds.js';
+import { type Extension, phaseOf, type TargetInfo } from '../../core/ports/targets.js';
+import { listSome, sameName } from '../../core/text.js';
 import type { ExtensionRollout, Plan, TargetState, Write } from '../state.js';
 
 const OUR_TAG = 'poolkeeper-';
 
-function named<Item extends { name: string }>(
+export function named<Item extends { name: string }>(
   items: readonly Item[] | undefined,
   name: string,
 ): Item | undefined {
@@ -108,28 +101,4 @@ export function planExtensions(config: TargetConfig, info: TargetInfo, state: Ta
     rollout: { revision, state: 'running', before, added },
   };
   return { write };
-}
-
-/** The protected settings of each extension that the node type will have after a write, and those that nobody vouches for. */
-export function vouchFor(
-  { change, rollout }: Write,
-  config: TargetConfig,
-  info: TargetInfo,
-  state: TargetState,
-): { vouched: Vouched[]; unvouched: string[] } {
-  const { put, remove }: Omit<Change & { kind: 'extensions' }, 'kind'> =
-    change.kind === 'extensions' ? change : { put: [], remove: [] };
-  const kept = (info.extensions ?? []).filter(
-    ({ name }) => !named(put, name) && !remove.some((gone) => sameName(gone, name)),
-  );
-  const result = { vouched: [] as Vouched[], unvouched: [] as string[] };
-  for (const { name } of [...kept, ...put]) {
-    const [declared, applied] = [named(config.vmExtensions, name), named(state.extensions, name)];
-    const advancing = rollout?.state === 'running' && named(put, name);
-    const word =
-      named(config.otherExtensions, name) ?? (advancing ? declared : (applied ?? declared))?.properties;
-    if (word) result.vouched.push({ name, protectedSettings: word.protectedSettings });
-    else result.unvouched.push(name);
-  }
-  return result;
 }

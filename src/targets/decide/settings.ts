@@ -1,8 +1,7 @@
 // Tags and the other settings that are kept as declared.
 import type { TargetConfig } from '../../config/config.js';
 import type { Labels, TargetInfo, TargetSettings } from '../../core/ports/targets.js';
-import { listSome } from '../../core/text.js';
-import { sameName } from '../kinds.js';
+import { listSome, sameName } from '../../core/text.js';
 import type { Plan } from '../state.js';
 
 const REASON = 'it differs from the config';

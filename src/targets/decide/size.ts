@@ -1,3 +1,4 @@
+// A target's size: what its policy wants, within the bounds, and the next step towards that.
 import type { Policy, TargetConfig } from '../../config/config.js';
 import type { ScaleSettings } from '../../config/scale.js';
 import { isoTime, MINUTE } from '../../core/clock.js';
@@ -33,7 +34,7 @@ interface Inputs {
   now: number;
 }
 
-export interface SizePlan extends Plan {
+interface SizePlan extends Plan {
   wanted: number;
   reason: string;
 }
@@ -77,11 +78,13 @@ function ceilingWithin(ceiling: Floor, { least, most }: TargetSize): Floor {
   return most && most.nodes < ceiling.nodes ? most : ceiling;
 }
 
-/** We cannot see what runs on the nodes, so they go a few at a time, and only after being spare for a while. */
+/**
+ * We cannot see what runs on the nodes, so they go a few at a time, and only after being spare for a while.
+ * No step ends above `max`, so the first one after `max` was lowered may be larger.
+ */
 function nextStep(
   config: TargetConfig,
-  present: number,
-  wanted: number,
+  { present, wanted, max }: { present: number; wanted: number; max: number },
   spareSince: number,
   now: number,
 ): { nodes: number; note: string } {
@@ -90,6 +93,7 @@ function nextStep(
   if (now < spareSince + coolDown)
     return { nodes: present, note: `; cooling down until ${isoTime(spareSince + coolDown)}` };
   const nodes = Math.max(wanted, present - step);
+  if (nodes > max) return { nodes: max, note: `; going to max, ${max}, in one step` };
   return { nodes, note: nodes > wanted ? `; giving up ${plural(step, 'node')} at a time` : '' };
 }
 
@@ -146,7 +150,7 @@ export function planSize(
   const conflict = boundsConflict(scale, size);
   const wanted = conflict.length > 0 ? present : want.nodes.dedicated;
   const spareSince = wanted < present && !state.unreadable ? (state.spareSince ?? now) : undefined;
-  const { nodes, note } = nextStep(config, present, wanted, spareSince ?? now, now);
+  const { nodes, note } = nextStep(config, { present, wanted, max: scale.max }, spareSince ?? now, now);
   const reason =
     conflict.length > 0
       ? `its max is below ${size.least.why}, so its size is left alone`
@@ -154,7 +158,11 @@ export function planSize(
   return {
     wanted,
     reason,
-    write: conflict.length > 0 ? undefined : resize(size, present, nodes, ceiling.nodes, reason),
+    // While it cools down above `max`, any write would have to repeat the present size.
+    write:
+      conflict.length > 0 || nodes > scale.max
+        ? undefined
+        : resize(size, present, nodes, ceiling.nodes, reason),
     conditions: [...conflict, ...backlog.conditions, ...want.conditions],
     remember: { samples, reservations, formula: memory, spareSince },
   };

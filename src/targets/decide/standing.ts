@@ -14,23 +14,29 @@ export function handsOff(config: TargetConfig, state: TargetState): string | und
   const pause = state.pause ?? state.fleetPause;
   if (config.mode === 'observe') return 'it is in observe mode';
   if (pause) return `it was paused by ${pause.by}`;
-  return isAutoscaled(state) && !state.adopted ? 'Azure autoscale is in charge of it' : undefined;
+  if (!isAutoscaled(state) || state.adopted) return undefined;
+  return `Azure autoscale ${state.seen?.info.autoscaleUnknown ? 'may be' : 'is'} in charge of it`;
 }
 
-export function standingConditions({ name }: TargetConfig, state: TargetState): Condition[] {
+function autoscaleCondition({ name }: TargetConfig, { adopted, seen }: TargetState): Condition {
+  if (adopted)
+    return { code: 'Adopted', message: 'Keep its Azure autoscale setting off, or both will size it.' };
+  const adopt = `poolkeeper target adopt ${name}`;
+  const why = seen?.info.autoscaleUnknown;
+  if (why) {
+    const message = `Azure autoscale may be in charge of it, so it is left alone. Grant the right that "poolkeeper doctor" names or, if it has no autoscale setting, run "${adopt}". ${why}`;
+    return { code: 'AutoscaleUnknown', message, needsPerson: true };
+  }
+  const message = `Azure autoscale is in charge of it, so it is left alone. Turn its autoscale setting off and, if this condition stays, run: ${adopt}`;
+  return { code: 'NativeAutoscale', message };
+}
+
+export function standingConditions(config: TargetConfig, state: TargetState): Condition[] {
   const pause = state.pause ?? state.fleetPause;
-  const conditions = pause ? [{ code: 'Paused', message: `It was paused by ${pause.by}.` }] : [];
-  if (!isAutoscaled(state)) return conditions;
-  const autoscale = state.adopted
-    ? {
-        code: 'Adopted',
-        message: 'Its vmInstanceCount is -1. Keep its Azure autoscale setting off, or both will size it.',
-      }
-    : {
-        code: 'NativeAutoscale',
-        message: `Azure autoscale is in charge of it, so it is left alone. Turn its autoscale setting off, then run: poolkeeper target adopt ${name}`,
-      };
-  return [...conditions, autoscale];
+  return [
+    ...(pause ? [{ code: 'Paused', message: `It was paused by ${pause.by}.` }] : []),
+    ...(isAutoscaled(state) ? [autoscaleCondition(config, state)] : []),
+  ];
 }
 
 /** Asked when an admin calls, and again just before the request is sent. */

@@ -2,8 +2,9 @@
 import type { TargetConfig } from '../../config/config.js';
 import type { Condition } from '../../core/journal.js';
 import { type ClusterSupport, type Labels, phaseOf, type TargetInfo } from '../../core/ports/targets.js';
+import { sameName } from '../../core/text.js';
 import { warningOf } from '../../lifecycle/deadline.js';
-import { KINDS, sameName } from '../kinds.js';
+import { KINDS } from '../kinds.js';
 
 const WARN_DAYS_AHEAD = [90, 30, 7];
 

@@ -1,0 +1,53 @@
+// Azure hides extensions' protected settings, so a write of a whole node type must bring them from the config.
+import type { TargetConfig } from '../../config/config.js';
+import type { Condition } from '../../core/journal.js';
+import type { Change, TargetInfo, Vouched } from '../../core/ports/targets.js';
+import { listSome, sameName } from '../../core/text.js';
+import { KINDS } from '../kinds.js';
+import type { TargetState, Write } from '../state.js';
+import { named } from './extensions.js';
+
+/** The protected settings of each extension that the node type will have after a write, and those that nobody vouches for. */
+function vouchFor(
+  { change, rollout }: Write,
+  config: TargetConfig,
+  info: TargetInfo,
+  state: TargetState,
+): { vouched: Vouched[]; unvouched: string[] } {
+  const { put, remove }: Omit<Change & { kind: 'extensions' }, 'kind'> =
+    change.kind === 'extensions' ? change : { put: [], remove: [] };
+  const kept = (info.extensions ?? []).filter(
+    ({ name }) => !named(put, name) && !remove.some((gone) => sameName(gone, name)),
+  );
+  const result = { vouched: [] as Vouched[], unvouched: [] as string[] };
+  for (const { name } of [...kept, ...put]) {
+    const [declared, applied] = [named(config.vmExtensions, name), named(state.extensions, name)];
+    const advancing = rollout?.state === 'running' && named(put, name);
+    const source =
+      named(config.otherExtensions, name) ?? (advancing ? declared : (applied ?? declared))?.properties;
+    if (source) result.vouched.push({ name, protectedSettings: source.protectedSettings });
+    else result.unvouched.push(name);
+  }
+  return result;
+}
+
+/** A write of the whole resource is held back unless every extension's protected settings can go with it. */
+export function withProtectedSettings(
+  writes: readonly Write[],
+  config: TargetConfig,
+  info: TargetInfo,
+  state: TargetState,
+): { safe: Write[]; conditions: Condition[] } {
+  const safe: Write[] = [];
+  const conditions: Condition[] = [];
+  for (const write of writes) {
+    const { kind } = write.change;
+    const { vouched, unvouched = [] } = KINDS[config.kind].rewrites?.includes(kind)
+      ? vouchFor(write, config, info, state)
+      : {};
+    const message = `poolkeeper will not ${write.summary}: Azure takes only the whole node type, and hides any protectedSettings of ${listSome(unvouched, 10)}, which could be lost. List each under otherExtensions, with its protectedSettings if it has any.`;
+    if (unvouched.length === 0) safe.push({ ...write, vouched });
+    else conditions.push({ code: 'ProtectedSettingsUnknown', message, needsPerson: true, about: kind });
+  }
+  return { safe, conditions };
+}

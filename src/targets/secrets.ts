@@ -1,0 +1,51 @@
+// Keeps what a node type's extensions hold in confidence out of the journal and the stored state.
+import type { TargetConfig } from '../config/config.js';
+import { withoutSecrets as withoutLiterals } from '../config/definition/literal-secrets.js';
+import { AzureError } from '../core/errors.js';
+import type { TargetInfo } from '../core/ports/targets.js';
+import type { VaultsPort } from '../core/ports/vaults.js';
+import { attempt } from '../core/reading.js';
+import { sameName } from '../core/text.js';
+import { withoutSecretParts } from '../definitions/secrets.js';
+import { referencesIn } from '../lifecycle/rollout/secrets.js';
+import { readSecret } from '../reconcile/act/patch-pool.js';
+import type { TargetState, Write } from './state.js';
+
+const MAX_REASON_LENGTH = 700;
+
+/**
+ * Why Azure says that an operation failed, fit to store. A failing extension quotes its settings, and new
+ * nodes run every extension, so any operation may. The secrets are read again, only to be blanked.
+ */
+export async function storableReason(
+  reason: string,
+  vaults: VaultsPort,
+  { config, state, write }: { config: TargetConfig; state: TargetState; write: Write },
+): Promise<string> {
+  const declared = [...(config.vmExtensions ?? []), ...(state.extensions ?? [])];
+  const references = new Set(
+    referencesIn([
+      declared.map(({ properties }) => properties.protectedSettings),
+      config.otherExtensions,
+      write.vouched,
+    ]),
+  );
+  const secrets = await attempt(() => Promise.all([...references].map((url) => readSecret({ vaults }, url))));
+  if (!secrets.known)
+    return "Azure's reason is in the activity log. It may quote protected settings, which could not be read to blank them";
+  return withoutLiterals(withoutSecretParts(reason, secrets.value), 'REDACTED').slice(0, MAX_REASON_LENGTH);
+}
+
+/** A refused write's error, which may quote a password in the extensions' public settings. */
+export function storableRefusal(error: AzureError): AzureError {
+  return new AzureError(error.kind, withoutLiterals(error.message, 'REDACTED'), error);
+}
+
+/** Of an extension that is someone else's, only the name is needed. Its public settings may hold a key. */
+export function storableInfo(info: TargetInfo, config: TargetConfig, state: TargetState): TargetInfo {
+  const ours = [...(config.vmExtensions ?? []), ...(state.extensions ?? [])];
+  const extensions = info.extensions?.map((extension) =>
+    ours.some(({ name }) => sameName(name, extension.name)) ? extension : { ...extension, properties: {} },
+  );
+  return { ...info, extensions };
+}
