@@ -11,8 +11,10 @@ import { z } from 'zod';
 import { MINUTE } from '../core/clock.js';
 import { AzureError, isFailure } from '../core/errors.js';
 import type { DeploymentsPort, DeploymentState, Publication } from '../core/ports/deployments.js';
+import { armList } from './arm-list.js';
 import { clientOptions } from './client-options.js';
 import type { AzureContext } from './context.js';
+import { azureDiscovery } from './discovery.js';
 import { callAzure, checkedReply, refusalOf } from './failure.js';
 
 const RESOURCES = 'api-version=2024-03-01';
@@ -40,11 +42,15 @@ const deployment = z.object({
 const group = z.object({ location: z.string(), tags: z.record(z.string(), z.string()).nullish() });
 const site = z.object({ properties: z.object({ enabledHostNames: z.array(z.string()) }) });
 const settings = z.object({ properties: z.record(z.string(), z.string()) });
+const systemTopic = z
+  .object({ name: z.string(), properties: z.object({ source: z.string() }) })
+  .transform(({ name, properties }) => ({ name, source: properties.source }));
 const publication = z.object({ status: z.number(), status_text: z.string().nullish() });
 
-/** The deployment service's numbers. 0 to 2 are the steps on the way. */
-const PUBLISHED = 4;
+/** The publishing service's statuses: pending, building and deploying. */
 const UNDER_WAY = [0, 1, 2];
+/** Success and partial success. Whether the app works shows when it is given its config. */
+const PUBLISHED = [4, 6];
 
 /** The outer errors of nested deployments say only that something inside them failed. */
 function causesOf({ code, message, details }: z.output<typeof failure>): string[] {
@@ -85,6 +91,7 @@ interface Sending {
 
 export function azureDeployments(context: AzureContext): DeploymentsPort {
   const { credential, cloud } = context;
+  const [list, discovery] = [armList(context), azureDiscovery(context)];
   const options = clientOptions(context);
   const plain = createPipelineFromOptions({ ...options, redirectOptions: { maxRetries: 0 } });
   const signed = plain.clone();
@@ -105,17 +112,6 @@ export function azureDeployments(context: AzureContext): DeploymentsPort {
     return checkedReply(schema, await send(what, cloud.armUrl + path, sending), what);
   }
 
-  async function list<T>(item: z.ZodType<T>, what: string, path: string): Promise<T[]> {
-    const page = z.object({ value: z.array(item), nextLink: z.string().nullish() });
-    const items: T[] = [];
-    for (let url: string | null | undefined = cloud.armUrl + path; url;) {
-      const { value, nextLink }: z.output<typeof page> = checkedReply(page, await send(what, url), what);
-      items.push(...value);
-      url = nextLink;
-    }
-    return items;
-  }
-
   async function publishingOrigin(siteId: string): Promise<string> {
     const { properties } = await read(site, 'read the Function App', `${siteId}?${WEB}`);
     const host = properties.enabledHostNames.find((name) => name.includes('.scm.'));
@@ -124,25 +120,14 @@ export function azureDeployments(context: AzureContext): DeploymentsPort {
   }
 
   return {
-    subscriptions: () =>
-      list(
-        z.object({ subscriptionId: z.string() }).transform(({ subscriptionId }) => subscriptionId),
-        'list your subscriptions',
-        '/subscriptions?api-version=2022-12-01',
-      ),
-    resourceIds: (subscription, type) =>
-      list(
-        z.object({ id: z.string() }).transform(({ id }) => id),
-        `list the ${type} of subscription ${subscription}`,
-        `/subscriptions/${subscription}/resources?$filter=${encodeURIComponent(`resourceType eq '${type}'`)}&${RESOURCES}`,
-      ),
+    subscriptions: async () => (await discovery.subscriptions()).map(({ id }) => id),
+    resourceIds: async (subscription, type) =>
+      (await discovery.resources(subscription, type)).map(({ id }) => id),
     systemTopics: (subscription) =>
       list(
-        z
-          .object({ name: z.string(), properties: z.object({ source: z.string() }) })
-          .transform(({ name, properties }) => ({ name, source: properties.source })),
         `list the Event Grid topics of subscription ${subscription}`,
         `/subscriptions/${subscription}/providers/Microsoft.EventGrid/systemTopics?api-version=2022-06-15`,
+        systemTopic,
       ),
     async group(id) {
       const found = await unlessMissing(read(group, `read ${id}`, `${id}?${RESOURCES}`));
@@ -177,7 +162,7 @@ export function azureDeployments(context: AzureContext): DeploymentsPort {
         if (found === undefined) return { state: 'running' };
         const { status, status_text: text } = checkedReply(publication, found, asking);
         if (UNDER_WAY.includes(status)) return { state: 'running' };
-        if (status === PUBLISHED) return { state: 'succeeded' };
+        if (PUBLISHED.includes(status)) return { state: 'succeeded' };
         return { state: 'failed', cause: text || `status ${status}` };
       };
     },

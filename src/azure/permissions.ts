@@ -23,10 +23,17 @@ type Role = z.output<typeof role>;
 /** An Owner's `*` stops short of these. Batch, by contrast, takes either kind of grant for its jobs. */
 const DATA_ONLY = /^Microsoft\.KeyVault\/vaults\/(secrets|certificates)\//i;
 
-function matchesAny(list: readonly string[], action: string): boolean {
-  return list.some((pattern) =>
-    new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`, 'i').test(action),
+/** A `*` between two slashes may also stand for no segment, as it does in Managed Identity Operator. */
+export function matchesAction(pattern: string, action: string): boolean {
+  const escaped = pattern.replace(/[^\w*/]/g, '\\$&');
+  const source = escaped.replace(/\/\*+(?=\/)|\*+/g, (wildcard) =>
+    wildcard.startsWith('/') ? '(?:/.*)?' : '.*',
   );
+  return new RegExp(`^${source}$`, 'i').test(action);
+}
+
+function matchesAny(list: readonly string[], action: string): boolean {
+  return list.some((pattern) => matchesAction(pattern, action));
 }
 
 /** A role's exceptions take nothing from what another role allows. */

@@ -168,6 +168,13 @@ describe('trouble', () => {
     expect(azure.site).toMatchObject({ uploads: 3, published: true });
   });
 
+  it('is not made of a partial success in publishing', async () => {
+    const azure = await steps();
+    azure.site.success = 6;
+    await azure.run(render);
+    expect(azure.site.uploads).toBe(1);
+  });
+
   it('is reported with its cause where publishing never works', async () => {
     const azure = await steps();
     azure.site.failingUploads = Infinity;

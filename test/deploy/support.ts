@@ -25,7 +25,7 @@ export async function startAzure(others: object[] = []) {
   const providers = [deploymentsProvider(estate), { routes: [], resources: () => existing }];
   const armUrl = await wire.serveArm(armApp(wire.gate, [subscriptionsProvider(providers), ...providers]));
   const rig = new Rig();
-  const site = { uploads: 0, failingUploads: 0, published: false, starting: 1 };
+  const site = { uploads: 0, failingUploads: 0, published: false, success: 4, starting: 1 };
   const outcomes = new Map<string, number[]>();
   const adminKey = () => appSettingsOf(estate.all('Microsoft.Web/sites')[0]).POOLKEEPER_ADMIN_KEY;
   const refusal = (status: number) => new Response(null, { status });
@@ -36,7 +36,7 @@ export async function startAzure(others: object[] = []) {
     const steps = outcomes.get(pathname);
     if (steps) {
       const status = steps.length > 1 ? steps.shift() : steps[0];
-      site.published ||= status === 4;
+      site.published ||= status === site.success;
       return Response.json({ status, status_text: status === 3 ? 'InaccessibleStorageException' : '' });
     }
     // Flex Consumption has no /api/zipdeploy.
@@ -45,7 +45,7 @@ export async function startAzure(others: object[] = []) {
     const files = unzipSync(new Uint8Array(await request.arrayBuffer()));
     const works = site.uploads++ >= site.failingUploads && 'host.json' in files;
     const id = randomUUID();
-    outcomes.set(`/api/deployments/${id}`, [1, works ? 4 : 3]);
+    outcomes.set(`/api/deployments/${id}`, [1, works ? site.success : 3]);
     return Response.json(id, { status: 202 });
   }
 

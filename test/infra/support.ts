@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { matchesAction } from '../../src/azure/permissions.js';
 import { ROLES, TEMPLATE, wrapped } from '../../src/deploy/template.js';
 import { assignedOn, Estate, type Resource } from '../../src/sandbox/arm/deployments/estate.js';
 import { TemplateRun } from '../../src/sandbox/arm/deployments/run.js';
@@ -46,12 +47,11 @@ export function rolesOf(estate: Estate, principalId?: string) {
 
 /** Anywhere, unless a scope is given. */
 export function allows(roles: ReturnType<typeof rolesOf>, action: string, scope?: string) {
-  const matches = (pattern: string) => new RegExp(`^${pattern.replaceAll('*', '.*')}$`, 'i').test(action);
   return roles.some(
     (role) =>
       (scope === undefined || `${scope.toLowerCase()}/`.startsWith(`${role.scope}/`)) &&
       // Reader has no data actions.
       !(role.role === 'Reader' && /\/(jobs|secrets|certificates)\//.test(action)) &&
-      role.actions.some(matches),
+      role.actions.some((pattern) => matchesAction(pattern, action)),
   );
 }

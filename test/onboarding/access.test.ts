@@ -45,7 +45,8 @@ describe('reaching Azure', () => {
   it("reads roles as Azure does: one role's exception takes nothing from another, and * is no data right", async () => {
     const { tls } = await sharedParts();
     const value = [
-      { actions: ['*'], notActions: ['Microsoft.Batch/*'] },
+      { actions: ['*'], notActions: ['Microsoft.Batch/*', 'Microsoft.ManagedIdentity/*'] },
+      { actions: ['Microsoft.ManagedIdentity/userAssignedIdentities/*/assign/action'] },
       { actions: ['microsoft.batch/batchAccounts/pools/*'], dataActions: null },
     ];
     const arm = await serve({ fetch: () => Response.json({ value }) }, { tls });
@@ -56,8 +57,10 @@ describe('reaching Azure', () => {
       'Batch/batchAccounts/pools/write',
       'Batch/batchAccounts/jobs/write',
       'KeyVault/vaults/secrets/getSecret/action',
+      'ManagedIdentity/userAssignedIdentities/assign/action',
+      'ManagedIdentity/userAssignedIdentities/write',
     ];
     const allowed = actions.map((action) => permissions.allows(`Microsoft.${action}`, '/subscriptions/s'));
-    expect(await Promise.all(allowed)).toEqual([true, false, false]);
+    expect(await Promise.all(allowed)).toEqual([true, false, false, true, false]);
   });
 });

@@ -8,7 +8,7 @@ import { startStandIns } from '../../src/sandbox/stand-ins.js';
 import { scratchFile } from '../support/cli.js';
 import { sharedParts } from '../support/sandbox.js';
 
-export const textOf = (config) =>
+const textOf = (config) =>
   stringify({ version: 1, accounts: { main: { id: SANDBOX_ACCOUNT_ID } }, ...config });
 export const configOf = (config) => requireConfig(textOf(config), 'config');
 
