@@ -24,7 +24,7 @@ export interface Finding {
   model: string;
 }
 
-export interface Setting {
+interface Setting {
   context: AzureContext;
   batchUrl: string;
   vmSize: string;

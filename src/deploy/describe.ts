@@ -1,3 +1,4 @@
+// A planned deployment in words, for the question that `deploy` asks before it acts.
 import { plural, printable } from '../core/text.js';
 import { partsOf } from './finder.js';
 import type { Grant } from './grants.js';

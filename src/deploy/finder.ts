@@ -1,5 +1,6 @@
 import { InputError } from '../core/errors.js';
 import type { DeploymentsPort } from '../core/ports/deployments.js';
+import { sameName } from '../core/text.js';
 
 /** By the second label of a host name, in every cloud. */
 const TYPES = new Map([
@@ -11,10 +12,6 @@ const TYPES = new Map([
 export function partsOf(id: string): { subscription: string; group: string; name: string } {
   const parts = id.split('/');
   return { subscription: parts[2] ?? '', group: parts[4] ?? '', name: parts.at(-1) ?? '' };
-}
-
-export function sameText(a: string, b: string): boolean {
-  return a.toLowerCase() === b.toLowerCase();
 }
 
 /** Finds resources that a config names by host alone, since a role is assigned on an id. */
@@ -40,7 +37,7 @@ export class Finder {
     if (!type) throw new InputError(`${host} is not a vault, a namespace or a Storage account's queues.`);
     const others = await this.once('subscriptions', () => this.azure.subscriptions());
     for (const subscription of this.home === undefined ? others : [this.home, ...others]) {
-      const id = (await this.idsOf(subscription, type)).find((one) => sameText(partsOf(one).name, name));
+      const id = (await this.idsOf(subscription, type)).find((one) => sameName(partsOf(one).name, name));
       if (id) return id;
     }
     throw new InputError(

@@ -1,9 +1,10 @@
 // From the rights that a config needs to the fewest and smallest roles that hold them.
 import type { Config } from '../config/config.js';
 import { InputError } from '../core/errors.js';
+import { sameName } from '../core/text.js';
 import { rightsNeeded } from '../onboarding/rights.js';
 import { pathWithin, type Right } from '../onboarding/roles.js';
-import { type Finder, sameText } from './finder.js';
+import { type Finder } from './finder.js';
 import { ROLES } from './template.js';
 
 export interface Grant {
@@ -37,6 +38,6 @@ export async function grantsFor(config: Config, finder: Finder): Promise<Grant[]
   const distinct = [...new Map(all.map((one) => [`${one.scope} ${one.role}`.toLowerCase(), one])).values()];
   return distinct.filter(
     ({ scope, role }) =>
-      !distinct.some((other) => other.role === CONTAINED_IN.get(role) && sameText(other.scope, scope)),
+      !distinct.some((other) => other.role === CONTAINED_IN.get(role) && sameName(other.scope, scope)),
   );
 }

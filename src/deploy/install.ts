@@ -10,15 +10,15 @@ import { TEMPLATE, wrapped } from './template.js';
 const KEY_SETTING: SettingName = 'POOLKEEPER_ADMIN_KEY';
 const FIRST_WAIT = SECOND / 4;
 const LONGEST_WAIT = 15 * SECOND;
-const PASSING: FailureKind[] = ['throttled', 'unavailable'];
+const TRANSIENT: FailureKind[] = ['throttled', 'unavailable'];
 
-export interface Tools {
+interface Tools {
   azure: DeploymentsPort;
   wait(ms: number): Promise<void>;
   progress(text: string): void;
 }
 
-export interface Payload {
+interface Payload {
   zip: Uint8Array;
   configText: string;
   adminKey: string;
@@ -37,10 +37,10 @@ export async function adminKeyFor(plan: Plan, azure: DeploymentsPort, rotate = f
   return settings[KEY_SETTING] || randomBytes(32).toString('base64url');
 }
 
-/** Asks until there is an answer. Failures of the `passing` kinds count as "not yet". */
+/** Asks until there is an answer. Failures of the `transient` kinds count as "not yet". */
 async function until<T>(
   { wait }: Tools,
-  { limit, passing, what }: { limit: number; passing: FailureKind[]; what: string },
+  { limit, transient, what }: { limit: number; transient: FailureKind[]; what: string },
   ask: () => Promise<T | undefined>,
 ): Promise<T> {
   let cause = '';
@@ -50,7 +50,7 @@ async function until<T>(
       const answer = await ask();
       if (answer !== undefined) return answer;
     } catch (error) {
-      if (!isFailure(error, ...passing)) throw error;
+      if (!isFailure(error, ...transient)) throw error;
       cause = ` ${error.message}`;
       length = Math.max(pause, error.retryAfterMs ?? 0);
     }
@@ -72,8 +72,8 @@ async function deployTemplate(plan: Plan, adminKey: string, tools: Tools): Promi
     template: TEMPLATE,
     parameters: wrapped({ ...plan.parameters, adminKey }),
   });
-  const patience = { limit: 60 * MINUTE, passing: PASSING, what: 'The deployment did not end' };
-  const ended = await until(tools, patience, async () => {
+  const waiting = { limit: 60 * MINUTE, transient: TRANSIENT, what: 'The deployment did not end' };
+  const ended = await until(tools, waiting, async () => {
     const deployment = await azure.deployment(plan.deploymentId);
     return deployment?.state === 'running' ? undefined : deployment;
   });
@@ -86,7 +86,7 @@ async function deployTemplate(plan: Plan, adminKey: string, tools: Tools): Promi
 async function publish(siteId: string, zip: Uint8Array, tools: Tools): Promise<void> {
   const what = 'The app was not published';
   let following: Awaited<ReturnType<DeploymentsPort['publish']>> | undefined;
-  await until(tools, { limit: 15 * MINUTE, passing: [...PASSING, 'conflict'], what }, async () => {
+  await until(tools, { limit: 15 * MINUTE, transient: [...TRANSIENT, 'conflict'], what }, async () => {
     following ??= await tools.azure.publish(siteId, zip);
     const publication = await following();
     if (publication.state !== 'failed') return publication.state === 'succeeded' || undefined;
@@ -97,8 +97,8 @@ async function publish(siteId: string, zip: Uint8Array, tools: Tools): Promise<v
 
 /** A starting app has no routes yet, and a restarting one may still hold the old key. */
 async function storeConfig(url: string, { adminKey, configText }: Payload, tools: Tools): Promise<void> {
-  const passing: FailureKind[] = [...PASSING, 'notFound', 'denied', 'changed'];
-  await until(tools, { limit: 10 * MINUTE, passing, what: 'The app did not take the config' }, async () => {
+  const transient: FailureKind[] = [...TRANSIENT, 'notFound', 'denied', 'changed'];
+  await until(tools, { limit: 10 * MINUTE, transient, what: 'The app did not take the config' }, async () => {
     await tools.azure.storeConfig(url, adminKey, configText);
     return true;
   });

@@ -2,12 +2,13 @@
 import type { AccountConfig, Config } from '../config/config.js';
 import { InputError } from '../core/errors.js';
 import type { DeploymentsPort } from '../core/ports/deployments.js';
+import { sameName } from '../core/text.js';
 import { rightsNeeded } from '../onboarding/rights.js';
-import { Finder, partsOf, sameText } from './finder.js';
+import { Finder, partsOf } from './finder.js';
 import { type Grant, grantsFor } from './grants.js';
 import { DERIVED, type Options, parseOptions } from './options.js';
 
-export interface Wishes {
+interface DeployRequest {
   config: Config;
   name: string;
   subscription?: string;
@@ -42,7 +43,10 @@ export interface Plan {
   warnings: string[];
 }
 
-async function chooseSubscription({ config, subscription }: Wishes, azure: DeploymentsPort): Promise<string> {
+async function chooseSubscription(
+  { config, subscription }: DeployRequest,
+  azure: DeploymentsPort,
+): Promise<string> {
   if (subscription) return subscription;
   const named = [...config.accounts.values()].map(({ id }) => partsOf(id).subscription.toLowerCase());
   const [only, ...others] = new Set(named.length > 0 ? named : await azure.subscriptions());
@@ -66,7 +70,7 @@ async function missingAccounts(config: Config, finder: Finder): Promise<NewAccou
   const missing: NewAccount[] = [];
   for (const account of config.accounts.values()) {
     const ids = await finder.idsOf(partsOf(account.id).subscription, 'Microsoft.Batch/batchAccounts');
-    if (!ids.some((id) => sameText(id, account.id))) missing.push(newAccount(account));
+    if (!ids.some((id) => sameName(id, account.id))) missing.push(newAccount(account));
   }
   return missing;
 }
@@ -74,7 +78,7 @@ async function missingAccounts(config: Config, finder: Finder): Promise<NewAccou
 async function requireGroups(accounts: NewAccount[], own: string, azure: DeploymentsPort): Promise<void> {
   for (const { id } of accounts) {
     const group = id.split('/').slice(0, 5).join('/');
-    if (sameText(group, own) || (await azure.group(group))) continue;
+    if (sameName(group, own) || (await azure.group(group))) continue;
     throw new InputError(`The resource group of the new account ${id} does not exist. Create it first.`);
   }
 }
@@ -91,8 +95,8 @@ async function vaultEvents(
   const [vaultIds, warnings]: [string[], string[]] = [[], []];
   for (const id of new Set(await Promise.all(scopes))) {
     const { subscription, name } = partsOf(id);
-    const topic = (await azure.systemTopics(subscription)).find(({ source }) => sameText(source, id));
-    if (!topic || sameText(topic.name, `poolkeeper-${name}`)) vaultIds.push(id);
+    const topic = (await azure.systemTopics(subscription)).find(({ source }) => sameName(source, id));
+    if (!topic || sameName(topic.name, `poolkeeper-${name}`)) vaultIds.push(id);
     else
       warnings.push(
         `Vault ${name} has the Event Grid topic ${topic.name} already, so its renewals will be found by polling alone.`,
@@ -114,33 +118,34 @@ function observingWarnings(grants: Grant[], earlier: Record<string, unknown>): s
   return warnings;
 }
 
-export async function planDeployment(wishes: Wishes, azure: DeploymentsPort): Promise<Plan> {
-  const { config, name } = wishes;
-  const subscription = await chooseSubscription(wishes, azure);
+export async function planDeployment(request: DeployRequest, azure: DeploymentsPort): Promise<Plan> {
+  const { config, name } = request;
+  const subscription = await chooseSubscription(request, azure);
   const deploymentId = `/subscriptions/${subscription}/providers/Microsoft.Resources/deployments/poolkeeper-${name}`;
   const last = await azure.deployment(deploymentId);
   if (last?.state === 'running')
     throw new InputError(`A deployment of ${name} is still running in Azure. Try again when it has ended.`);
   const earlier = last?.parameters ?? {};
   const kept = Object.entries(earlier).filter(([key]) => !DERIVED.includes(key));
-  const options = { ...parseOptions(Object.fromEntries(kept), 'The last deployment'), ...wishes.options };
+  const options = { ...parseOptions(Object.fromEntries(kept), 'The last deployment'), ...request.options };
   if (options.privateApi && !options.privateNetworking)
     throw new InputError('privateApi needs privateNetworking: add --private-networking.');
 
   const resourceGroupName = options.resourceGroupName ?? `rg-${name}`;
   const groupId = `/subscriptions/${subscription}/resourceGroups/${resourceGroupName}`;
   const group = await azure.group(groupId);
-  const location = wishes.options.location ?? group?.location ?? options.location;
+  const location = request.options.location ?? group?.location ?? options.location;
   if (!location) throw new InputError('Name a region with --location, such as westeurope.');
-  if (group && !sameText(group.location, location)) {
+  if (group && !sameName(group.location, location)) {
     throw new InputError(
       `Resource group ${resourceGroupName} is in ${group.location}. Leave out --location, or name another --resource-group.`,
     );
   }
 
   const finder = new Finder(azure, subscription);
+  // The template ends the name in 8 characters of a hash.
   const siteId = (await finder.idsOf(subscription, 'Microsoft.Web/sites')).find((id) =>
-    sameText(id.slice(0, -8), `${groupId}/providers/Microsoft.Web/sites/func-${name}-`),
+    sameName(id.slice(0, -8), `${groupId}/providers/Microsoft.Web/sites/func-${name}-`),
   );
   const newBatchAccounts = await missingAccounts(config, finder);
   await requireGroups(newBatchAccounts, groupId, azure);

@@ -4,7 +4,7 @@ import roles from '../../infra/roles.json' with { type: 'json' };
 
 export const TEMPLATE: { parameters: object } = compiled;
 
-export interface RoleEntry {
+interface RoleEntry {
   /** Of a built-in role. */
   id?: string;
   /** Of a role that the template defines. */
@@ -16,9 +16,7 @@ export interface RoleEntry {
 
 export const ROLES: ReadonlyMap<string, RoleEntry> = new Map(Object.entries(roles));
 
-export type Parameters = Record<string, unknown>;
-
 /** As Resource Manager and parameter files hold them. */
-export function wrapped(parameters: Parameters): Record<string, { value: unknown }> {
+export function wrapped(parameters: Record<string, unknown>): Record<string, { value: unknown }> {
   return Object.fromEntries(Object.entries(parameters).map(([name, value]) => [name, { value }]));
 }

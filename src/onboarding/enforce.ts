@@ -8,6 +8,7 @@ import type { Remote } from '../cli/remote/client.js';
 import { type Config, entriesOf, type PoolConfig } from '../config/config.js';
 import { requireConfig } from '../config/load.js';
 import { InputError, messageOf } from '../core/errors.js';
+import { sameName } from '../core/text.js';
 
 interface PoolName {
   pool: string;
@@ -17,7 +18,7 @@ interface PoolName {
 function entryOf(config: Config, { pool, account }: PoolName, file: string): PoolConfig {
   const [entry, other] = accountsNamed(config, account)
     .flatMap(({ pools }) => [...pools.values()])
-    .filter(({ id, name }) => [id, name].some((text) => text.toLowerCase() === pool.toLowerCase()));
+    .filter(({ id, name }) => sameName(id, pool) || sameName(name, pool));
   if (other) throw new InputError(`${file} has "${pool}" in several accounts. Say which with --account.`);
   if (entry) return entry;
   throw new InputError(

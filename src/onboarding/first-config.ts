@@ -59,11 +59,11 @@ function scaleOf(pool: PoolInfo, account: SurveyedAccount, remark: Remark): Fiel
 }
 
 /** Gives each name once, in any letter case; a repeat gets a number. */
-function namer(): (wish: string) => string {
+function namer(): (preferred: string) => string {
   const taken = new Set<string>();
-  return (wish) => {
-    let name = wish;
-    for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${wish}.${number}`;
+  return (preferred) => {
+    let name = preferred;
+    for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${preferred}.${number}`;
     taken.add(name.toLowerCase());
     return name;
   };

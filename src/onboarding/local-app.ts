@@ -19,7 +19,7 @@ import { serve, type ServeOptions } from '../sandbox/serve.js';
 import { ConfigStore } from '../store/config-store.js';
 import { newKey, openStateFolder } from './state-folder.js';
 
-export interface LocalAppOptions {
+interface LocalAppOptions {
   access: AzureAccess;
   cloud: CloudName;
   /** A folder for embedded Azurite, or a storage account by its name or its blob service's URL. */
@@ -33,7 +33,7 @@ export interface LocalAppOptions {
   onJournal(entry: JournalEntry): void;
 }
 
-export interface LocalApp {
+interface LocalApp {
   url: string;
   adminKey: string;
   /** Lets a pass that is running finish. */

@@ -5,7 +5,7 @@ import { type AccountConfig, configOfPool, entriesOf } from '../config/config.js
 import type { PoolInfo } from '../core/batch.js';
 import { InputError, isFailure, messageOf } from '../core/errors.js';
 import type { BatchPort } from '../core/ports/batch.js';
-import { listSome, nearest } from '../core/text.js';
+import { listSome, nearest, sameName } from '../core/text.js';
 import { paceCalls } from '../reconcile/batch-calls.js';
 import type { SurveyPorts } from './survey.js';
 
@@ -54,20 +54,17 @@ function stepFor({ place, batch, info: { id, metadata } }: Candidate): ReleaseSt
         : result('unmanaged', `poolkeeper has no mark on it; ${sizing}`);
     } catch (error) {
       if (isFailure(error, 'notFound')) return result('unmanaged', 'the pool has been deleted');
-      const passing = isFailure(error, 'unavailable', 'throttled', 'changed', 'conflict');
-      return result(passing ? 'waiting' : 'failed', messageOf(error));
+      const transient = isFailure(error, 'unavailable', 'throttled', 'changed', 'conflict');
+      return result(transient ? 'waiting' : 'failed', messageOf(error));
     }
   };
 }
 
 function named(name: string, candidates: readonly Candidate[]): Candidate {
-  const isCalled = (id: string): boolean => id.toLowerCase() === name.toLowerCase();
   const hasKey = ({ place, info }: Candidate): boolean =>
     'pools' in place &&
-    entriesOf(place).some(
-      (entry) => isCalled(entry.name) && entry.id.toLowerCase() === info.id.toLowerCase(),
-    );
-  const byId = candidates.filter(({ info }) => isCalled(info.id));
+    entriesOf(place).some((entry) => sameName(entry.name, name) && sameName(entry.id, info.id));
+  const byId = candidates.filter(({ info }) => sameName(info.id, name));
   const [only, ...others] = byId.length > 0 ? byId : candidates.filter(hasKey);
   if (only && others.length === 0) return only;
   if (only) {

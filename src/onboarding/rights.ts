@@ -6,20 +6,15 @@ import type { VaultObject } from '../core/ports/vaults.js';
 import { listSome } from '../core/text.js';
 import { parseSecretUrl } from '../core/vault-address.js';
 import { referencesIn } from '../lifecycle/rollout/secrets.js';
+import { subscriptionScopeOf } from '../targets/kinds.js';
 import { linkRights } from './link-rights.js';
 import type { Right, Role } from './roles.js';
 import { targetRights } from './target-rights.js';
 
-export type { Right };
-
 const BATCH = 'Microsoft.Batch/batchAccounts';
 
-function named(pools: readonly PoolConfig[]): string {
+function idsOf(pools: readonly PoolConfig[]): string {
   return listSome(pools.map(({ id }) => id));
-}
-
-function subscriptionOf(resourceId: string): string {
-  return resourceId.split('/').slice(0, 3).join('/');
 }
 
 export const accountRights = {
@@ -46,7 +41,7 @@ export const accountRights = {
   }),
   readVmSizes: ({ id }: AccountConfig): Right => ({
     action: 'Microsoft.Batch/locations/virtualMachineSkus/read',
-    scope: subscriptionOf(id),
+    scope: subscriptionScopeOf(id),
     role: 'Reader',
     why: 'learn the cores and family of each VM size, for sharing quota between pools',
     write: false,
@@ -67,7 +62,7 @@ function writeRights(account: AccountConfig): Right[] {
       action: `${BATCH}/${action}`,
       scope: account.id,
       role,
-      why: `${verb} ${named(pools)}`,
+      why: `${verb} ${idsOf(pools)}`,
       write: true,
     }));
 }
@@ -106,10 +101,10 @@ export function queueName(address: QueueAddress): string {
 /** Where a queue stands under its namespace or account. */
 function pathOf(address: QueueAddress): string {
   // Resource Manager writes a slash in a name as a tilde.
-  const named = (name: string): string => name.replaceAll('/', '~');
+  const escaped = (name: string): string => name.replaceAll('/', '~');
   if (address.kind === 'storage') return `queueServices/default/queues/${address.queue}`;
-  if (address.kind === 'queue') return `queues/${named(address.queue)}`;
-  return `topics/${named(address.topic)}/subscriptions/${address.subscription}`;
+  if (address.kind === 'queue') return `queues/${escaped(address.queue)}`;
+  return `topics/${escaped(address.topic)}/subscriptions/${address.subscription}`;
 }
 
 export function queueRight(address: QueueAddress): Right {
@@ -185,7 +180,7 @@ function distinct<Item>(items: readonly Item[], keyOf: (item: Item) => string): 
   return [...seen.values()];
 }
 
-export interface Sources {
+interface Sources {
   queues: QueueAddress[];
   secrets: SecretUse[];
   certificates: VaultObject[];

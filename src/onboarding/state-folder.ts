@@ -4,7 +4,7 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../core/errors.js';
 
-export interface StateFolder {
+interface StateFolder {
   /** For Azurite. */
   storage: string;
   /** The same from one run to the next. */
@@ -17,7 +17,7 @@ export function newKey(): string {
 }
 
 /** Gives what the file holds, which is `text` unless it was there already. */
-async function keep(path: string, text: string): Promise<string> {
+async function writeOnce(path: string, text: string): Promise<string> {
   await writeFile(path, text, { flag: 'wx', mode: 0o600 }).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'EEXIST') throw error;
   });
@@ -34,7 +34,7 @@ function isRunning(pid: number): boolean {
 
 /** Two Azurites in one folder would overwrite each other's data. */
 async function lock(path: string): Promise<void> {
-  const holder = Number(await keep(path, String(process.pid)));
+  const holder = Number(await writeOnce(path, String(process.pid)));
   if (holder === process.pid) return;
   if (isRunning(holder))
     throw new InputError(
@@ -48,8 +48,8 @@ export async function openStateFolder(folder: string): Promise<StateFolder> {
   const lockFile = join(folder, 'lock');
   try {
     const created = await mkdir(folder, { recursive: true, mode: 0o700 });
-    if (created) await keep(join(folder, '.gitignore'), '*\n');
-    const adminKey = await keep(join(folder, 'admin-key'), newKey());
+    if (created) await writeOnce(join(folder, '.gitignore'), '*\n');
+    const adminKey = await writeOnce(join(folder, 'admin-key'), newKey());
     await lock(lockFile);
     return { storage: join(folder, 'storage'), adminKey, close: () => rm(lockFile, { force: true }) };
   } catch (error) {

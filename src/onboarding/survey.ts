@@ -6,7 +6,7 @@ import { InputError } from '../core/errors.js';
 import type { AccountsPort, CoreQuota, VmSize } from '../core/ports/accounts.js';
 import type { BatchPort } from '../core/ports/batch.js';
 import { attempt } from '../core/reading.js';
-import { listSome } from '../core/text.js';
+import { listSome, sameName } from '../core/text.js';
 
 const READS_AT_ONCE = 8;
 
@@ -23,14 +23,13 @@ export interface SurveyedAccount extends FoundResource {
 }
 
 /** Each list narrows the search; an empty one does not. */
-export interface SurveyFilter {
+interface SurveyFilter {
   subscriptions: readonly string[];
   accounts: readonly string[];
 }
 
 function only<Item extends FoundResource>(kind: string, items: Item[], wanted: readonly string[]): Item[] {
-  const isCalled = ({ id, name }: Item, word: string): boolean =>
-    [id.toLowerCase(), name.toLowerCase()].includes(word.toLowerCase());
+  const isCalled = ({ id, name }: Item, word: string): boolean => sameName(id, word) || sameName(name, word);
   const unseen = wanted.find((word) => !items.some((item) => isCalled(item, word)));
   if (unseen !== undefined) {
     const seen =

@@ -89,7 +89,7 @@ export function importCertificate({ vault, name }: VaultObject): string {
 }
 
 /** In the words of Azure's support API. */
-export interface QuotaRequest {
+interface QuotaRequest {
   Type: 'Dedicated' | 'LowPriority' | 'Pools' | 'Jobs';
   NewLimit: number;
   VMFamily?: string;

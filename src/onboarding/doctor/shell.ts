@@ -7,7 +7,7 @@ export interface Lookup {
   suffix?: string;
 }
 
-export type Argument = string | Lookup;
+type Argument = string | Lookup;
 
 export function quote(text: string, platform: NodeJS.Platform = process.platform): string {
   if (/^[\w./:-]+$/.test(text)) return text;

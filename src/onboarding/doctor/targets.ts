@@ -1,3 +1,4 @@
+// Checks that a target can be read, and reports the conditions that the loop would raise.
 import type { TargetConfig } from '../../config/config.js';
 import { AzureError } from '../../core/errors.js';
 import type { TargetsPort } from '../../core/ports/targets.js';

@@ -45,7 +45,7 @@ const READ_ONLY: Record<string, (resource: Resource) => Fields> = {
   }),
 };
 
-export const groupOf = (id: string): string => id.split('/').slice(0, 5).join('/');
+const groupOf = (id: string): string => id.split('/').slice(0, 5).join('/');
 
 /** The resource or subscription that a role assignment is on. */
 export const assignedOn = ({ id }: Resource): string => id.split(`/providers/${ASSIGNMENT}/`, 1).join('');

@@ -15,7 +15,7 @@ export interface Place {
   deployment: string;
 }
 
-export interface Surroundings {
+interface Surroundings {
   place: Place;
   parameter(name: string): unknown;
   variable(name: string): unknown;
@@ -25,7 +25,7 @@ export interface Surroundings {
 /** Lambdas' variables by name, and the indexes of loops under `copy:<name>`. */
 export type Bindings = ReadonlyMap<string, unknown>;
 
-export const TENANT_ID = '00000000-0000-4000-8000-00000000000a';
+const TENANT_ID = '00000000-0000-4000-8000-00000000000a';
 
 export function invalidTemplate(message: string): ArmError {
   return new ArmError(400, 'InvalidTemplate', message);
