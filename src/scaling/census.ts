@@ -1,5 +1,7 @@
+// A pool's nodes, sorted by what they are good for, and the words for counting them.
 import type { RepairSettings } from '../config/lifecycle.js';
 import type { NodeCounts, NodeInfo, PoolInfo } from '../core/batch.js';
+import { plural } from '../core/text.js';
 
 /** A reboot that we asked for, or are about to. It is stored before the call is made. */
 export interface RebootRequest {
@@ -23,6 +25,8 @@ export interface Hold {
   /** We had asked before, so finding it out of scheduling already may be our own doing. */
   repeated?: boolean;
   reboot?: RebootRequest;
+  /** For a node that lists no recent task: since when it was idle, which leaving scheduling overwrites. */
+  idle?: { since: number; tasksRun: number };
 }
 
 /** A pool's nodes, sorted by what they are good for. */
@@ -59,6 +63,13 @@ export function sameCounts(a: NodeCounts, b: NodeCounts): boolean {
   return a.dedicated === b.dedicated && a.spot === b.spot;
 }
 
+export function describeNodes({ dedicated, spot }: NodeCounts): string {
+  if (spot === 0) return plural(dedicated, 'node');
+  return dedicated === 0
+    ? plural(spot, 'Spot node')
+    : `${dedicated} dedicated and ${plural(spot, 'Spot node')}`;
+}
+
 /** A job's preparation and release tasks are in no count, and show only in the node's state. */
 export function isBusy(node: NodeInfo): boolean {
   return node.runningTasks > 0 || node.state === 'running';
@@ -84,12 +95,12 @@ export function waitingFor(node: NodeInfo, now: number): number {
 }
 
 /** When a node that is still starting counts as broken. */
-export interface Patience {
+interface StartLimits {
   repair: RepairSettings;
   now: number;
 }
 
-function isStuck(node: NodeInfo, { repair, now }: Patience): boolean {
+function isStuck(node: NodeInfo, { repair, now }: StartLimits): boolean {
   return (
     waitingFor(node, now) >=
     (node.state === 'waitingforstarttask' ? repair.startTaskTimeout : repair.startTimeout)
@@ -102,7 +113,7 @@ export function holdOn(holds: readonly Hold[], node: NodeInfo): Hold | undefined
 
 type Role = 'ready' | 'arriving' | 'foreign' | 'broken' | 'preempted';
 
-function roleOf(node: NodeInfo, holds: readonly Hold[], patience?: Patience): Role {
+function roleOf(node: NodeInfo, holds: readonly Hold[], limits?: StartLimits): Role {
   if (!node.schedulingEnabled && !holdOn(holds, node)) return 'foreign';
   switch (node.state) {
     case 'idle':
@@ -115,11 +126,11 @@ function roleOf(node: NodeInfo, holds: readonly Hold[], patience?: Patience): Ro
     case 'preempted':
       return 'preempted';
     default:
-      return patience && isStuck(node, patience) ? 'broken' : 'arriving';
+      return limits && isStuck(node, limits) ? 'broken' : 'arriving';
   }
 }
 
-export function takeCensus(nodes: readonly NodeInfo[], holds: readonly Hold[], patience?: Patience): Census {
+export function takeCensus(nodes: readonly NodeInfo[], holds: readonly Hold[], limits?: StartLimits): Census {
   const census: Census = {
     ready: [],
     arriving: [],
@@ -135,7 +146,7 @@ export function takeCensus(nodes: readonly NodeInfo[], holds: readonly Hold[], p
     census.runningTasks += node.runningTasks;
     census.runningSlots += node.runningSlots;
     if (node.state === 'leavingpool') continue;
-    const role = roleOf(node, holds, patience);
+    const role = roleOf(node, holds, limits);
     if (role === 'ready') {
       census.ready.push(node);
       if (isBusy(node)) census.busy++;

@@ -1,3 +1,4 @@
+// Bookkeeping of the nodes that we took out of scheduling, so that none is ever forgotten.
 import type { NodeInfo } from '../core/batch.js';
 import { MINUTE } from '../core/clock.js';
 import { type Hold, holdOn, isUp } from './census.js';
@@ -18,6 +19,11 @@ export function liveHolds(holds: readonly Hold[], nodes: readonly NodeInfo[], no
   });
 }
 
+function idleRecord({ state, stateSince, totalTasksRun, recentTasks }: NodeInfo): Pick<Hold, 'idle'> {
+  const untold = totalTasksRun > 0 && recentTasks.every((task) => task.endedAt === undefined);
+  return state === 'idle' && untold ? { idle: { since: stateSince, tasksRun: totalTasksRun } } : {};
+}
+
 export function withHolds(
   holds: readonly Hold[],
   nodes: readonly NodeInfo[],
@@ -31,6 +37,7 @@ export function withHolds(
     purpose,
     since: now,
     repeated: holdOn(holds, node) && true,
+    ...idleRecord(node),
   }));
   return [...withoutHolds(holds, idsOf(nodes)), ...added];
 }

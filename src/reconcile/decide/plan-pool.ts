@@ -1,4 +1,4 @@
-import type { NodeInfo } from '../../core/batch.js';
+// Turns the size that a pool should have, and the state of its nodes, into the calls to make now.
 import { copyWith } from '../../core/copy-with.js';
 import type { Condition } from '../../core/journal.js';
 import { listSome } from '../../core/text.js';
@@ -13,7 +13,9 @@ import { keepRule } from '../../scaling/keep.js';
 import { type Moves, planMoves } from '../../scaling/moves.js';
 import { resizeTrouble } from '../../scaling/resize-errors.js';
 import type { PoolSnapshot } from '../../scaling/snapshot.js';
+import { keepForWorkers } from '../../scaling/workers.js';
 import type { Action } from '../actions.js';
+import { isProtected, protectionInTheWay } from './protection.js';
 import type { SizedPool } from './size-pool.js';
 import type { HandsOff } from '../standing.js';
 import type { PoolState, PoolStatus } from '../state.js';
@@ -68,10 +70,6 @@ function statusOf(
   };
 }
 
-function isProtected({ protectedNodes }: PoolState, node: NodeInfo): boolean {
-  return protectedNodes?.some(({ nodeId }) => nodeId === node.id) ?? false;
-}
-
 /** Undefined where rollouts and repair have nothing to look at. */
 function lifecycleContext(
   { snapshot, situation, want, state }: SizedPool,
@@ -113,7 +111,7 @@ function scalingMoves(
     now,
     max: config.scale.max,
     growthBlocked,
-    keep: keepRule(config.scale, snapshot, want.deallocation, now),
+    keep: keepForWorkers(want, census) ?? keepRule(config.scale, snapshot, want.deallocation, now, holds),
     spared: (node) => isProtected(state, node) || review?.spared(node) === true,
     outdated: (node) => review?.outdated(node) === true,
   });
@@ -135,7 +133,7 @@ function lookAgain(sized: SizedPool, actions: readonly Action[]): PoolDecision['
   };
 }
 
-/** Turns the size that a pool should have, and the state of its nodes, into the calls to make now. */
+/** @param off why the pool is not ours to write to. Its calls are then planned all the same, and withheld. */
 export function planPool(sized: SizedPool, off: HandsOff | undefined): PoolDecision {
   const { snapshot, situation, state: before } = sized;
   const { config, census, now } = situation;
@@ -153,17 +151,24 @@ export function planPool(sized: SizedPool, off: HandsOff | undefined): PoolDecis
   const lifecycle =
     review?.conditions ?? (nodes.known ? [] : lifecycleConditionsIn(before.status?.conditions ?? []));
   const conditions = [...trouble.conditions, ...foreignNodes(census), ...lifecycle];
+  const protection = protectionInTheWay(sized, moves.going);
+  if (protection?.condition) conditions.push(protection.condition);
   if (off?.condition) conditions.push(off.condition);
   if (backoff) conditions.push({ code: 'CallRefused', message: backoff.why });
+  if (before.failedStep)
+    conditions.push({ code: 'StepFailed', message: before.failedStep, needsPerson: true });
+
   const waiting = backoff !== undefined && now < backoff.retryAt;
   const acting = !off && !waiting;
   const idleBecause = off ? `not acting, because ${off.why}` : 'waiting to repeat a call that failed';
+  const delays = protection ? [...steps.delays, protection.why] : steps.delays;
   const lifecycleState = (acting ? intent : review)?.state;
   const state = copyWith(lifecycleState ? { ...before, ...lifecycleState } : before, {
     holds: acting ? steps.holds : holds,
+    // Kept until the repeated call has been answered, so that another failure makes it longer.
     backoff: waiting || (steps.actions.length > 0 && !off) ? backoff : undefined,
     resizeFailures: trouble.failures,
-    status: statusOf(sized, acting ? steps.delays : [idleBecause], conditions),
+    status: statusOf(sized, acting ? delays : [idleBecause], conditions),
   });
   const notes = context?.notes;
   if (waiting) return { snapshot, state, notes, actions: [], withheld: [] };
