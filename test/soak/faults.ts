@@ -22,6 +22,7 @@ export class Faults {
   mishaps: Mishaps = { crashed: false, stale: false };
   /** Since the last pass began. */
   failedReads: Call[] = [];
+  lastFaultAt = -Infinity;
   private readonly answers = new Map<string, { at: number; value: unknown }>();
   private usurping = false;
 
@@ -42,6 +43,12 @@ export class Faults {
     this.answers.clear();
   }
 
+  private strikes(weight = 1) {
+    const struck = this.roll.chance(this.rate * weight);
+    if (struck) this.lastFaultAt = this.rig.clock.now();
+    return struck;
+  }
+
   private start(slot: number): App {
     const skew = this.roll.chance(0.3) ? this.roll.between(-20_000, 20_000) : 0;
     const life = { over: false };
@@ -53,8 +60,8 @@ export class Faults {
     return this.rig.newInstance(
       { clock: { now: () => this.rig.clock.now() + skew } },
       async (call, proceed) => {
-        if (life.over || (call.write && this.roll.chance(this.rate / 3))) die();
-        if (call.service === 'batch' && this.roll.chance(this.rate / 4)) await this.loseLease(slot);
+        if (life.over || (call.write && this.strikes(1 / 3))) die();
+        if (call.service === 'batch' && this.strikes(1 / 4)) await this.loseLease(slot);
         const result = await this.unreliably(call, proceed);
         if (call.method !== 'acquireLease' || !result) return result;
         this.failedReads = [];
@@ -73,10 +80,10 @@ export class Faults {
   }
 
   private async unreliably(call: Call, proceed: () => Promise<unknown>) {
-    const { roll, rate } = this;
+    const { roll } = this;
     if (call.args[0] === CURSED && call.method === 'listNodes')
       throw new AzureError('unavailable', 'HTTP 500', { status: 500 });
-    if (roll.chance(rate)) {
+    if (this.strikes()) {
       if (!call.write) this.failedReads.push(call);
       const status = roll.pick([429, 500, 503]);
       const retryAfterMs = status === 500 ? undefined : roll.between(1, 15) * 1000;
@@ -87,13 +94,13 @@ export class Faults {
     }
     if (call.service !== 'batch' || !MAY_BE_STALE.has(call.method)) {
       const result = await proceed();
-      if (call.write && roll.chance(rate))
+      if (call.write && this.strikes())
         throw new AzureError('unavailable', 'timed out after the write took effect');
       return result;
     }
     const key = `${call.method} ${call.args[0]}`;
     const earlier = this.answers.get(key);
-    if (earlier && call.at - earlier.at <= STALE_FOR && roll.chance(rate)) {
+    if (earlier && call.at - earlier.at <= STALE_FOR && this.strikes()) {
       this.mishaps.stale = true;
       return earlier.value;
     }

@@ -1,0 +1,105 @@
+// What every story of the simulation has: two instances under faults, a storm, and the calm after it.
+import type { Rig } from '../support/rig.js';
+import type { Dice } from './dice.js';
+import { Faults } from './faults.js';
+
+const STORMY_STEPS = 70;
+const STORMY_STEP = 10_000;
+const CALM_STEP = 30_000;
+const SETTLES_WITHIN = 4 * 3_600_000;
+
+/** Shorter than Batch's, so that more happens in a run. */
+const TIMINGS = { allocateMs: 15_000, bootMs: 25_000, removeMs: 20_000 };
+const QUIRKS = [
+  'rebootRefusedOutOfScheduling',
+  'rebootEnablesScheduling',
+  'rebootRefusedOnUnusable',
+  'reuseNodeIds',
+  'removalKeepsTargets',
+  'shrinkPicksBusyNodes',
+  'stoppedJobsCountNoActive',
+];
+
+/** Hears what the app journals. */
+export type Trace = (line: string) => void;
+
+/** A Batch in which each behaviour that Azure does not document is on or off by chance. */
+export function chancyModel(seed: number, roll: Dice) {
+  const quirks = Object.fromEntries(QUIRKS.map((quirk) => [quirk, roll.chance(0.3)]));
+  return { seed, quirks, timings: TIMINGS };
+}
+
+export class Storm {
+  readonly violations: string[] = [];
+  readonly faults: Faults;
+  /** The story's own checks. */
+  afterStep = () => {};
+
+  constructor(
+    private readonly rig: Rig,
+    private readonly roll: Dice,
+    private readonly trace?: Trace,
+  ) {
+    this.faults = new Faults(rig, roll);
+  }
+
+  check(rule: number | string, holds: boolean, otherwise: string) {
+    if (!holds)
+      this.violations.push(`rule ${rule}: ${otherwise}, at ${new Date(this.rig.clock.now()).toISOString()}`);
+  }
+
+  /** `meddle` is what the world does before each step. */
+  async blow(meddle: () => unknown) {
+    for (let count = 0; count < STORMY_STEPS && this.violations.length === 0; count++) {
+      await meddle();
+      await this.step(STORMY_STEP, this.roll.pick([[0], [0], [0], [1], [0, 1]]));
+    }
+    this.faults.rate = 0;
+  }
+
+  /** Runs until `unsettled` has no complaint three times in a row, since passing through is not settling. */
+  async settle(unsettled: () => Promise<string | undefined> | string | undefined, beforeStep = () => {}) {
+    const since = this.rig.clock.now();
+    for (let settledFor = 0; settledFor < 3 && this.violations.length === 0;) {
+      beforeStep();
+      await this.step(CALM_STEP, [0]);
+      const why = await unsettled();
+      settledFor = why ? 0 : settledFor + 1;
+      this.check('of settling', !why || this.rig.clock.now() - since < SETTLES_WITHIN, why);
+    }
+  }
+
+  private async step(length: number, instances: number[]) {
+    const { rig, faults } = this;
+    faults.beginStep();
+    rig.advance(length);
+    const [first] = instances;
+    await Promise.all([
+      ...instances.map((slot) => faults.instances[slot].tick().catch(() => undefined)),
+      rig.deliver({ receive: (delivery) => faults.instances[1 - first].receive(delivery) }),
+    ]);
+    // The loop catches an exception in one pool's decision, so it would not fail the run by itself.
+    const thrown = rig.journal.find(({ details }) => details?.code === 'DecisionFailed');
+    this.check(7, !thrown, `deciding ${thrown?.pool} threw: ${thrown?.reason}`);
+    this.afterStep();
+    for (const { time, pool, kind, reason, error } of rig.journal)
+      this.trace?.(`${time} ${pool ?? ''} ${kind}: ${reason} ${error ?? ''}`);
+    rig.journal.length = rig.calls.length = 0;
+  }
+}
+
+/** Why a pool is not yet at rest with `min` nodes in service. */
+export function notAtRest(rig: Rig, id: string, min: number): string | undefined {
+  const working = rig.model.listNodes(id).filter(({ state }) => state !== 'preempted');
+  if (working.length !== min) return `${id} has ${working.length} nodes where min is ${min}`;
+  if (working.some((node) => node.state !== 'idle' || !node.schedulingEnabled))
+    return `a node of ${id} is not in service`;
+  return rig.model.getPool(id).allocation === 'steady' ? undefined : `${id} is not steady`;
+}
+
+export function workLeft(rig: Rig): string | undefined {
+  const { counts } = rig.broker.describe('requests');
+  if (counts.active + counts.scheduled > 0) return 'messages are waiting';
+  const { tasksAdded, tasksCompleted } = rig.model.figures();
+  return tasksCompleted < tasksAdded ? `${tasksAdded - tasksCompleted} tasks have not run` : undefined;
+}
