@@ -1,208 +1,128 @@
-import type { Diagnostic } from '../core/diagnostic.js';
+// The checks that span several parts of a config, and the `Config` that comes of them.
 import { digestOf } from '../core/digest.js';
-import { listSome, nearest } from '../core/text.js';
-import { checkFormula, compileFormula } from '../formula/index.js';
-import { sameName } from '../targets/kinds.js';
-import {
-  type AccountConfig,
-  type Config,
-  isGlob,
-  type Policy,
-  type PoolConfig,
-  type TargetConfig,
-} from './config.js';
-import { fileModesOnWindows } from './definition/index.js';
-import { demandSettings } from './demand.js';
+import { listSome, nearest, sameName } from '../core/text.js';
+import { type AccountConfig, type Config, isGlob, type PoolConfig, type TargetConfig } from './config.js';
+import { fileModesOnWindows } from './definition/rules.js';
+import type { Findings } from './findings.js';
 import { exposedWebhook } from './notify.js';
-import type { ScaleSettings } from './scale.js';
+import { Policies } from './policies.js';
 import { type ConfigFile, POOL_PATTERN, POOL_PATTERN_ADVICE, type PoolEntry } from './schema.js';
 import { MAX_TARGETS } from './targets.js';
 
-/** Something wrong at a path of the file. `within` places it inside a formula's own text. */
-export interface Finding extends Omit<Diagnostic, 'line' | 'column'> {
-  path: readonly PropertyKey[];
-  /** Point at the key rather than at its value. */
-  atKey?: boolean;
-  within?: { line: number; column: number };
-}
+class Resolver {
+  private readonly policies: Policies;
+  private readonly accountNames: string[];
 
-export type Report = (finding: Finding) => void;
+  constructor(
+    private readonly file: ConfigFile,
+    private readonly findings: Findings,
+  ) {
+    this.policies = new Policies(findings);
+    this.accountNames = [...file.accounts.keys()];
+  }
 
-function refuse(report: Report, code: string, path: PropertyKey[], message: string): void {
-  report({ severity: 'error', code, path, message, atKey: true });
-}
+  config(): Config {
+    const { pools, ...rest } = this.file;
+    const poolsByAccount = new Map(this.accountNames.map((name): [string, PoolConfig[]] => [name, []]));
+    for (const [name, entry] of pools) {
+      if (this.findings.isFull) break;
+      const pool = this.pool(name, entry);
+      if (pool) poolsByAccount.get(pool.account)?.push(pool);
+    }
+    const exposed = exposedWebhook(rest.notify);
+    if (exposed) this.findings.warn('literal-secret', ['notify', 'webhook'], exposed);
+    return { ...rest, accounts: this.accounts(poolsByAccount), targets: this.targets() };
+  }
 
-type Checked = Pick<ReturnType<typeof checkFormula>, 'diagnostics'> & { policy?: Policy };
+  private pool(name: string, entry: PoolEntry): PoolConfig | undefined {
+    const id = entry.id ?? name;
+    if (!POOL_PATTERN.test(id)) this.findings.refuse('bad-pool-id', ['pools', name], POOL_PATTERN_ADVICE);
+    for (const { path, message } of fileModesOnWindows(entry.startTask, entry.definition))
+      this.findings.refuse('invalid-value', ['pools', name, 'startTask', ...path], message);
+    const account = this.accountOf(name, entry);
+    const policy = this.policies.policyOf(entry.scale, 'pool', ['pools', name, 'scale']);
+    return account !== undefined && policy ? { ...entry, name, id, account, policy } : undefined;
+  }
 
-/** Aliases can give one long formula to thousands of pools. Each load's `report` keys what it has checked. */
-const checkedByLoad = new WeakMap<Report, Map<string, Map<string, Checked>>>();
+  private accountOf(name: string, pool: PoolEntry): string | undefined {
+    const names = this.accountNames;
+    const account = pool.account ?? (names.length === 1 ? names[0] : undefined);
+    if (account !== undefined && this.file.accounts.has(account)) return account;
+    const choices =
+      names.length > 0 ? `one of ${listSome(names, 5)}` : 'an account that you add under `accounts`';
+    if (account === undefined) {
+      const message = `say which account it is in: set \`account\` to ${choices}`;
+      this.findings.refuse('missing-account', ['pools', name], message);
+    } else {
+      const message = `there is no account "${account}"; use ${nearest(account, names) ?? choices}`;
+      this.findings.refuse('unknown-account', ['pools', name, 'account'], message);
+    }
+    return undefined;
+  }
 
-function checkOnce(text: string, use: 'pool' | 'target', queues: string[], load: Report): Checked {
-  const byText = checkedByLoad.get(load) ?? new Map<string, Map<string, Checked>>();
-  const byUse = byText.get(text) ?? new Map<string, Checked>();
-  checkedByLoad.set(load, byText.set(text, byUse));
-  const key = [use, ...queues].join();
-  let checked = byUse.get(key);
-  if (!checked) {
-    const { ok, diagnostics } = checkFormula(text, { use, queues, bounded: true });
-    checked = {
-      diagnostics,
-      policy: ok ? { kind: 'formula', text, formula: compileFormula(text) } : undefined,
+  private accounts(poolsByAccount: ReadonlyMap<string, PoolConfig[]>): Map<string, AccountConfig> {
+    const accounts = new Map<string, AccountConfig>();
+    const nameOfId = new Map<string, string>();
+    for (const [name, entry] of this.file.accounts) {
+      const twin = nameOfId.get(entry.id.toLowerCase());
+      if (twin) {
+        const message = `"${twin}" is the same account; keep one of them`;
+        this.findings.refuse('duplicate-account', ['accounts', name], message);
+      }
+      nameOfId.set(entry.id.toLowerCase(), name);
+      const pools = poolsByAccount.get(name) ?? [];
+      if (entry.budget?.perHour !== undefined) this.requirePrices(pools);
+      accounts.set(name, { ...entry, name, ...this.grouped(pools) });
+    }
+    return accounts;
+  }
+
+  private requirePrices(pools: readonly PoolConfig[]): void {
+    for (const { name, account } of pools.filter(({ price }) => !price)) {
+      const message = `account ${account} has a budget per hour, so give this pool a \`price\``;
+      this.findings.refuse('missing-price', ['pools', name], message);
+    }
+  }
+
+  private grouped(pools: readonly PoolConfig[]): Pick<AccountConfig, 'pools' | 'globs'> {
+    const byId = new Map<string, PoolConfig>();
+    for (const pool of pools) {
+      const twin = byId.get(pool.id.toLowerCase());
+      if (twin) {
+        const message = `"${twin.name}" names the same pool; keep one of them`;
+        this.findings.refuse('duplicate-pool', ['pools', pool.name], message);
+      } else byId.set(pool.id.toLowerCase(), pool);
+    }
+    const literalLength = (pool: PoolConfig): number => pool.id.replaceAll('*', '').length;
+    return {
+      pools: new Map([...byId].filter(([id]) => !isGlob(id))),
+      globs: [...byId.values()]
+        .filter((pool) => isGlob(pool.id))
+        .sort((a, b) => literalLength(b) - literalLength(a)),
     };
-    byUse.set(key, checked);
   }
-  return checked;
-}
 
-export function policyOf(
-  scale: ScaleSettings,
-  use: 'pool' | 'target',
-  path: PropertyKey[],
-  report: Report,
-): Policy | undefined {
-  scale.schedules.forEach(({ min = 0, max = 0 }, index) => {
-    if (Math.max(min, max) <= scale.max) return;
-    const message = `it asks for more than max (${scale.max}), which wins; raise max to allow it`;
-    report({
-      severity: 'warning',
-      code: 'schedule-out-of-bounds',
-      path: [...path, 'schedules', index],
-      message,
-    });
-  });
-  if (scale.fixed !== undefined) {
-    if (scale.fixed < scale.min || scale.fixed > scale.max) {
-      const message = `${scale.fixed} lies outside min and max (${scale.min} to ${scale.max}), which win`;
-      report({ severity: 'warning', code: 'fixed-out-of-bounds', path: [...path, 'fixed'], message });
+  private targets(): TargetConfig[] {
+    if (this.file.targets.size > MAX_TARGETS) {
+      const message = `the config names more than the limit of ${MAX_TARGETS} targets`;
+      this.findings.refuse('too-many-targets', ['targets'], message);
+      return [];
     }
-    return { kind: 'fixed', nodes: scale.fixed };
-  }
-  if (scale.formula === undefined)
-    return { kind: 'demand', settings: scale.demand ?? demandSettings.parse({}) };
-  const { policy, diagnostics } = checkOnce(scale.formula, use, [...scale.queues.keys()], report);
-  for (const { line, column, ...rest } of diagnostics) {
-    report({ ...rest, path: [...path, 'formula'], within: { line, column } });
-  }
-  return policy;
-}
-
-function accountOf(name: string, pool: PoolEntry, accounts: string[], report: Report): string | undefined {
-  const account = pool.account ?? (accounts.length === 1 ? accounts[0] : undefined);
-  if (account !== undefined && accounts.includes(account)) return account;
-  const choices =
-    accounts.length > 0 ? `one of ${listSome(accounts, 5)}` : 'an account that you add under `accounts`';
-  if (account === undefined) {
-    refuse(
-      report,
-      'missing-account',
-      ['pools', name],
-      `say which account it is in: set \`account\` to ${choices}`,
-    );
-  } else {
-    const advice = nearest(account, accounts) ?? choices;
-    refuse(
-      report,
-      'unknown-account',
-      ['pools', name, 'account'],
-      `there is no account "${account}"; use ${advice}`,
-    );
-  }
-  return undefined;
-}
-
-function resolvePool(
-  name: string,
-  entry: PoolEntry,
-  accounts: string[],
-  report: Report,
-): PoolConfig | undefined {
-  const id = entry.id ?? name;
-  if (!POOL_PATTERN.test(id)) refuse(report, 'bad-pool-id', ['pools', name], POOL_PATTERN_ADVICE);
-  for (const { path, message } of fileModesOnWindows(entry.startTask, entry.definition))
-    refuse(report, 'invalid-value', ['pools', name, 'startTask', ...path], message);
-  const account = accountOf(name, entry, accounts, report);
-  const policy = policyOf(entry.scale, 'pool', ['pools', name, 'scale'], report);
-  return account !== undefined && policy ? { ...entry, name, id, account, policy } : undefined;
-}
-
-function groupPools(pools: PoolConfig[], report: Report): Pick<AccountConfig, 'pools' | 'globs'> {
-  const byId = new Map<string, PoolConfig>();
-  for (const pool of pools) {
-    const twin = byId.get(pool.id.toLowerCase());
-    if (twin)
-      refuse(
-        report,
-        'duplicate-pool',
-        ['pools', pool.name],
-        `"${twin.name}" names the same pool; keep one of them`,
-      );
-    else byId.set(pool.id.toLowerCase(), pool);
-  }
-  const literalLength = (pool: PoolConfig): number => pool.id.replaceAll('*', '').length;
-  return {
-    pools: new Map([...byId].filter(([id]) => !isGlob(id))),
-    globs: [...byId.values()]
-      .filter((pool) => isGlob(pool.id))
-      .sort((a, b) => literalLength(b) - literalLength(a)),
-  };
-}
-
-function resolveTargets(entries: ConfigFile['targets'], report: Report): TargetConfig[] {
-  if (entries.size > MAX_TARGETS) {
-    refuse(
-      report,
-      'too-many-targets',
-      ['targets'],
-      `the config names more than the limit of ${MAX_TARGETS} targets`,
-    );
-    return [];
-  }
-  const targets: TargetConfig[] = [];
-  for (const [name, entry] of entries) {
-    const twin = targets.find((other) => sameName(other.id, entry.id) || sameName(other.name, name));
-    if (twin)
-      refuse(
-        report,
-        'duplicate-target',
-        ['targets', name],
-        `"${twin.name}" has the same id or name; keep one of them`,
-      );
-    const policy = entry.scale && policyOf(entry.scale, 'target', ['targets', name, 'scale'], report);
-    targets.push({ ...entry, name, policy, digest: digestOf(entry) });
-  }
-  return targets;
-}
-
-/** The checks that span several parts of the file. The result is usable only if no error was reported. */
-export function resolveConfig(file: ConfigFile, report: Report): Config {
-  const { accounts: accountEntries, pools: poolEntries, ...rest } = file;
-  const names = [...accountEntries.keys()];
-  const pools = [...poolEntries].flatMap(([name, entry]) => resolvePool(name, entry, names, report) ?? []);
-  const accounts = new Map<string, AccountConfig>();
-  const nameOfId = new Map<string, string>();
-  const exposed = exposedWebhook(file.notify);
-  if (exposed)
-    report({ severity: 'warning', code: 'literal-secret', path: ['notify', 'webhook'], message: exposed });
-  for (const [name, entry] of accountEntries) {
-    const twin = nameOfId.get(entry.id.toLowerCase());
-    if (twin)
-      refuse(
-        report,
-        'duplicate-account',
-        ['accounts', name],
-        `"${twin}" is the same account; keep one of them`,
-      );
-    nameOfId.set(entry.id.toLowerCase(), name);
-    const own = pools.filter((pool) => pool.account === name);
-    for (const pool of entry.budget?.perHour === undefined ? [] : own.filter(({ price }) => !price)) {
-      refuse(
-        report,
-        'missing-price',
-        ['pools', pool.name],
-        `account ${name} has a budget per hour, so give this pool a \`price\``,
-      );
+    const targets: TargetConfig[] = [];
+    for (const [name, entry] of this.file.targets) {
+      const twin = targets.find((other) => sameName(other.id, entry.id) || sameName(other.name, name));
+      if (twin) {
+        const message = `"${twin.name}" has the same id or name; keep one of them`;
+        this.findings.refuse('duplicate-target', ['targets', name], message);
+      }
+      const policy = entry.scale && this.policies.policyOf(entry.scale, 'target', ['targets', name, 'scale']);
+      targets.push({ ...entry, name, policy, digest: digestOf(entry) });
     }
-    accounts.set(name, { ...entry, name, ...groupPools(own, report) });
+    return targets;
   }
-  return { ...rest, accounts, targets: resolveTargets(file.targets, report) };
+}
+
+/** The result is usable only if no error was added to `findings`. */
+export function resolveConfig(file: ConfigFile, findings: Findings): Config {
+  return new Resolver(file, findings).config();
 }
