@@ -4,10 +4,12 @@ import type { JournalEntry } from '../core/journal.js';
 import type { Log } from '../core/log.js';
 import type { BlobsPort } from '../core/ports/blobs.js';
 import { redact } from '../core/redact.js';
+import { type Line, linesOf, mentioning, parseLine } from './journal-lines.js';
 
 const FOLDER = 'journal/';
 const MAX_UNSTORED = 10_000;
-const MAX_APPEND_BYTES = 2 ** 21;
+/** At up to three bytes a character, this stays within the 4 MiB that one append takes. */
+const MAX_APPEND_CHARACTERS = 2 ** 20;
 
 export type NewEntry = Omit<JournalEntry, 'version' | 'time'>;
 
@@ -23,27 +25,36 @@ export interface JournalQuery {
   cursor?: string;
 }
 
+/** A day, and how many of its entries come before the page. */
 export const CURSOR_PATTERN = /^\d{4}-\d\d-\d\d_\d+$/;
 
 /** A blob per day and account or target, since an append blob takes only 50,000 appends. */
 function blobOf({ time, account, target }: JournalEntry): string {
-  const owner =
-    account === undefined ? (target === undefined ? 'app' : `target-${target}`) : `account-${account}`;
+  let owner = 'app';
+  if (account !== undefined) owner = `account-${account}`;
+  else if (target !== undefined) owner = `target-${target}`;
   return `${FOLDER}${time.slice(0, 10)}/${owner}.jsonl`;
+}
+
+/** Whole lines that belong in one blob. */
+interface Chunk {
+  blob: string;
+  text: string;
+}
+
+/** The same lines in as few appends as will hold them. */
+function joined(chunks: readonly Chunk[]): Chunk[] {
+  const appends: Chunk[] = [];
+  for (const { blob, text } of chunks) {
+    const last = appends.findLast((append) => append.blob === blob);
+    if (last && last.text.length + text.length < MAX_APPEND_CHARACTERS) last.text += text;
+    else appends.push({ blob, text });
+  }
+  return appends;
 }
 
 function dayOf(blob: string): string {
   return blob.slice(FOLDER.length, FOLDER.length + 10);
-}
-
-function parseLine(line: string): JournalEntry[] {
-  try {
-    const entry = JSON.parse(line) as JournalEntry;
-    return typeof entry.time === 'string' ? [entry] : [];
-  } catch {
-    // One damaged line must not hide the rest of the day.
-    return [];
-  }
 }
 
 function matches(
@@ -52,7 +63,7 @@ function matches(
 ): boolean {
   const time = Date.parse(entry.time);
   return (
-    (account === undefined || entry.account === account) &&
+    (account === undefined || entry.account?.toLowerCase() === account.toLowerCase()) &&
     (pool === undefined || entry.pool?.toLowerCase() === pool.toLowerCase()) &&
     (target === undefined || entry.target?.toLowerCase() === target.toLowerCase()) &&
     (kind === undefined || entry.kind === kind) &&
@@ -63,7 +74,7 @@ function matches(
 
 /** The append-only record of what was done and why. */
 export class Journal {
-  private unstored: { blob: string; line: string }[] = [];
+  private unstored: Chunk[] = [];
 
   constructor(
     private readonly blobs: BlobsPort,
@@ -80,18 +91,12 @@ export class Journal {
       );
       const entry = JSON.parse(line) as JournalEntry;
       this.listener?.(entry);
-      this.unstored.push({ blob: blobOf(entry), line: `${line}\n` });
+      this.unstored.push({ blob: blobOf(entry), text: `${line}\n` });
     }
-    const appends: { blob: string; line: string }[] = [];
-    for (const { blob, line } of this.unstored.splice(0)) {
-      const open = appends.findLast((append) => append.blob === blob);
-      if (open && open.line.length + line.length < MAX_APPEND_BYTES / 2) open.line += line;
-      else appends.push({ blob, line });
-    }
-    for (const append of appends) {
-      await this.append(append.blob, Buffer.from(append.line)).catch((error: unknown) => {
+    for (const chunk of joined(this.unstored.splice(0))) {
+      await this.append(chunk.blob, Buffer.from(chunk.text)).catch((error: unknown) => {
         this.log.warn(`The journal could not be written, and will be tried again: ${messageOf(error)}`);
-        this.unstored = [...this.unstored, append].slice(-MAX_UNSTORED);
+        this.unstored = [...this.unstored, chunk].slice(-MAX_UNSTORED);
       });
     }
   }
@@ -99,17 +104,23 @@ export class Journal {
   /** Newest first. */
   async read(query: JournalQuery): Promise<{ entries: JournalEntry[]; next?: string }> {
     const [cursorDay, cursorIndex] = query.cursor?.split('_') ?? [];
-    const firstDay = query.since === undefined ? '' : isoTime(query.since).slice(0, 10);
-    const lastDay = cursorDay ?? (query.until === undefined ? '9' : isoTime(query.until).slice(0, 10));
+    const since = query.since === undefined ? '' : isoTime(query.since);
+    const firstDay = since.slice(0, 10);
+    const lastDay = cursorDay ?? (query.until === undefined ? undefined : isoTime(query.until).slice(0, 10));
     const blobs = await this.blobs.list(FOLDER);
-    const days = [...new Set(blobs.map(dayOf))].filter((day) => day >= firstDay && day <= lastDay).reverse();
+    const days = [...new Set(blobs.map(dayOf))]
+      .filter((day) => day >= firstDay && day <= (lastDay ?? day))
+      .reverse();
+    const mayMatch = mentioning([query.pool, query.target, query.kind, query.account]);
     const entries: JournalEntry[] = [];
     for (const day of days) {
       const all = await this.readDay(blobs.filter((blob) => dayOf(blob) === day));
       // Counted from the start of the day, so entries that arrive later do not shift a page.
       const end = day === cursorDay ? Math.min(all.length, Number(cursorIndex)) : all.length;
       for (let index = end - 1; index >= 0; index--) {
-        const entry = all[index];
+        const line = all[index];
+        if (!line || line.time < since) break;
+        const entry = mayMatch(line) ? parseLine(line.text) : undefined;
         if (!entry || !matches(entry, query)) continue;
         if (entries.length === query.limit) return { entries, next: `${day}_${index + 1}` };
         entries.push(entry);
@@ -135,11 +146,8 @@ export class Journal {
     }
   }
 
-  private async readDay(names: readonly string[]): Promise<JournalEntry[]> {
+  private async readDay(names: readonly string[]): Promise<Line[]> {
     const blobs = await Promise.all(names.map((name) => this.blobs.read(name)));
-    const lines = blobs.flatMap((blob) =>
-      blob ? Buffer.from(blob.bytes).toString().trimEnd().split('\n') : [],
-    );
-    return lines.flatMap(parseLine).sort((a, b) => (a.time < b.time ? -1 : Number(a.time > b.time)));
+    return linesOf(blobs.flatMap((blob) => (blob ? [blob.bytes] : [])));
   }
 }
