@@ -21,25 +21,24 @@ interface Schema {
 /** Sections with so many fields that they have a page of their own. */
 const OWN_PAGE = new Set(['definition', 'startTask', 'applications', 'vmExtensions']);
 
+function defaultOf(field: Schema, isRequired: boolean): string {
+  const written = JSON.stringify(field.default)?.replaceAll('"', '');
+  if (!written) return isRequired ? 'required' : '';
+  return written === '{}' || written === '[]' ? '' : `\`${written}\``;
+}
+
 function rows(schema: Schema, prefix: string): string[] {
   if (typeof schema.additionalProperties === 'object')
     return rows(schema.additionalProperties, `${prefix}<name>.`);
   if (schema.items) return rows(schema.items, prefix.replace(/\.$/, '[].'));
   return Object.entries(schema.properties ?? {}).flatMap(([key, field]) => {
-    const fallback = JSON.stringify(field.default)?.replaceAll('"', '');
-    const shown =
-      schema.required?.includes(key) && !fallback
-        ? 'required'
-        : !fallback || /^(\{\}|\[\])$/.test(fallback)
-          ? ''
-          : `\`${fallback}\``;
     const choices = (field.enum ?? field.items?.enum)?.map((choice) => `\`${String(choice)}\``).join(', ');
     const meaning = [field.description, choices && `One of ${choices}.`]
       .filter(Boolean)
       .join(' ')
       .replaceAll('|', '\\|');
     return [
-      `| \`${prefix}${key}\` | ${shown} | ${meaning} |`,
+      `| \`${prefix}${key}\` | ${defaultOf(field, schema.required?.includes(key) ?? false)} | ${meaning} |`,
       ...(OWN_PAGE.has(key) ? [] : rows(field, `${prefix}${key}.`)),
     ];
   });

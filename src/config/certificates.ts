@@ -42,14 +42,16 @@ export function certificateKey(certificate: { vault: string; name: string }): st
 }
 
 function refuseTwins(entries: CertificateEntry[], context: z.RefinementCtx): void {
+  const [keys, variables] = [new Set<string>(), new Set<string>()];
   entries.forEach((one, index) => {
-    const earlier = entries.slice(0, index);
-    const refuse = (message: string): void => context.addIssue({ code: 'custom', path: [index], message });
-    if (earlier.some((other) => certificateKey(other) === certificateKey(one)))
-      refuse(`${one.name} is listed twice; keep one of them`);
     // Windows does not tell variables apart by case.
-    else if (earlier.some((other) => variableOf(other).toUpperCase() === variableOf(one).toUpperCase()))
+    const [key, variable] = [certificateKey(one), variableOf(one).toUpperCase()];
+    const refuse = (message: string): void => context.addIssue({ code: 'custom', path: [index], message });
+    if (keys.has(key)) refuse(`${one.name} is listed twice; keep one of them`);
+    else if (variables.has(variable))
       refuse(`another certificate uses the variable ${variableOf(one)}; give this one its own \`variable\``);
+    keys.add(key);
+    variables.add(variable);
   });
 }
 

@@ -1,3 +1,4 @@
+// The small schemas that poolkeeper's own settings are built from.
 import { z } from 'zod';
 import { formatDuration, parseDuration } from '../core/duration.js';
 
@@ -14,7 +15,7 @@ export function duration(range: { min?: number; max?: number } = {}): z.ZodType<
   });
 }
 
-export const MAX_NODES = 100_000;
+const MAX_NODES = 100_000;
 
 export const nodeCount = z.int().min(0).max(MAX_NODES);
 
@@ -26,16 +27,6 @@ export const countOrShare: z.ZodType<CountOrShare, number | string> = z
     error: 'write a whole number such as 3, or a share such as "10%"',
   })
   .transform((value) => (typeof value === 'number' ? { count: value } : { share: parseFloat(value) / 100 }));
-
-/** One of a few words, in any letter case. */
-export function word<const Words extends readonly [string, ...string[]]>(
-  words: Words,
-): z.ZodType<Words[number]> {
-  const spelled = (value: unknown): unknown =>
-    words.find((candidate) => typeof value === 'string' && candidate.toLowerCase() === value.toLowerCase()) ??
-    value;
-  return z.preprocess(spelled, z.enum(words));
-}
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -47,7 +47,6 @@ export const lifecycleFields = {
     .describe('How broken nodes are mended.'),
 };
 
-export type RolloutSettings = z.output<typeof rolloutSettings>;
 export type RepairSettings = z.output<typeof repairSettings>;
 
 /** A share is rounded down, to at least one. */

@@ -12,25 +12,35 @@ export interface Measures {
   formula: number;
 }
 
+/** Comments, quoted scalars, indicators, anchors and tags, and the colon that may touch a quoted key. */
 const MARKED = [
   /(?<=^|\s)#.*/,
   /"[^"\\]*(?:\\[^][^"\\]*){0,10000}"/,
   /'[^']*(?:''[^']*){0,10000}'/,
   /[-?:](?=\s|$)/,
   /[&*!][^\s,[\]{}]*/,
-  /[[\]{},]|(?<=["'\]}]):/,
+  /(?<=["'\]}]):/,
 ];
 
 /** A plain scalar ends at ": ", " #" or one of `stops`. */
 function tokenPattern(stops: string): RegExp {
   const run = `[^${stops}:#]*`;
-  const plain = String.raw`\S${run}(?:(?::(?!\s|$)|(?<!\s)#)${run}){0,1000}`;
-  return new RegExp([...MARKED.map(({ source }) => source), plain].join('|'), 'gm');
+  const plain = `[^]${run}(?:(?::(?!\\s|$)|(?<!\\s)#)${run}){0,1000}`;
+  return new RegExp([...MARKED.map(({ source }) => source), plain].join('|'), 'ym');
 }
 
 const IN_BLOCK = tokenPattern(String.raw`\n`);
 const IN_BRACKETS = tokenPattern(String.raw`,[\]{}`);
-const MARKS = new Set('"\'&!,');
+
+function isSpace(character: string): boolean {
+  return character === ' ' || character === '\n' || character === '\t';
+}
+
+function isPunctuation(character: string): boolean {
+  return (
+    character === ',' || character === '[' || character === ']' || character === '{' || character === '}'
+  );
+}
 
 /** The end of the last line, from the one at `from` on, that is empty or indented further than `column`. */
 function endOfScalar(text: string, from: number, column: number): number {
@@ -43,7 +53,7 @@ function endOfScalar(text: string, from: number, column: number): number {
 }
 
 function isKey(word: string, name: string): boolean {
-  return word.length < 64 && word.replace(/["'\s]/g, '') === name;
+  return word.length < 64 && word.includes(name) && word.replace(/["'\s]/g, '') === name;
 }
 
 class Scan {
@@ -63,21 +73,29 @@ class Scan {
 
   /** False at the end of the text. */
   next(): boolean {
-    const pattern = this.brackets > 0 ? IN_BRACKETS : IN_BLOCK;
-    pattern.lastIndex = this.end;
-    const match = pattern.exec(this.text);
-    if (!match) return false;
-    const [word] = match;
-    this.end = pattern.lastIndex;
+    const { text } = this;
+    let at = this.end;
+    while (at < text.length && isSpace(text.charAt(at))) at++;
+    if (at === text.length) return false;
+    this.end = this.endOfToken(at);
+    const word = text.slice(at, this.end);
     if (word.startsWith('#')) return true;
     if (word === ':') this.takeKey();
-    else this.take(word, match.index);
+    else this.take(word, at);
     // Separators are not counted, unless nothing stands between them.
     if ((word !== ':' && word !== ',') || this.previous === ':' || this.previous === ',') this.found.tokens++;
     this.found.depth = this.columns.length + this.brackets;
     this.previous = word;
-    this.offset = match.index;
+    this.offset = at;
     return true;
+  }
+
+  private endOfToken(at: number): number {
+    if (isPunctuation(this.text.charAt(at))) return at + 1;
+    const pattern = this.brackets > 0 ? IN_BRACKETS : IN_BLOCK;
+    pattern.lastIndex = at;
+    pattern.test(this.text);
+    return pattern.lastIndex;
   }
 
   private takeKey(): void {
@@ -90,20 +108,20 @@ class Scan {
 
   private take(word: string, at: number): void {
     const first = word.charAt(0);
-    const column = this.columns.at(-1);
     if (word === '-' || word === '?') this.open(at);
     else if (first === '[' || first === '{') this.brackets++;
     else if (first === ']' || first === '}') this.brackets = Math.max(0, this.brackets - 1);
     else if (first === '*') this.found.aliases++;
-    // A plain or block scalar that is no key goes on in the lines below it.
-    else if (
-      !MARKS.has(first) &&
-      this.brackets === 0 &&
-      column !== undefined &&
-      /^[\n#]/.test(this.text.charAt(this.end))
-    )
-      this.end = endOfScalar(this.text, this.end, column);
+    else if (this.brackets === 0 && !'"\'&!,'.includes(first)) this.takeLinesBelow();
     if (this.inFormula && this.previous === ':') this.found.formula = this.end - at;
+  }
+
+  /** A plain or block scalar that is no key goes on in the lines below it. */
+  private takeLinesBelow(): void {
+    const column = this.columns.at(-1);
+    const next = this.text.charAt(this.end);
+    if (column !== undefined && (next === '\n' || next === '#'))
+      this.end = endOfScalar(this.text, this.end, column);
   }
 
   private open(at: number): void {

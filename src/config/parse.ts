@@ -1,119 +1,81 @@
-import { isScalar, LineCounter, parseDocument, visit } from 'yaml';
+// From a config's text to plain data, with the YAML document that says where each part stands.
+import { type Document, parseDocument } from 'yaml';
 import type { Diagnostic } from '../core/diagnostic.js';
 import { messageOf } from '../core/errors.js';
-import type { Source } from './locate.js';
-import { firstExcess, type Measures } from './measure.js';
+import { jsonDocument } from './json-document.js';
+import { cleanText, scanForExcess, wholeFileError } from './limits.js';
+import { positionFinder, type Source } from './locate.js';
+import { type Fault, plainValueOf } from './plain-value.js';
 
-const MAX_ALIAS_USES = 10_000;
-export const MAX_POOLS = 5000;
-const LIMITS: Measures = {
-  depth: 200,
-  tokens: 1_000_000,
-  aliases: 50_000,
-  pools: MAX_POOLS,
-  // Escapes and indentation add to a formula's 64 KB, which are checked exactly later.
-  formula: 2 ** 20,
-};
+const MAX_FAULTS = 20;
 
-export type Parsed = { source: Source; value: unknown } | { problems: Diagnostic[] };
-
-export function wholeFileError(code: string, message: string): Diagnostic {
-  return { severity: 'error', code, message, line: 1, column: 1 };
-}
-
-export const TOO_MANY_POOLS = wholeFileError(
-  'too-many-pools',
-  'the config names more than the limit of 5,000 pools; cover them with globs',
-);
-
-const REFUSALS: Record<keyof Measures, Diagnostic> = {
-  pools: TOO_MANY_POOLS,
-  depth: wholeFileError('too-deep', `it nests deeper than the limit of ${LIMITS.depth}`),
-  aliases: wholeFileError('too-large', 'it has more than the limit of 50,000 aliases; use globs'),
-  tokens: wholeFileError('too-large', 'it has more than the limit of a million keys, values and brackets'),
-  formula: wholeFileError('too-large', 'the formula is larger than the limit of 64 KB'),
-};
-
-function pastLimit(text: string): Diagnostic | undefined {
-  const excess = firstExcess(text, LIMITS);
-  if (!excess) return undefined;
-  let line = 1;
-  for (let at = 0; at < excess.offset; at++) if (text[at] === '\n') line++;
-  return { ...REFUSALS[excess.limit], line };
-}
+type Parsed = { source: Source; value: unknown } | { problems: Diagnostic[] };
 
 /** What follows a colon in the parser's messages is the file's own text, which may be a secret. */
 function withoutQuotation(message: string): string {
   return message.replace(/: .*/s, '');
 }
 
-/** The parser makes an Error of every fault, and their stacks would cost more than all the rest. */
-function withoutStacks<T>(work: () => T): T {
-  const { stackTraceLimit } = Error;
+/**
+ * The parser makes an Error of every fault, and their stacks would cost more than all the rest. It also looks
+ * for a debugging variable at every token, and reading the real environment takes a quarter of its time.
+ */
+function withoutOverhead<T>(parse: () => T): T {
+  const [{ stackTraceLimit }, { env }] = [Error, process];
   Error.stackTraceLimit = 0;
+  process.env = {};
   try {
-    return work();
+    return parse();
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
+    process.env = env;
   }
 }
 
-/** The parser's own check for repeated keys takes quadratic time, which 5,000 pools would feel. */
-function repeatedKeys({ document }: Source): { offset: number; message: string }[] {
-  const repeats: { offset: number; message: string }[] = [];
-  visit(document, {
-    Map(_, map) {
-      const seen = new Set<string>();
-      for (const key of map.items.map((pair) => pair.key).filter(isScalar)) {
-        const name = String(key.value);
-        if (seen.has(name))
-          repeats.push({
-            offset: key.range?.[0] ?? 0,
-            message: `the key "${name}" is given twice; keep one`,
-          });
-        seen.add(name);
-      }
-    },
-  });
-  return repeats;
+function composeYaml(text: string): { document: Document; faults: Fault[] } {
+  // Its own check for repeated keys takes quadratic time, so `plainValueOf` finds them.
+  const options = { prettyErrors: false, uniqueKeys: false, merge: true, logLevel: 'error' } as const;
+  const document = withoutOverhead(() => parseDocument(text, options));
+  const faults = document.errors.map(({ code, message, pos }) => ({
+    offset: pos[0],
+    message:
+      code === 'MULTIPLE_DOCS'
+        ? 'the file holds several YAML documents; keep one'
+        : withoutQuotation(message),
+  }));
+  return { document, faults };
 }
 
-/** Reads YAML, of which JSON is a part. */
+function syntaxErrors(text: string, faults: readonly Fault[]): Parsed {
+  const positionOf = positionFinder(text);
+  const problems = faults.slice(0, MAX_FAULTS).map(({ offset, message }): Diagnostic => ({
+    severity: 'error',
+    code: 'syntax',
+    message,
+    ...positionOf(offset),
+  }));
+  return { problems };
+}
+
+function parse(text: string): Parsed {
+  const json = jsonDocument(text);
+  const { document, faults } = json ? { document: json, faults: [] } : composeYaml(text);
+  if (faults.length > 0) return syntaxErrors(text, faults);
+  const plain = plainValueOf(document);
+  if ('refusal' in plain) return { problems: [plain.refusal] };
+  if (plain.faults.length > 0) return syntaxErrors(text, plain.faults);
+  return { source: { text, document, targets: plain.targets }, value: plain.value };
+}
+
+/** Reads YAML, of which JSON is a part. Never throws. */
 export function parseSource(saved: string): Parsed {
-  const text = saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  const refusal = pastLimit(text);
+  const text = cleanText(saved);
+  const refusal = scanForExcess(text);
   if (refusal) return { problems: [refusal] };
   try {
-    const lines = new LineCounter();
-    const options = {
-      lineCounter: lines,
-      prettyErrors: false,
-      uniqueKeys: false,
-      merge: true,
-      stringKeys: false,
-      logLevel: 'error',
-    } as const;
-    const source = { text, lines, document: withoutStacks(() => parseDocument(text, options)) };
-    const faults = source.document.errors.map((error) => ({
-      offset: error.pos[0],
-      message:
-        error.code === 'MULTIPLE_DOCS'
-          ? 'the file holds several YAML documents; keep one'
-          : withoutQuotation(error.message),
-    }));
-    const problems = (faults.length > 0 ? faults : repeatedKeys(source))
-      .slice(0, 20)
-      .map(({ offset, message }): Diagnostic => {
-        const { line, col } = lines.linePos(offset);
-        return { severity: 'error', code: 'syntax', message, line, column: col };
-      });
-    return problems.length > 0
-      ? { problems }
-      : { source, value: source.document.toJS({ maxAliasCount: MAX_ALIAS_USES }) };
+    return parse(text);
   } catch (error) {
-    const message = /alias count/i.test(messageOf(error))
-      ? `its aliases expand past the limit of ${MAX_ALIAS_USES} uses; write the values out`
-      : `it cannot be read as YAML or JSON: ${withoutQuotation(messageOf(error))}`;
+    const message = `it cannot be read as YAML or JSON: ${withoutQuotation(messageOf(error))}`;
     return { problems: [wholeFileError('syntax', message)] };
   }
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { HOUR, PASS_INTERVAL } from '../core/clock.js';
 import type { QueueAddress } from '../core/ports/queues.js';
-import { duration, named, nodeCount, word } from './fields.js';
+import { oneOf } from './definition/fields.js';
+import { duration, named, nodeCount } from './fields.js';
 
 const NAMESPACE_ID =
   /^\/subscriptions\/[\w-]+\/resourceGroups\/[^/?#\s]+\/providers\/Microsoft\.ServiceBus\/namespaces\/[\w-]+$/i;
@@ -107,13 +108,13 @@ export const watchedQueues = named(
 );
 
 export const workerSettings = z.strictObject({
-  runAs: word(['daemons', 'tasks']).describe(
+  runAs: oneOf('daemons', 'tasks').describe(
     '`daemons` are started by the start task, so their nodes look idle; `tasks` never end, so theirs look busy.',
   ),
   quietFor: duration()
     .prefault('2m')
     .describe('How long every queue must be empty before a node is removed.'),
-  whenQuiet: word(['wait', 'requeue', 'terminate'])
+  whenQuiet: oneOf('wait', 'requeue', 'terminate')
     .prefault('wait')
     .describe('What becomes of worker tasks then: wait for them to exit, or stop them.'),
 });

@@ -1,7 +1,9 @@
+// Puts zod's issues into plain words.
 import { z } from 'zod';
 import { nearest } from '../core/text.js';
+import { formatPath } from './definition/values.js';
 import { isRecord } from './fields.js';
-import type { Finding } from './resolve.js';
+import type { Finding } from './findings.js';
 
 type Issue = z.core.$ZodIssue;
 
@@ -17,7 +19,7 @@ const TYPE_NAMES: Record<string, string> = {
 };
 
 /** Words zod's findings for people. It never repeats the value, which may be a secret. */
-export const plainMessage: z.core.$ZodErrorMap = (issue) => {
+const plainMessage: z.core.$ZodErrorMap = (issue) => {
   switch (issue.code) {
     case 'invalid_type':
       return issue.input === undefined
@@ -68,11 +70,7 @@ export function findingsOf(issues: readonly Issue[]): Finding[] {
 
 /** `pools.render.accept[1]`. */
 export function pathText(path: readonly PropertyKey[]): string {
-  return path
-    .map((step, index) =>
-      typeof step === 'number' ? `[${step}]` : `${index ? '.' : ''}${String(step).slice(0, 128)}`,
-    )
-    .join('');
+  return formatPath(path.map((step) => (typeof step === 'number' ? step : String(step).slice(0, 128))));
 }
 
 /** With issues in plain words. zod overflows the stack where it has some 100,000 of them to report. */

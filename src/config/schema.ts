@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { DAY } from '../core/clock.js';
 import { budgetSettings } from './capacity.js';
 import { poolCertificates } from './certificates.js';
+import { oneOf } from './definition/fields.js';
 import { accountFields, poolDefinition, startTask } from './definition/index.js';
-import { duration, named, word } from './fields.js';
+import { duration, named } from './fields.js';
 import { messageSettings, submitSettings } from './intake.js';
 import { lifecycleFields } from './lifecycle.js';
 import { notifySettings } from './notify.js';
@@ -39,7 +40,7 @@ const pool = z.strictObject({
     .optional()
     .describe("The pool's id or a glob, where the key is not."),
   account: z.string().optional().describe('May be left out where there is one account.'),
-  mode: word(['enforce', 'observe'])
+  mode: oneOf('enforce', 'observe')
     .prefault('enforce')
     .describe('`observe` decides and records, and writes nothing to Azure.'),
   autoAdopt: z
@@ -48,7 +49,7 @@ const pool = z.strictObject({
     .describe("Adopt a pool that has Batch's own autoscaler on as soon as it appears. Meant for globs."),
   priority: z.int().default(0).describe('Who gets quota first: the higher number.'),
   accept: z
-    .array(word(['evaluate', 'reserve', 'cancel', 'submit']))
+    .array(oneOf('evaluate', 'reserve', 'cancel', 'submit'))
     .prefault(['evaluate', 'reserve'])
     .describe('Message types taken. `reserve` brings `cancel` with it.'),
   submit: submitSettings.prefault({}).describe('What a `submit` message may ask for.'),

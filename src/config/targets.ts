@@ -3,8 +3,9 @@ import { DAY } from '../core/clock.js';
 import { TARGET_KINDS, type TargetKind } from '../core/ports/targets.js';
 import { ABILITIES, kindOfId, KINDS, whyCannot } from '../targets/kinds.js';
 import { certificateFields, certificateKey } from './certificates.js';
+import { oneOf, record } from './definition/fields.js';
 import { secretReference } from './definition/secret.js';
-import { duration, named, word } from './fields.js';
+import { duration, named } from './fields.js';
 import { type ScaleSettings, scaleSettings } from './scale.js';
 
 export const MAX_TARGETS = 300;
@@ -49,10 +50,10 @@ const extension = z.strictObject({
       enableAutomaticUpgrade: z.boolean().optional().describe('Let Azure upgrade the handler.'),
       provisionAfterExtensions: z.array(z.string()).optional().describe('Extensions that go first.'),
       setupOrder: z
-        .array(word(['BeforeSFRuntime']))
+        .array(oneOf('BeforeSFRuntime'))
         .optional()
         .describe('Run it before Service Fabric starts.'),
-      settings: z.record(z.string(), z.unknown()).optional().describe('Its public settings.'),
+      settings: record(z.string(), z.unknown()).optional().describe('Its public settings.'),
       protectedSettings,
       forceUpdateTag: z.string().optional().describe('Change it to run the extension again.'),
     })
@@ -77,11 +78,11 @@ const fields = z.strictObject({
       error: `write the whole id, /subscriptions/<id>/resourceGroups/<group>/providers/..., of one of ${TARGET_KINDS.map((kind) => KINDS[kind].type).join(', ')}`,
     })
     .describe("The resource's id, which tells its kind."),
-  mode: word(['enforce', 'observe'])
+  mode: oneOf('enforce', 'observe')
     .prefault('enforce')
     .describe('`observe` decides and records, and writes nothing to Azure.'),
   accept: z
-    .array(word(['evaluate', 'reserve', 'cancel']))
+    .array(oneOf('evaluate', 'reserve', 'cancel'))
     .prefault(['evaluate', 'reserve'])
     .describe("Message types taken. A message's `pool` is the target's name."),
   scale: scaleSettings

@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { loadConfig } from '../../src/config/load.js';
@@ -90,22 +89,43 @@ it.each([
   expect(errorsOf(text)).toMatchObject([{ message: expect.stringContaining(limit) }]);
 });
 
-it('answers any damage to a config with a result or placed errors', () => {
-  const clean = withScale(
-    `      formula: "$TargetDedicatedNodes = 1;"\n      queues: { q: { namespace: a.servicebus.windows.net, queue: q } }\n`,
+describe('aliases', () => {
+  const times = (count, line) => Array.from({ length: count }, (_, n) => line(n)).join('');
+
+  it('may be used more than 10,000 times, also inside another anchor', () => {
+    const text = withScale(`    accept: &all [&one submit, ${'*one, '.repeat(12_000)}]\n`);
+    expect(poolOf(`${text}  other: { scale: { max: 1 }, accept: *all }`, 'other').accept).toHaveLength(
+      12_001,
+    );
+  });
+
+  it.each([
+    ['a million values', `a: &a {${times(2000, (n) => `k${n}: 1,`)}}\nb:\n${'- <<: *a\n'.repeat(600)}`],
+    ['limit of 200', `a0: &a0 1\n${times(201, (n) => `a${n + 1}: &a${n + 1} [*a${n}]\n`)}`],
+  ])('may not expand past a limit: %s', (limit, text) => {
+    expect(errorsOf(text)).toMatchObject([{ message: expect.stringContaining(limit) }]);
+  });
+
+  it('are told from a glob that lacks its quotes', () => {
+    expect(errorsOf(withScale('    id: *-gpu\n'))).toMatchObject([
+      { line: 9, column: 9, message: expect.stringContaining('in quotes') },
+    ]);
+  });
+});
+
+it.each(['__proto__', '__proto___'])('keeps a tag named %s', (name) => {
+  const { definition } = poolOf(withScale(`    definition: { resourceTags: { ${name}: a, b: c } }\n`));
+  expect(Object.entries(definition.resourceTags)).toEqual([
+    [name, 'a'],
+    ['b', 'c'],
+  ]);
+});
+
+it('lists an error that comes after more warnings than are listed', () => {
+  const warned = Array.from({ length: 250 }, (_, n) => `  p${n}: { scale: { max: 1, formula: x = ${n} } }\n`);
+  const { diagnostics } = loadConfig(
+    `${HEAD}${warned.join('')}  last: { scale: { max: 1, formula: x = y } }`,
   );
-  const piece = fc.oneof(
-    fc.constantFrom('\n', ':', '- ', '{', ']', '&a', '*a', '"', '!!set', '<<: ', '? ', 'null', '__proto__'),
-    fc.string(),
-  );
-  fc.assert(
-    fc.property(fc.array(fc.tuple(fc.nat(clean.length), fc.nat(12), piece), { maxLength: 4 }), (edits) => {
-      const { ok, diagnostics } = loadConfig(
-        edits.reduce((text, [at, cut, put]) => text.slice(0, at) + put + text.slice(at + cut), clean),
-      );
-      expect(ok || diagnostics.length > 0).toBe(true);
-      for (const { line, column } of diagnostics) expect(Math.min(line, column)).toBeGreaterThan(0);
-    }),
-    { seed: 1, numRuns: 300 },
-  );
+  expect(diagnostics).toHaveLength(200);
+  expect(diagnostics.at(-1)).toMatchObject({ severity: 'error', line: 256 });
 });

@@ -1,6 +1,10 @@
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
+import { InputError } from '../../src/core/errors.js';
 import { checkFormula, evaluateFormula } from '../../src/formula/index.js';
+import { damagedJson, FUZZ_TIMEOUT, fuzzRuns } from '../support/fuzz.js';
+
+vi.setConfig({ testTimeout: FUZZ_TIMEOUT });
 
 const LEAVES = [
   ...'0 1 2 0.5 70 1e308 a b $c nope "" "2024" requeue time() rand() stop() lg(1,2) $PendingTasks'.split(' '),
@@ -77,6 +81,23 @@ describe('any text', () => {
         text.includes('stop()') || diagnostics.some(({ code }) => /^bad-(time|dealloc)/.test(code));
       if (!ok && !excused) expect(run.ok).toBe(false);
     });
-    fc.assert(property, { seed: 7, numRuns: 1500 });
+    fc.assert(property, fuzzRuns(1000));
   });
+});
+
+it('any context gives a run or a plain error', () => {
+  const formula =
+    '$TargetDedicatedNodes = time().hour + $CurrentDedicatedNodes + sum($PendingTasks.GetSample(9))';
+  const contexts = damagedJson({ ...context, pool: { currentDedicatedNodes: 1 } }, [
+    '9999-12-31T23:59Z',
+    8e15,
+  ]);
+  const property = fc.property(contexts, (text) => {
+    try {
+      return Number.isInteger(evaluateFormula(formula, JSON.parse(text)).targetDedicatedNodes);
+    } catch (error) {
+      return error instanceof InputError;
+    }
+  });
+  fc.assert(property, fuzzRuns(300));
 });

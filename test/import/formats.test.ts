@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { poolDefinition } from '../../src/config/definition/index.js';
@@ -55,6 +54,7 @@ describe('the command', () => {
 describe('a file that cannot be read', () => {
   it.each([
     ['a.json', '{\n"password": "hunter2"\n"b": 1}', 'a.json is not valid JSON near line 3'],
+    ['a.json', '{\n"a": 1\n"b": "hunter2\n\n\n\n\n\n\n\n"}', 'near line 3'],
     ['a.json', '{"password": hunter2}', 'a.json is not valid JSON'],
     ['a.tf', '\npassword = "hunter2\n', 'a.tf:2:'],
     ['a.json', '{"name": "hunter2"}', 'in no format that can be imported'],
@@ -67,70 +67,4 @@ describe('a file that cannot be read', () => {
     expect(error.message).toContain(message);
     expect(error.message).not.toContain('hunter2');
   });
-});
-
-describe('damaged files', () => {
-  const survives = async (files) => {
-    const result = await imported(files).catch((error) => {
-      if (!(error instanceof InputError)) throw error;
-    });
-    if (result) expect(parse(renderConfig(result.config))).toEqual(JSON.parse(JSON.stringify(result.config)));
-    return result;
-  };
-  const slotsOf = (value) =>
-    typeof value === 'object' && value
-      ? Object.keys(value).flatMap((key) => [[value, key], ...slotsOf(value[key])])
-      : [];
-  const odd = fc.constantFrom(
-    '${',
-    '${a[}',
-    '[f(]',
-    "[parameters('x')]",
-    '__proto__',
-    { toString: 1 },
-    [null],
-    [[]],
-  );
-
-  it('give a config or a plain error, and no secret, whatever value is changed', async () => {
-    const names = Object.values(SAME_POOL)
-      .slice(1)
-      .map(([name]) => name);
-    const change = fc.tuple(fc.nat(), fc.oneof(odd, fc.jsonValue({ maxDepth: 2 })));
-    await fc.assert(
-      fc.asyncProperty(
-        fc.constantFrom(...names),
-        fc.array(change, { minLength: 1, maxLength: 4 }),
-        async (name, changes) => {
-          // The name of a variable is all that marks its value as secret.
-          const json = JSON.parse(
-            filesOf([name])[0]
-              .text.replace(/^\/\/.*/, '')
-              .replaceAll('hunter2-env', 'x'),
-          );
-          const slots = slotsOf(json).filter(([holder]) => holder.type !== 'securestring');
-          for (const [index, value] of changes) {
-            const [holder, key] = slots[index % slots.length];
-            holder[key] = structuredClone(value);
-          }
-          expect((await survives({ [name]: json }))?.printed ?? '').not.toContain('hunter2');
-        },
-      ),
-      { seed: 8, numRuns: 300 },
-    );
-  }, 60_000);
-
-  it('give a config or a plain error, wherever Terraform code is cut', async () => {
-    const [{ text }] = filesOf(['terraform/main.tf']);
-    await fc.assert(
-      fc.asyncProperty(
-        fc.nat(text.length),
-        fc.nat(12),
-        fc.constantFrom('', '"', '${', '[0]', '.a', '-', '?'),
-        (at, cut, put) =>
-          survives({ 'main.tf': text.slice(0, at) + put + text.slice(at + cut) }).then(() => true),
-      ),
-      { seed: 8, numRuns: 40 },
-    );
-  }, 60_000);
 });

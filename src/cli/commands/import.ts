@@ -1,10 +1,11 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { InputError } from '../../core/errors.js';
 import { listSome } from '../../core/text.js';
 import { readInputText } from '../input.js';
 import { note, print, printJson } from '../output.js';
 
-const MOST_BYTES = 64 * 2 ** 20;
+const MAX_BYTES = 64 * 2 ** 20;
 
 interface Flags {
   json?: boolean;
@@ -13,13 +14,15 @@ interface Flags {
 }
 
 async function importCommand(named: string[], { json, ...place }: Flags): Promise<void> {
-  const { importFiles, renderConfig, renderNote } = await import('../../config/import/index.js');
   const { filesToRead, readBeside } = await import('../../config/import/disk.js');
   const files = [];
   for (const path of filesToRead(named)) {
     if (!named.includes(path)) note(`Reading ${path}`);
-    files.push({ path, text: await readInputText(path, MOST_BYTES) });
+    files.push({ path, text: await readInputText(path, MAX_BYTES) });
   }
+  // Terraform's parser is WebAssembly. Optimising its start-up code would take longer than most imports.
+  setFlagsFromString('--wasm-tiering-budget=100000000');
+  const { importFiles, renderConfig, renderNote } = await import('../../config/import/index.js');
   const { config, notes } = await importFiles(files, { ...place, readFile: readBeside });
   for (const one of notes) note(renderNote(one));
   if (!config.accounts && !config.targets) {

@@ -1,13 +1,18 @@
 import type { Command } from 'commander';
+import { cleanText, MAX_CONFIG_BYTES, scanForExcess } from '../../config/limits.js';
 import { type Diagnostic, renderDiagnostic } from '../../core/diagnostic.js';
 import { InputError } from '../../core/errors.js';
 import { readInputText } from '../input.js';
 import { print, printJson } from '../output.js';
 
 async function diagnose(file: string): Promise<{ ok: boolean; diagnostics: Diagnostic[] }> {
-  const { loadConfig, MAX_CONFIG_BYTES } = await import('../../config/load.js');
   try {
-    const { ok, diagnostics } = loadConfig(await readInputText(file, MAX_CONFIG_BYTES));
+    const text = await readInputText(file, MAX_CONFIG_BYTES);
+    // Before the schema and the formula engine are loaded, which takes longer than this scan.
+    const refusal = scanForExcess(cleanText(text));
+    if (refusal) return { ok: false, diagnostics: [refusal] };
+    const { loadConfig } = await import('../../config/load.js');
+    const { ok, diagnostics } = loadConfig(text);
     return { ok, diagnostics };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { anyText, oneOf, text } from './fields.js';
+import { anyText, oneOf, record, text } from './fields.js';
 import { withRules, type Problem } from './rules.js';
 import { at, isFields, type Fields } from './values.js';
 
@@ -15,7 +15,7 @@ export const applicationDefinition = withRules(
     displayName: anyText.optional().describe('A name for people.'),
     allowUpdates: z.boolean().optional().describe('A version may be overwritten. Default: true.'),
     defaultVersion: text.optional().describe('The package for pools that name no version, in quotes.'),
-    packages: z.record(text, text).optional().describe('The path of a zip file for each version.'),
+    packages: record(text, text).optional().describe('The path of a zip file for each version.'),
   }),
   defaultVersionExists,
 );
@@ -40,7 +40,7 @@ export const accountDefinition = withRules(
       .strictObject({ storageAccountId: text.describe('Its resource id.') })
       .optional()
       .describe('The linked storage account, which holds application packages.'),
-    tags: z.record(z.string(), anyText).optional().describe("The account's tags."),
+    tags: record(z.string(), anyText).optional().describe("The account's tags."),
   }),
   vaultForUserSubscription,
 );
@@ -48,14 +48,12 @@ export const accountDefinition = withRules(
 /** To spread into the schema of an entry of `accounts`. */
 export const accountFields = {
   definition: accountDefinition.optional().describe("The account, in Resource Manager's names."),
-  applications: z
-    .record(
-      z.string().regex(/^[\w-]{1,64}$/, 'a name has up to 64 letters, digits, _ and -'),
-      applicationDefinition,
-    )
+  applications: record(
+    z.string().regex(/^[\w-]{1,64}$/, 'a name has up to 64 letters, digits, _ and -'),
+    applicationDefinition,
+  )
     .optional()
     .describe("The account's applications, by name."),
 };
 
-export type AccountDefinition = z.output<typeof accountDefinition>;
 export type ApplicationDefinition = z.output<typeof applicationDefinition>;

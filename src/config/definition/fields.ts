@@ -12,9 +12,11 @@ export const anyText = z
 
 export const text = anyText.min(1, 'this may not be empty');
 
+const MAX_INT32 = 2 ** 31 - 1;
+
 /** Not `z.int()`: after a fraction it stops every enclosing rule, and we report all errors at once. */
-export function whole(min: number, max = 2 ** 31 - 1): z.ZodNumber {
-  const message = `Give a whole number ${max === 2 ** 31 - 1 ? `of at least ${min}` : `from ${min} to ${max}`}.`;
+export function whole(min: number, max = MAX_INT32): z.ZodNumber {
+  const message = `Give a whole number ${max === MAX_INT32 ? `of at least ${min}` : `from ${min} to ${max}`}.`;
   return z
     .number()
     .min(min, message)
@@ -23,11 +25,24 @@ export function whole(min: number, max = 2 ** 31 - 1): z.ZodNumber {
     .meta({ type: 'integer' });
 }
 
-/** One of `names` in any letter case. Gives Resource Manager's spelling. */
+/** One of `names` in any letter case. Gives it as `names` spells it. */
 export function oneOf<const Name extends string>(...names: [Name, ...Name[]]): z.ZodType<Name> {
   const spell = (value: unknown): unknown =>
     (typeof value === 'string' && names.find((name) => name.toLowerCase() === value.toLowerCase())) || value;
   return z.preprocess(spell, z.enum(names));
+}
+
+/** `z.record` drops the key `__proto__`, so that key passes through it under another name. */
+export function record<Value extends z.ZodType>(
+  key: z.ZodString,
+  value: Value,
+): z.ZodType<Record<string, z.output<Value>>> {
+  const renamed = <Item>(fields: Record<string, Item>, from: RegExp, to: string): Record<string, Item> =>
+    Object.fromEntries(Object.entries(fields).map(([name, item]) => [name.replace(from, to), item]));
+  return z.preprocess(
+    (given) => (isFields(given) ? renamed(given, /^(__proto__+)$/, '$1_') : given),
+    z.record(key, value).overwrite((fields) => renamed(fields, /^(__proto__+)_$/, '$1')),
+  );
 }
 
 /** `90s`, `5m` or ISO 8601. Gives ISO 8601, which is all that Azure reads. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { oneOf, text, whole } from './fields.js';
+import { oneOf, record, text, whole } from './fields.js';
 import { atMostOne, unique, withRules, type Problem } from './rules.js';
 import { secretReference } from './secret.js';
 import { containerRegistry } from './start-task.js';
@@ -55,7 +55,7 @@ const extension = z.strictObject({
   typeHandlerVersion: text.optional().describe('Its version, in quotes.'),
   autoUpgradeMinorVersion: z.boolean().optional().describe('Take the newest minor version on a new node.'),
   enableAutomaticUpgrade: z.boolean().optional().describe('Let Azure upgrade it on running nodes.'),
-  settings: z.record(z.string(), z.unknown()).optional().describe('Its public settings.'),
+  settings: record(z.string(), z.unknown()).optional().describe('Its public settings.'),
   protectedSettings: secretReference.optional().describe('A secret that holds its private settings as JSON.'),
   provisionAfterExtensions: z.array(text).optional().describe('Names of extensions that go first.'),
 });

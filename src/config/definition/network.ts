@@ -6,7 +6,7 @@ import { at, listAt, type Fields } from './values.js';
 const BATCH_PORTS = [29876, 29877];
 const RESERVED = { start: 50_000, end: 55_000 };
 const FEWEST_PORTS = 100;
-const MOST_RULES = 25;
+const MAX_RULES = 25;
 
 interface Range {
   start: number;
@@ -73,8 +73,8 @@ function fewEnoughRules(configuration: Fields): Problem[] {
       rule,
     ]),
   );
-  const path = paths[MOST_RULES];
-  const message = `a pool has at most ${MOST_RULES} security rules over all its endpoints, not ${paths.length}`;
+  const path = paths[MAX_RULES];
+  const message = `a pool has at most ${MAX_RULES} security rules over all its endpoints, not ${paths.length}`;
   return path ? [{ path, message }] : [];
 }
 

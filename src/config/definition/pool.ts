@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { HOUR, MINUTE, SECOND } from '../../core/clock.js';
-import { anyText, isoDuration, oneOf, text, whole } from './fields.js';
+import { anyText, isoDuration, oneOf, record, text, whole } from './fields.js';
 import { virtualMachineConfiguration } from './machine.js';
 import { mount } from './mounts.js';
 import { networkConfiguration } from './network.js';
@@ -72,8 +72,7 @@ function identitiesMatchType(identity: Fields): Problem[] {
 const identity = withRules(
   z.strictObject({
     type: oneOf('UserAssigned', 'None').describe('Pools have no system-assigned identity.'),
-    userAssignedIdentities: z
-      .record(text, z.strictObject({}))
+    userAssignedIdentities: record(text, z.strictObject({}))
       .optional()
       .describe("Each identity's resource id, with `{}` as its value."),
   }),
@@ -126,7 +125,7 @@ export const poolDefinition = withRules(
       .array(z.strictObject({ name: text.describe('Its name.'), value: anyText.describe('Its value.') }))
       .optional()
       .describe('Your own labels.'),
-    resourceTags: z.record(z.string(), anyText).optional().describe('Tags on what Batch makes for the pool.'),
+    resourceTags: record(z.string(), anyText).optional().describe('Tags on what Batch makes for the pool.'),
     scaleSettings: scaleSettings.optional().describe('How a new pool starts. After that, `scale` sizes it.'),
     startTask: startTask.optional(),
     certificates: z

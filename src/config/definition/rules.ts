@@ -7,7 +7,7 @@ export interface Problem {
   message: string;
 }
 
-export type Rule = (value: Fields) => Problem[];
+type Rule = (value: Fields) => Problem[];
 
 /** Adds rules that run even after other errors, which zod's refinements by default do not. */
 export function withRules<Schema extends z.ZodType>(schema: Schema, ...rules: Rule[]): Schema {

@@ -4,13 +4,14 @@ import { accountDefinition, applicationDefinition } from '../definition/account.
 import { flattened } from '../definition/azure.js';
 import { shapeOf } from '../definition/shape.js';
 import { isFields, type Fields } from '../definition/values.js';
-import { blankText, hasBlank, isUnset } from './blank.js';
+import { blankText, hasBlank, isUnset, stringOf } from './blank.js';
 import { conform, fieldAt, omit } from './conform.js';
 import { reportTo, type Note, type Report, type Resource } from './model.js';
 import { ENVELOPE, poolEntry } from './pool-entry.js';
 import { BATCH_ACCOUNT, parseId, resourceId, type ParsedId } from './resource-id.js';
 import { isTargetType, targetEntry } from './targets.js';
 
+const COMPLETE_THE_ID = 'Fill it in, or pass --subscription and --resource-group.';
 const ACCOUNT = BATCH_ACCOUNT.toLowerCase();
 const ACCOUNT_REPORTS = [
   'accountEndpoint',
@@ -164,7 +165,7 @@ class Assembly {
 
   private reportCertificate(body: Fields, report: Report): void {
     report('', 'is not carried over: Batch has retired its certificate store. Import it into Key Vault.');
-    const format = String(fieldAt(body, 'format')).toLowerCase();
+    const format = stringOf(fieldAt(body, 'format')).toLowerCase();
     if (format === 'cer' && !isUnset(fieldAt(body, 'password')))
       report('password', 'goes only with the Pfx format.');
   }
@@ -199,8 +200,6 @@ class Assembly {
     };
   }
 }
-
-const COMPLETE_THE_ID = 'Fill it in, or pass --subscription and --resource-group.';
 
 export function assemble(resources: readonly Resource[], notes: Note[]): Fields {
   const assembly = new Assembly(notes);

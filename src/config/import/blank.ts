@@ -1,3 +1,4 @@
+// The importer's marks: for a value that is not known, and for the field that a value came from.
 import { BLANK_MARK } from '../definition/fields.js';
 import { isFields, type Fields } from '../definition/values.js';
 
@@ -84,6 +85,11 @@ export function isScalar(value: unknown): value is string | number | boolean {
   return ['string', 'number', 'boolean'].includes(typeof value);
 }
 
+/** As `String`, which throws for an object that has a key named `toString`. A list or object gives no text. */
+export function stringOf(value: unknown): string {
+  return typeof value === 'object' && value !== null && !(value instanceof Blank) ? '' : String(value);
+}
+
 /** Joins parts into text, keeping what is known around any blanks. */
 export function joinParts(parts: readonly unknown[], separator = ''): string | Blank {
   if (!parts.every((part) => isScalar(part) || part instanceof Blank)) {
@@ -95,6 +101,10 @@ export function joinParts(parts: readonly unknown[], separator = ''): string | B
 
 export function mapValues(fields: Fields, change: (value: unknown, key: string) => unknown): Fields {
   return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, change(value, key)]));
+}
+
+export function sortedEntries(fields: Fields): [string, unknown][] {
+  return Object.entries(fields).sort(([one], [other]) => (one < other ? -1 : 1));
 }
 
 /** Null, `""`, `[]` and `{}` are how state files and `az` write a field that is not set. */

@@ -4,7 +4,17 @@ import { isSecretName, withoutSecrets } from '../definition/literal-secrets.js';
 import { secretReference, type SecretReference } from '../definition/secret.js';
 import { fieldNamed, type ObjectShape, type Shape } from '../definition/shape.js';
 import { at, formatPath, type Fields, type Path } from '../definition/values.js';
-import { Blank, blankIn, blankText, isData, isScalar, isUnset, mapValues, Sourced } from './blank.js';
+import {
+  Blank,
+  blankIn,
+  blankText,
+  isData,
+  isScalar,
+  isUnset,
+  mapValues,
+  sortedEntries,
+  Sourced,
+} from './blank.js';
 import type { Report } from './model.js';
 
 /** Fields that Azure reports inside a definition. */
@@ -29,10 +39,6 @@ function below({ path, field }: Spot, key: string | number, written = key): Spot
 
 function unwrapped(value: unknown): unknown {
   return value instanceof Sourced ? value.value : value;
-}
-
-function sortedByKey(fields: Fields): Fields {
-  return Object.fromEntries(Object.entries(fields).sort(([one], [other]) => (one < other ? -1 : 1)));
 }
 
 class Conformer {
@@ -105,7 +111,7 @@ class Conformer {
 
   private map(item: Shape, value: Fields, spot: Spot): Fields {
     const empty = item.kind === 'object' ? {} : item.kind === 'any' ? null : '';
-    return mapValues(sortedByKey(value), (one, key) => {
+    return mapValues(Object.fromEntries(sortedEntries(value)), (one, key) => {
       if (key.includes(BLANK_MARK)) this.report(spot.field, 'has a key that cannot be resolved. Fill it in.');
       return this.value(item, one ?? empty, below(spot, key), isSecretName(key));
     });
@@ -133,11 +139,14 @@ class Conformer {
     if (Array.isArray(value))
       return value.map((item, index) => this.data(item, below(spot, index), secretName));
     if (isData(value)) {
-      return mapValues(sortedByKey(value), (item, key) =>
+      return mapValues(Object.fromEntries(sortedEntries(value)), (item, key) =>
         this.data(item, below(spot, key), isSecretName(key)),
       );
     }
-    return typeof value === 'string' ? this.text(value, { ...spot, path: ['value'] }, secretName) : value;
+    if (typeof value === 'string') return this.text(value, { ...spot, path: ['value'] }, secretName);
+    if (value === null || typeof value === 'boolean' || Number.isFinite(value)) return value;
+    // Such as what a division by zero gives.
+    return this.blank(Blank.failed('the value', 'is not one that a config can hold'), spot);
   }
 
   private blank(value: Blank, spot: Spot, secretName = false): string {

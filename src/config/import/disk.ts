@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync, type Stats } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { decodeText } from '../../core/text.js';
 
-const MOST_BYTES = 4 * 2 ** 20;
+const MAX_BYTES = 4 * 2 ** 20;
 const CONFIGURATION = /\.tf(\.json)?$/i;
 const AUTOMATIC_VALUES = /^(terraform|.*\.auto)\.tfvars(\.json)?$/i;
 
@@ -40,7 +40,7 @@ export function filesToRead(named: readonly string[]): string[] {
 /** A file that Terraform code names, such as a formula or a script. */
 export function readBeside(path: string): string | undefined {
   const stats = statOf(path);
-  if (!stats?.isFile() || stats.size > MOST_BYTES) return undefined;
+  if (!stats?.isFile() || stats.size > MAX_BYTES) return undefined;
   try {
     return decodeText(readFileSync(path)).replaceAll('\r\n', '\n');
   } catch {

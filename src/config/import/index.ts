@@ -1,35 +1,27 @@
 import { InputError } from '../../core/errors.js';
 import { listSome } from '../../core/text.js';
 import type { Fields } from '../definition/values.js';
+import { cleanText, MAX_POOLS } from '../limits.js';
 import { isArmParameters, isArmTemplate, readArmTemplate } from './arm/template.js';
 import { assemble, isImported } from './assemble.js';
 import { parseJson } from './json.js';
 import { isListing, readListing } from './listing.js';
-import {
-  Budget,
-  MOST_INSTANCES,
-  type InputFile,
-  type Note,
-  type Place,
-  type Reading,
-  type Resource,
-} from './model.js';
+import { Budget, type InputFile, type Note, type Place, type Reading, type Resource } from './model.js';
 import { isPulumiStack, readPulumiStack } from './pulumi.js';
 import { parseId } from './resource-id.js';
 import { parseHcl } from './terraform/hcl.js';
 import { isTerraformJson, readModules, type ReadFile, type Source } from './terraform/modules.js';
 import { isTerraformState, readTerraformState } from './terraform/state.js';
 
-export type { InputFile, Note, Place, Report } from './model.js';
 export { poolEntry } from './pool-entry.js';
 export { renderConfig, renderNote } from './render.js';
 
-export interface ImportOptions extends Place {
+interface ImportOptions extends Place {
   /** Serves Terraform's `file()` and `templatefile()`. Without it they leave blanks. */
   readFile?: ReadFile;
 }
 
-export interface Imported {
+interface Imported {
   /** A config in observe mode. It validates once its blanks are filled. */
   config: Fields;
   notes: Note[];
@@ -40,7 +32,7 @@ const FORMATS =
   '`pulumi stack export`, or the JSON of `az batch pool show` or `list`';
 
 async function parse({ path, text: saved }: InputFile): Promise<Source> {
-  const file = { path, text: saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n') };
+  const file = { path, text: cleanText(saved) };
   if (/\.bicep(param)?$/i.test(path)) {
     throw new InputError(`${path} is Bicep. Run \`az bicep build --file ${path}\` and import the JSON.`);
   }
@@ -86,6 +78,20 @@ function keepOurs(resources: readonly Resource[], notes: Note[]): Resource[] {
   return ours;
 }
 
+function configOf(sources: readonly Source[], reading: Reading, readFile?: ReadFile): Fields {
+  try {
+    const resources = keepOurs(readAll(sources, reading, readFile), reading.notes);
+    if (resources.filter(({ id }) => /\/pools\/[^/]+$/i.test(id)).length > MAX_POOLS)
+      throw new InputError(`These files hold more than the limit of ${MAX_POOLS} pools for one config.`);
+    return assemble(resources, reading.notes);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new InputError(
+      'The expressions in these files give a value that is too large or too deeply nested.',
+    );
+  }
+}
+
 /** Turns what people already have into a config. Throws InputError for a file that cannot be read at all. */
 export async function importFiles(
   files: readonly InputFile[],
@@ -95,10 +101,6 @@ export async function importFiles(
   const reading: Reading = { place, notes: [], budget: new Budget() };
   const sources: Source[] = [];
   for (const file of files) sources.push(await parse(file));
-  const resources = keepOurs(readAll(sources, reading, readFile), reading.notes);
-  if (resources.filter(({ id }) => /\/pools\/[^/]+$/i.test(id)).length > MOST_INSTANCES) {
-    throw new InputError(`These files hold more than the limit of ${MOST_INSTANCES} pools for one config.`);
-  }
-  const config = assemble(resources, reading.notes);
+  const config = configOf(sources, reading, readFile);
   return { config, notes: [...new Map(reading.notes.map((note) => [JSON.stringify(note), note])).values()] };
 }

@@ -1,47 +1,74 @@
+// JSON as Resource Manager allows it: with comments, line breaks in strings and trailing commas.
 import { InputError } from '../../core/errors.js';
-import { MOST_NESTING, type InputFile } from './model.js';
+import { MAX_NESTING, type InputFile } from './model.js';
 
-const MOST_TOKENS = 8_000_000;
+const MAX_TOKENS = 8_000_000;
 const TOKEN = /"[^"\\]*(?:\\[^][^"\\]*)*"?|\/\/[^\n]*|\/\*[^]*?(?:\*\/|$)|[[\]{},]|[^\s"/[\]{},]+/g;
 
-/** Resource Manager allows comments, line breaks in strings and trailing commas. Keeps every position. */
-function strictJson({ path, text }: InputFile): { json: string; added: number } {
-  const pieces: string[] = [];
-  let [end, depth, added, comma] = [0, 0, 0, -1];
-  for (const { 0: token, index } of text.matchAll(TOKEN)) {
-    if (pieces.length > 2 * MOST_TOKENS)
+/** Puts `text` in the place of as many characters as `length`. */
+interface Edit {
+  at: number;
+  length: number;
+  text: string;
+}
+
+/** What would make the file strict JSON. It also holds the file to the limits. */
+function editsFor({ path, text }: InputFile): Edit[] {
+  const edits: Edit[] = [];
+  const pattern = new RegExp(TOKEN);
+  let [tokens, depth] = [0, 0];
+  /** Where the last token stands, if it is a comma. */
+  let commaAt: number | undefined;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const [token, at] = [match[0], match.index];
+    if (++tokens > MAX_TOKENS) {
       throw new InputError(
         `${path} has more than the limit of 8 million values and separators. Import a part of it.`,
       );
-    pieces.push(text.slice(end, index));
-    end = index + token.length;
+    }
     if (token.startsWith('/')) {
-      pieces.push(token.replace(/[^\n]/g, ' '));
+      edits.push({ at, length: token.length, text: token.replace(/[^\n]/g, ' ') });
       continue;
     }
-    if (token === '[' || token === '{') depth++;
-    if (token === ']' || token === '}') {
+    if (token === '[' || token === '{') {
+      if (++depth > MAX_NESTING)
+        throw new InputError(`${path} is nested deeper than the limit of ${MAX_NESTING}.`);
+    } else if (token === ']' || token === '}') {
       depth--;
-      if (comma >= 0) pieces[comma] = ' ';
+      if (commaAt !== undefined) edits.push({ at: commaAt, length: 1, text: ' ' });
+    } else if (token.startsWith('"') && /[\n\t]/.test(token)) {
+      edits.push({ at, length: token.length, text: token.replaceAll('\n', '\\n').replaceAll('\t', '\\t') });
     }
-    if (depth > MOST_NESTING)
-      throw new InputError(`${path} is nested deeper than the limit of ${MOST_NESTING}.`);
-    comma = token === ',' ? pieces.length : -1;
-    const escaped = token.replaceAll('\n', '\\n').replaceAll('\t', '\\t');
-    added += escaped.length - token.length;
-    pieces.push(escaped);
+    commaAt = token === ',' ? at : undefined;
   }
-  return { json: pieces.join('') + text.slice(end), added };
+  return edits.sort((one, other) => one.at - other.at);
+}
+
+function applied(text: string, edits: readonly Edit[]): string {
+  let [result, done] = ['', 0];
+  for (const edit of edits) {
+    result += text.slice(done, edit.at) + edit.text;
+    done = edit.at + edit.length;
+  }
+  return result + text.slice(done);
+}
+
+/** The file's line for an offset of the edited text, which escapes have made longer. */
+function lineAt(text: string, edits: readonly Edit[], editedOffset: number): number {
+  let offset = editedOffset;
+  for (const edit of edits)
+    if (edit.at + edit.text.length <= offset) offset -= edit.text.length - edit.length;
+  return text.slice(0, offset).split('\n').length;
 }
 
 export function parseJson(file: InputFile): unknown {
-  const { json, added } = strictJson(file);
+  const edits = editsFor(file);
   try {
-    return JSON.parse(json);
+    return JSON.parse(applied(file.text, edits));
   } catch (error) {
     // The engine's message quotes the file, which may hold secrets. Only its position is safe.
     const position = /at position (\d+)/.exec(String(error))?.[1];
-    const line = position && file.text.slice(0, Math.max(0, Number(position) - added)).split('\n').length;
-    throw new InputError(`${file.path} is not valid JSON${line ? ` near line ${line}` : ''}. Is it whole?`);
+    const place = position ? ` near line ${lineAt(file.text, edits, Number(position))}` : '';
+    throw new InputError(`${file.path} is not valid JSON${place}. Is it whole?`);
   }
 }

@@ -1,6 +1,6 @@
 // What `az ... show`, `az ... list` and the REST APIs print.
 import { at, isFields, textAt, type Fields } from '../definition/values.js';
-import { blankText } from './blank.js';
+import { blankText, stringOf } from './blank.js';
 import { isDataPlanePool } from './data-plane.js';
 import type { Reading, Resource } from './model.js';
 import { BATCH_ACCOUNT, parseId, resourceId } from './resource-id.js';
@@ -31,7 +31,7 @@ export function readListing(file: string, json: unknown, { place, notes }: Readi
       });
       return [];
     }
-    const id = String(body.id);
+    const id = stringOf(body.id);
     if (!isDataPlanePool(body)) return [{ file, address: parseId(id)?.names.at(-1) ?? '', id, body }];
     const account = /^https:\/\/([a-z\d]+)\.[^/]*\bbatch\./i.exec(textAt(body, 'url') ?? '')?.[1];
     const names = [account ?? blankText('account name'), id];

@@ -43,13 +43,13 @@ export function reportTo(notes: Note[], file: string, prefix = ''): Report {
   return (field, message) => notes.push({ file, field: [prefix, field].filter(Boolean).join('.'), message });
 }
 
-export const MOST_NESTING = 200;
-export const MOST_INSTANCES = 5000;
-const MOST_WORK = 20_000_000;
+export const MAX_NESTING = 200;
+export const MAX_INSTANCES = 5000;
+const MAX_WORK = 20_000_000;
 
 /** Bounds the work that expressions may ask for: a few lines can describe more data than fits in memory. */
 export class Budget {
-  private left = MOST_WORK;
+  private left = MAX_WORK;
 
   /** Charges for a value by its full size, counting a shared part each time it appears. */
   charge<Value>(value: Value): Value {

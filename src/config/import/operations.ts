@@ -1,40 +1,10 @@
 // What Terraform's and Resource Manager's expressions have in common.
-import { Blank, blankIn, isData, isScalar } from './blank.js';
-import { MOST_INSTANCES } from './model.js';
-import type { Fields } from '../definition/values.js';
+import { Blank, blankIn } from './blank.js';
+import { asObject, asText, ExpressionError } from './conversions.js';
+import { parseJson } from './json.js';
+import { MAX_INSTANCES } from './model.js';
 
-/** An expression that its own tool would refuse too. The message never holds a value. */
-export class ExpressionError extends Error {}
-
-export type Operation = (...values: unknown[]) => unknown;
-
-export function asText(value: unknown): string {
-  if (isScalar(value)) return String(value);
-  throw new ExpressionError('needs text');
-}
-
-export function asNumber(value: unknown): number {
-  const number =
-    typeof value === 'number' || (typeof value === 'string' && value.trim()) ? Number(value) : NaN;
-  if (Number.isFinite(number)) return number;
-  throw new ExpressionError('needs a number');
-}
-
-export function asBoolean(value: unknown): boolean {
-  if (value === true || value === 'true') return true;
-  if (value === false || value === 'false') return false;
-  throw new ExpressionError('needs true or false');
-}
-
-export function asList(value: unknown): unknown[] {
-  if (Array.isArray(value)) return value;
-  throw new ExpressionError('needs a list');
-}
-
-export function asObject(value: unknown): Fields {
-  if (isData(value)) return value;
-  throw new ExpressionError('needs an object');
-}
+type Operation = (...values: unknown[]) => unknown;
 
 export function sizeOf(value: unknown): number {
   if (typeof value === 'string') return [...value].length;
@@ -42,21 +12,21 @@ export function sizeOf(value: unknown): number {
 }
 
 export function sequence(start: number, count: number, step = 1): number[] {
-  if (count > MOST_INSTANCES) throw new ExpressionError(`makes more than ${MOST_INSTANCES} items`);
+  if (count > MAX_INSTANCES) throw new ExpressionError(`makes more than ${MAX_INSTANCES} items`);
   return Array.from({ length: Math.max(0, count) }, (_, index) => start + index * step);
 }
 
-const MOST_TEXT = 2 ** 22;
+const MAX_TEXT = 2 ** 22;
 
 export function replaceAll(text: string, part: string, replacement: string): string {
   const pieces = text.split(part);
-  if (pieces.length * replacement.length > MOST_TEXT) throw new ExpressionError('makes too long a text');
+  if (pieces.length * replacement.length > MAX_TEXT) throw new ExpressionError('makes too long a text');
   return pieces.join(replacement);
 }
 
 export function decodeJson(text: unknown): unknown {
   try {
-    return JSON.parse(asText(text));
+    return parseJson({ path: '', text: asText(text) });
   } catch {
     throw new ExpressionError('needs valid JSON');
   }

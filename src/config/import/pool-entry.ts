@@ -5,7 +5,7 @@ import { poolDefinition } from '../definition/index.js';
 import { shapeOf } from '../definition/shape.js';
 import { at, formatPath, isFields, listAt, textAt, type Fields } from '../definition/values.js';
 import { withheldSecrets } from '../definition/withheld.js';
-import { Blank, blankText, hasBlank, isUnset } from './blank.js';
+import { Blank, blankText, hasBlank, isUnset, stringOf } from './blank.js';
 import { conform, fieldAt, omit, secretBlank } from './conform.js';
 import { fromDataPlane, isDataPlanePool } from './data-plane.js';
 import type { Report } from './model.js';
@@ -50,7 +50,7 @@ function splitScale(settings: unknown, report: Report): { scale: Fields; scaleSe
 
 function certificateEntries(references: unknown, report: Report): Fields[] {
   return (references instanceof Blank ? [references] : listAt(references)).map((reference, index) => {
-    const id = String(fieldAt(reference, 'thumbprint') ?? fieldAt(reference, 'id'));
+    const id = stringOf(fieldAt(reference, 'thumbprint') ?? fieldAt(reference, 'id'));
     const thumbprint = /[\da-f]{40}$/i.exec(id)?.[0].toLowerCase();
     report(
       `certificates[${index}]`,

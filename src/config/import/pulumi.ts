@@ -1,6 +1,6 @@
 // `pulumi stack export`. The classic provider wraps Terraform's; azure-native speaks Resource Manager's names.
 import { at, isFields, listAt, textAt, type Fields } from '../definition/values.js';
-import { Blank, isUnset, mapValues } from './blank.js';
+import { Blank, isUnset, mapValues, stringOf } from './blank.js';
 import { omit } from './conform.js';
 import type { Reading, Resource } from './model.js';
 import { parseId } from './resource-id.js';
@@ -75,7 +75,7 @@ function overlay(inputs: unknown, outputs: unknown): unknown {
 function withIdentityMap(body: Fields): Fields {
   const ids = at(body, 'identity', 'userAssignedIdentities');
   if (!Array.isArray(ids) || !isFields(body.identity)) return body;
-  const userAssignedIdentities = Object.fromEntries(ids.map((id) => [String(id), {}]));
+  const userAssignedIdentities = Object.fromEntries(ids.map((id) => [stringOf(id), {}]));
   return { ...body, identity: { ...body.identity, userAssignedIdentities } };
 }
 

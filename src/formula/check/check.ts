@@ -1,13 +1,14 @@
 import { hasErrors, type Diagnostic } from '../../core/diagnostic.js';
-import { analyse } from '../compile.js';
+import { analyse, type Analysis, type Formula } from '../compile.js';
 import { FormulaError } from '../findings.js';
-import { MAX_DIAGNOSTICS } from '../limits.js';
+import { MAX_DIAGNOSTICS, MAX_WORK } from '../limits.js';
 import { byPosition } from '../syntax/ast.js';
 import { checkAvailability } from './availability.js';
 import { checkNamesAndTypes, checkWords } from './errors.js';
 import type { CheckOptions } from './options.js';
 import { checkPortability } from './portability.js';
 import { checkTraps } from './traps.js';
+import type { TrialBudget } from './trials.js';
 
 export interface FormulaCheck {
   /** There is no error. There may be warnings. */
@@ -16,11 +17,16 @@ export interface FormulaCheck {
   diagnostics: Diagnostic[];
 }
 
-function diagnosticsOf(text: string, options: CheckOptions): Diagnostic[] {
-  const analysis = analyse(text);
+export interface CompiledCheck {
+  /** Absent where there is an error. */
+  formula?: Formula;
+  diagnostics: Diagnostic[];
+}
+
+function diagnosticsOf(analysis: Analysis, options: CheckOptions, budget: TrialBudget): Diagnostic[] {
   const mistakes = [...checkNamesAndTypes(analysis, options), ...checkWords(analysis)];
   // A formula that cannot run shows nothing in a trial.
-  const traps = hasErrors(mistakes) ? [] : checkTraps(analysis, options);
+  const traps = hasErrors(mistakes) || budget.workLeft <= 0 ? [] : checkTraps(analysis, options, budget);
   return [
     ...mistakes,
     ...checkAvailability(analysis, options),
@@ -29,16 +35,23 @@ function diagnosticsOf(text: string, options: CheckOptions): Diagnostic[] {
   ];
 }
 
-/** Finds a formula's errors and known traps, with no pool or samples. Never throws. */
-export function checkFormula(text: string, options: CheckOptions = {}): FormulaCheck {
+/** For a caller with many formulas, which share one budget. Once that is spent, traps are not looked for. */
+export function compileAndCheck(text: string, options: CheckOptions, budget: TrialBudget): CompiledCheck {
   try {
-    const diagnostics = diagnosticsOf(text, options)
+    const analysis = analyse(text);
+    const diagnostics = diagnosticsOf(analysis, options, budget)
       .sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'))
       .slice(0, MAX_DIAGNOSTICS)
       .sort(byPosition);
-    return { ok: !hasErrors(diagnostics), diagnostics };
+    return { formula: hasErrors(diagnostics) ? undefined : analysis.formula, diagnostics };
   } catch (error) {
-    if (error instanceof FormulaError) return { ok: false, diagnostics: error.diagnostics };
+    if (error instanceof FormulaError) return { diagnostics: error.diagnostics };
     throw error;
   }
+}
+
+/** Finds a formula's errors and known traps, with no pool or samples. Never throws. */
+export function checkFormula(text: string, options: CheckOptions = {}): FormulaCheck {
+  const { formula, diagnostics } = compileAndCheck(text, options, { workLeft: MAX_WORK });
+  return { ok: formula !== undefined, diagnostics };
 }

@@ -10,7 +10,7 @@ export interface Shape {
   severalSamples?: boolean;
 }
 
-const MOST_VALUES = 16;
+const MAX_VALUES = 16;
 
 export const UNREACHED: Shape = { types: [], values: [] };
 export const ANY_DOUBLE: Shape = { types: ['double'] };
@@ -21,11 +21,12 @@ export function constant(value: Value): Shape {
 }
 
 export function either(shapes: readonly Shape[]): Shape {
+  if (shapes[0] && shapes.length === 1) return shapes[0];
   const known = shapes.every((shape) => shape.values);
   const values = known ? [...new Set(shapes.flatMap((shape) => shape.values ?? []))] : undefined;
   return {
     types: [...new Set(shapes.flatMap((shape) => shape.types))],
-    values: values && values.length <= MOST_VALUES ? values : undefined,
+    values: values && values.length <= MAX_VALUES ? values : undefined,
     severalSamples: shapes.some((shape) => shape.severalSamples),
   };
 }
@@ -39,8 +40,11 @@ export function truthOf({ values }: Shape): boolean | undefined {
 function combinations(operands: readonly Shape[]): Value[][] | undefined {
   let rows: Value[][] = [[]];
   for (const { values, types } of operands) {
-    if (!values || types.length !== 1 || rows.length * values.length > MOST_VALUES) return undefined;
-    rows = rows.flatMap((row) => values.map((value) => [...row, value]));
+    if (!values || types.length !== 1 || rows.length * values.length > MAX_VALUES) return undefined;
+    const [only] = values;
+    // One value is by far the commonest case, and needs no copies.
+    if (only !== undefined && values.length === 1) for (const row of rows) row.push(only);
+    else rows = rows.flatMap((row) => values.map((value) => [...row, value]));
   }
   return rows;
 }
@@ -50,7 +54,7 @@ export function fold(
   operands: readonly Shape[],
   apply: (args: Value[]) => Value,
 ): Shape | Failure | undefined {
-  const rows = operands.length <= MOST_VALUES ? combinations(operands) : undefined;
+  const rows = operands.length <= MAX_VALUES ? combinations(operands) : undefined;
   try {
     return rows && either(rows.map((row) => constant(apply(row))));
   } catch (error) {

@@ -12,7 +12,7 @@ import type { Outcome } from '../run/run.js';
 import type { Position } from '../syntax/ast.js';
 import { contradictions } from './contradictions.js';
 import type { CheckOptions } from './options.js';
-import { nodesOf, Trials, type Situation } from './trials.js';
+import { nodesOf, Trials, type Situation, type TrialBudget } from './trials.js';
 import { unguardedWindows } from './window-traps.js';
 
 interface Subject extends Analysis {
@@ -207,8 +207,8 @@ const NEVER_SET: Problem = {
   suggestion: 'Assign $TargetDedicatedNodes or $TargetLowPriorityNodes.',
 };
 
-export function checkTraps(analysis: Analysis, options: CheckOptions): Diagnostic[] {
-  const trials = new Trials(analysis, options.slotsPerNode ?? SUPPOSED_SLOTS);
+export function checkTraps(analysis: Analysis, options: CheckOptions, budget: TrialBudget): Diagnostic[] {
+  const trials = new Trials(analysis, options.slotsPerNode ?? SUPPOSED_SLOTS, budget);
   const targetAt = analysis.formula.statements.findLast(({ name = '' }) => TARGETS.has(name))?.at;
   const subject = { ...analysis, options, trials, targetAt: targetAt ?? START };
   return [

@@ -29,6 +29,11 @@ export interface Situation {
   now?: number;
 }
 
+/** Trials take from it one for each expression, vector element and character that they handle. */
+export interface TrialBudget {
+  workLeft: number;
+}
+
 const PLENTY_OF_SAMPLES = (31 * DAY) / SAMPLE_PERIOD;
 const WEEK = 7 * DAY;
 const A_SUNDAY = Date.UTC(2030, 0, 6);
@@ -76,7 +81,8 @@ export class Trials {
 
   constructor(
     private readonly analysis: Analysis,
-    readonly slotsPerNode: number,
+    private readonly slotsPerNode: number,
+    private readonly budget: TrialBudget,
   ) {
     const named = timeTexts(analysis).flatMap(({ text }) => parseTime(text) ?? []);
     this.namedTime = named.map(millisecondsOf).sort((a, b) => b - a)[0];
@@ -104,6 +110,7 @@ export class Trials {
     };
     const outcome = execute(this.analysis.formula, env, { ...options, maxWork: this.workLeft });
     this.workLeft -= outcome.work ?? 0;
+    this.budget.workLeft -= (outcome.work ?? 0) + this.analysis.expressions.length;
     return outcome;
   }
 

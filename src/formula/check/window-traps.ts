@@ -5,7 +5,7 @@ import { INSUFFICIENT_SAMPLES, SAMPLE_PERIOD, type Coverage } from '../language/
 import type { MethodCall } from '../syntax/ast.js';
 import type { Situation, Trials } from './trials.js';
 
-const MOST_LENGTHS = 8;
+const MAX_LENGTHS = 8;
 const LOADS: Situation[] = [{}, { waiting: 10, running: 10, queued: 10, dedicated: 10 }];
 
 /** No history, and for each window a history one sample too short, which a guard set too low lets through. */
@@ -17,7 +17,7 @@ function awkwardLengths(trials: Trials): number[] {
     if (needed > 0 && Number.isFinite(needed)) lengths.add(needed - 1);
   };
   for (const now of trials.times) for (const load of LOADS) trials.run({ ...load, now }, { onSamples });
-  return [...lengths].slice(0, MOST_LENGTHS);
+  return [...lengths].slice(0, MAX_LENGTHS);
 }
 
 function unguardedWindow(trials: Trials, situation: Situation): Diagnostic | undefined {

@@ -22,7 +22,7 @@ export interface Coverage {
   requiredPercent?: number;
 }
 
-export interface Sampling {
+interface Sampling {
   metric: string;
   series: SampleSeries;
   now: number;

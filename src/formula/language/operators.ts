@@ -12,7 +12,7 @@ interface Values {
 }
 
 /** One row of the operator table. The checker reads the types, and the interpreter applies it. */
-export interface BinaryRule {
+interface BinaryRule {
   left: Type;
   right: Type;
   result: Type;

@@ -2,11 +2,12 @@
 import { at } from '../../definition/values.js';
 import { Blank, isData } from '../blank.js';
 import { fieldAt } from '../conform.js';
-import { MOST_NESTING } from '../model.js';
-import { asNumber, asText, attempt, ExpressionError } from '../operations.js';
+import { MAX_NESTING } from '../model.js';
+import { asNumber, asText, ExpressionError } from '../conversions.js';
+import { attempt } from '../operations.js';
 
 /** Arguments are worked out on demand, so that `if` looks at one branch alone. */
-export type Call = (name: string, values: (() => unknown)[]) => unknown;
+type Call = (name: string, values: (() => unknown)[]) => unknown;
 
 const TOKEN = /\s*('[^']*(?:''[^']*)*'|-?\d+|[\w$]+|\S)/gy;
 
@@ -47,7 +48,7 @@ class Parser {
   }
 
   private expression(depth: number): () => unknown {
-    if (depth > MOST_NESTING) throw new ExpressionError(`is nested deeper than ${MOST_NESTING}`);
+    if (depth > MAX_NESTING) throw new ExpressionError(`is nested deeper than ${MAX_NESTING}`);
     const first = this.primary(depth);
     const keys: (() => unknown)[] = [];
     for (;;) {

@@ -1,20 +1,20 @@
+// Resource Manager's template functions, apart from those that need the template itself.
 import { isDeepStrictEqual } from 'node:util';
 import { at } from '../../definition/values.js';
-import { Blank, blankIn, isData, isScalar, isUnset, joinParts, mapValues } from '../blank.js';
-import { fieldAt } from '../conform.js';
 import {
-  asBoolean,
-  asList,
-  asNumber,
-  asObject,
-  asText,
-  decodeJson,
-  ExpressionError,
-  replaceAll,
-  sequence,
-  sizeOf,
-  type Library,
-} from '../operations.js';
+  Blank,
+  blankIn,
+  isData,
+  isScalar,
+  isUnset,
+  joinParts,
+  mapValues,
+  sortedEntries,
+  stringOf,
+} from '../blank.js';
+import { fieldAt } from '../conform.js';
+import { asBoolean, asList, asNumber, asObject, asText, ExpressionError } from '../conversions.js';
+import { decodeJson, replaceAll, sequence, sizeOf, type Library } from '../operations.js';
 
 function format(pattern: unknown, ...values: unknown[]): unknown {
   if (pattern instanceof Blank) return pattern.derived;
@@ -59,7 +59,7 @@ function contains(whole: unknown, part: unknown): boolean {
 
 function createObject(...values: unknown[]): unknown {
   const keys = values.filter((_, index) => index % 2 === 0);
-  return Object.fromEntries(keys.map((key, index) => [String(key), values[index * 2 + 1]]));
+  return Object.fromEntries(keys.map((key, index) => [stringOf(key), values[index * 2 + 1]]));
 }
 
 const sliceable = (value: unknown): string | unknown[] => (Array.isArray(value) ? value : asText(value));
@@ -118,10 +118,7 @@ export const FUNCTIONS: Library = {
     join: (list, separator) => joinParts(asList(list), asText(separator)),
     array: (value) => (Array.isArray(value) ? value : [value]),
     flatten: (lists) => asList(lists).flatMap(asList),
-    items: (object) =>
-      Object.keys(asObject(object))
-        .sort()
-        .map((key) => ({ key, value: at(object, key) })),
+    items: (object) => sortedEntries(asObject(object)).map(([key, value]) => ({ key, value })),
     tryget: (of, key) => (isData(of) ? fieldAt(of, asText(key)) : at(of, asText(key))) ?? null,
     union,
   },

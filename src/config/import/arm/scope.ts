@@ -1,9 +1,10 @@
 // What the expressions of one template can see.
 import { entriesAt, listAt, type Fields } from '../../definition/values.js';
-import { Blank, blankIn, hasBlank, isData, isScalar } from '../blank.js';
+import { Blank, blankIn, hasBlank, isData, isScalar, stringOf } from '../blank.js';
 import { fieldAt } from '../conform.js';
 import type { Budget, Place } from '../model.js';
-import { asBoolean, asNumber, attempt, callFunction, sequence } from '../operations.js';
+import { asBoolean, asNumber } from '../conversions.js';
+import { attempt, callFunction, sequence } from '../operations.js';
 import { groupId, resourceId, subscriptionId } from '../resource-id.js';
 import { evaluateText } from './expression.js';
 import { FUNCTIONS } from './functions.js';
@@ -44,8 +45,8 @@ export class TemplateScope {
     return Object.fromEntries(
       Object.entries(value).flatMap(([key, item]) =>
         key === 'copy' && Array.isArray(item)
-          ? item.map((loop) => [String(fieldAt(loop, 'name')), this.repeat(loop, loops)])
-          : [[String(this.evaluate(key, loops)), this.evaluate(item, loops)]],
+          ? item.map((loop) => [stringOf(fieldAt(loop, 'name')), this.repeat(loop, loops)])
+          : [[stringOf(this.evaluate(key, loops)), this.evaluate(item, loops)]],
       ),
     );
   }
@@ -61,7 +62,7 @@ export class TemplateScope {
   private repeat(loop: unknown, loops: Loops): unknown {
     const indexes = this.indexes(loop, loops);
     if (indexes instanceof Blank) return indexes;
-    const name = String(fieldAt(loop, 'name')).toLowerCase();
+    const name = stringOf(fieldAt(loop, 'name')).toLowerCase();
     return indexes.map((index) => this.evaluate(fieldAt(loop, 'input'), new Map([...loops, [name, index]])));
   }
 
@@ -77,7 +78,7 @@ export class TemplateScope {
   private parameter(name: string, what: string): unknown {
     const declaration = fieldAt(this.template, 'parameters', name);
     const given = this.given.map((values) => fieldAt(values, name)).findLast((one) => one !== undefined);
-    if (/^secure/i.test(String(fieldAt(declaration, 'type'))) || fieldAt(given, 'reference'))
+    if (/^secure/i.test(stringOf(fieldAt(declaration, 'type'))) || fieldAt(given, 'reference'))
       return Blank.secret(what);
     if (given instanceof Blank) return given;
     const value = fieldAt(given, 'value') ?? this.evaluate(fieldAt(declaration, 'defaultValue'));
@@ -90,7 +91,7 @@ export class TemplateScope {
   private variable(name: string, what: string): unknown {
     const variables = fieldAt(this.template, 'variables');
     const loop = listAt(variables, 'copy').find(
-      (one) => String(fieldAt(one, 'name')).toLowerCase() === name.toLowerCase(),
+      (one) => stringOf(fieldAt(one, 'name')).toLowerCase() === name.toLowerCase(),
     );
     const value = loop ? this.repeat(loop, new Map()) : this.evaluate(fieldAt(variables, name));
     return value === undefined ? Blank.failed(what, 'is not declared') : value;
@@ -98,7 +99,7 @@ export class TemplateScope {
 
   /** `resourceId([subscription], [group], type, names...)`. */
   private resourceId(values: unknown[]): unknown {
-    const parts = values.map(String);
+    const parts = values.map(stringOf);
     const typeAt = parts.findIndex((part) => /^\w+(\.\w+)+\//.test(part));
     const type = parts[typeAt];
     if (!type) return blankIn(values)?.derived ?? Blank.failed('resourceId()', 'names no type');
@@ -141,7 +142,7 @@ export class TemplateScope {
       case 'parameters':
       case 'variables': {
         if (first instanceof Blank) return first.derived;
-        const [key, what] = [String(first), `${name}('${String(first)}')`];
+        const [key, what] = [stringOf(first), `${name}('${stringOf(first)}')`];
         return this.once(what, () =>
           name === 'parameters' ? this.parameter(key, what) : this.variable(key, what),
         );

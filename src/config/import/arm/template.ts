@@ -1,7 +1,7 @@
 // ARM templates, as people write them, as Bicep builds them and as the portal exports them.
 import { textAt } from '../../definition/values.js';
 import { isImported } from '../assemble.js';
-import { Blank, blankText, isData } from '../blank.js';
+import { Blank, blankText, isData, stringOf } from '../blank.js';
 import { fieldAt, omit } from '../conform.js';
 import { reportTo, type Reading, type Resource } from '../model.js';
 import { resourceId } from '../resource-id.js';
@@ -44,21 +44,18 @@ function readDeployment(resource: unknown, address: string, where: Where): Resou
   const { scope, loops, reading, file } = where;
   const template = fieldAt(resource, 'properties', 'template');
   if (!isData(template)) {
-    reportTo(
-      reading.notes,
-      file,
-      address,
-    )('templateLink', 'is not followed. Import the linked template itself.');
+    const report = reportTo(reading.notes, file, address);
+    report('templateLink', 'is not followed. Import the linked template itself.');
     return [];
   }
   const part = (name: string): string | undefined =>
-    scope.evaluate(fieldAt(resource, name), loops)?.toString();
+    stringOf(scope.evaluate(fieldAt(resource, name), loops) ?? '') || undefined;
   const place = {
     subscription: part('subscriptionId') ?? scope.place.subscription,
     resourceGroup: part('resourceGroup') ?? scope.place.resourceGroup,
   };
   const isInner = /^inner$/i.test(
-    String(fieldAt(resource, 'properties', 'expressionEvaluationOptions', 'scope')),
+    stringOf(fieldAt(resource, 'properties', 'expressionEvaluationOptions', 'scope')),
   );
   const given = scope.evaluate(fieldAt(resource, 'properties', 'parameters'), loops);
   const inner = isInner ? new TemplateScope(template, [given], place, reading.budget) : scope.movedTo(place);
@@ -66,8 +63,8 @@ function readDeployment(resource: unknown, address: string, where: Where): Resou
 }
 
 function identify(resource: unknown, { scope, loops, parent }: Where): { type: string; names: string[] } {
-  const type = String(scope.evaluate(fieldAt(resource, 'type'), loops));
-  const names = String(scope.evaluate(fieldAt(resource, 'name'), loops) ?? blankText('name')).split('/');
+  const type = stringOf(scope.evaluate(fieldAt(resource, 'type'), loops));
+  const names = stringOf(scope.evaluate(fieldAt(resource, 'name'), loops) ?? blankText('name')).split('/');
   if (parent && !type.includes('.'))
     return { type: `${parent.type}/${type}`, names: [...parent.names, ...names] };
   // A name that is one blank stands for all its levels; the last level is the resource's own.
@@ -103,7 +100,7 @@ function readResources(holder: unknown, where: Where): Resource[] {
   return declaredIn(holder).flatMap(([symbol, resource]) => {
     const loop = fieldAt(resource, 'copy');
     if (!isData(loop)) return readInstance(resource, symbol, where);
-    const name = String(fieldAt(loop, 'name'));
+    const name = stringOf(fieldAt(loop, 'name'));
     const indexes = where.scope.indexes(loop, where.loops);
     if (indexes instanceof Blank) {
       const message = `cannot be resolved: ${indexes.reason}. The resource is imported once.`;

@@ -1,8 +1,10 @@
+// Works out Terraform's expressions and blocks.
 import { at, entriesAt, type Fields } from '../../definition/values.js';
-import { Blank, isData, isScalar, joinParts } from '../blank.js';
+import { Blank, isData, isScalar, joinParts, sortedEntries, stringOf } from '../blank.js';
 import type { Budget } from '../model.js';
-import { asBoolean, asList, asNumber, asObject, asText, attempt, callFunction } from '../operations.js';
-import { encodeJson, FUNCTIONS, isSet, sortedEntries } from './functions.js';
+import { asBoolean, asList, asNumber, asObject, asText } from '../conversions.js';
+import { attempt, callFunction } from '../operations.js';
+import { encodeJson, FUNCTIONS, isSet } from './functions.js';
 import { parseTemplate, type Loop, type Node } from './syntax.js';
 
 /** Something whose members are worked out when they are asked for: `var`, `local`, a resource. */
@@ -156,7 +158,7 @@ export function blocksOf(value: unknown): unknown[] {
 function expand(name: string, block: unknown, scope: Scope): unknown[] {
   const collection = evaluateBody(at(block, 'for_each'), scope);
   if (collection instanceof Blank) return [collection.derived];
-  const iterator = String(at(block, 'iterator') ?? name).replace(/^\$\{(.*)\}$/, '$1');
+  const iterator = stringOf(at(block, 'iterator') ?? name).replace(/^\$\{(.*)\}$/, '$1');
   return blocksOf(
     attempt('for_each', () =>
       membersOf(collection).flatMap(([key, value]) =>
@@ -171,7 +173,7 @@ function evaluateBlock(body: Fields, scope: Scope): Fields {
   const fields = new Map(
     Object.entries(body)
       .filter(([key]) => key !== '//' && (key !== 'dynamic' || !dynamic.length))
-      .map(([key, value]) => [String(evaluateBody(key, scope)), evaluateBody(value, scope)]),
+      .map(([key, value]) => [stringOf(evaluateBody(key, scope)), evaluateBody(value, scope)]),
   );
   for (const [name, blocks] of dynamic) {
     const made = blocksOf(blocks).flatMap((block) => expand(name, block, scope));

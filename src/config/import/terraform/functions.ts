@@ -1,20 +1,10 @@
+// Terraform's functions, as far as a pool's code is likely to use them.
 import { posix } from 'node:path';
 import { parse as parseYaml } from 'yaml';
-import { at, type Fields } from '../../definition/values.js';
-import { Blank, blankIn, isData, isScalar, joinParts, mapValues } from '../blank.js';
-import {
-  asBoolean,
-  asList,
-  asNumber,
-  asObject,
-  asText,
-  decodeJson,
-  ExpressionError,
-  replaceAll,
-  sequence,
-  sizeOf,
-  type Library,
-} from '../operations.js';
+import { at } from '../../definition/values.js';
+import { Blank, blankIn, isData, isScalar, joinParts, mapValues, sortedEntries } from '../blank.js';
+import { asBoolean, asList, asNumber, asObject, asText, ExpressionError } from '../conversions.js';
+import { decodeJson, replaceAll, sequence, sizeOf, type Library } from '../operations.js';
 
 const sets = new WeakSet<unknown[]>();
 
@@ -28,11 +18,6 @@ export function toSet(list: unknown[]): unknown[] {
   if (set.every((item) => typeof item === 'string')) set.sort();
   sets.add(set);
   return set;
-}
-
-/** Terraform goes through a map in the order of its keys. */
-export function sortedEntries(object: Fields): [string, unknown][] {
-  return Object.entries(object).sort(([one], [other]) => (one < other ? -1 : 1));
 }
 
 function sortedDeeply(value: unknown): unknown {

@@ -1,24 +1,24 @@
 import { InputError } from '../../../core/errors.js';
-import { MOST_NESTING, type InputFile } from '../model.js';
+import { MAX_NESTING, type InputFile } from '../model.js';
 
-const MOST_CHARACTERS = 4 * 2 ** 20;
+const MAX_CHARACTERS = 4 * 2 ** 20;
 
 /** The parser runs as WebAssembly and dies with its stack, so depth is bounded before it starts. */
 function nestsTooDeeply(text: string): boolean {
   let depth = 0;
   for (const [bracket] of text.matchAll(/[[({\])}]/g)) {
     depth = Math.max(0, depth + ('[({'.includes(bracket) ? 1 : -1));
-    if (depth > MOST_NESTING) return true;
+    if (depth > MAX_NESTING) return true;
   }
   return /[!-]{200}!|(\?[^?\n]{0,40}){200}/.test(text);
 }
 
 /** Terraform's own syntax as its JSON syntax, in which expressions are `${...}` inside strings. */
 export async function parseHcl({ path, text }: InputFile): Promise<unknown> {
-  if (text.length > MOST_CHARACTERS)
+  if (text.length > MAX_CHARACTERS)
     throw new InputError(`${path} is larger than the limit of 4 MB for Terraform code.`);
   if (nestsTooDeeply(text))
-    throw new InputError(`${path} is nested deeper than the limit of ${MOST_NESTING}.`);
+    throw new InputError(`${path} is nested deeper than the limit of ${MAX_NESTING}.`);
   const { parse } = await import('@cdktf/hcl2json');
   try {
     return await parse('file', `${text}\n`);

@@ -1,5 +1,5 @@
 import { entriesAt, type Fields } from '../../definition/values.js';
-import { Blank, blankIn, blankText, hasBlank, isScalar } from '../blank.js';
+import { Blank, blankIn, blankText, hasBlank, isScalar, stringOf } from '../blank.js';
 import type { Place } from '../model.js';
 import { BATCH_ACCOUNT, groupId, parseId, resourceId } from '../resource-id.js';
 import { foldKey } from './translate.js';
@@ -33,7 +33,7 @@ function textOf(value: unknown): string | undefined {
 
 /** The azapi provider names any resource by its type and its parent's id. */
 function azapiId(values: Fields, place: Place): string | undefined {
-  const [type = ''] = String(values.type).split('@');
+  const [type = ''] = stringOf(values.type).split('@');
   if (!type.includes('/')) return undefined;
   const parentId = textOf(values.parent_id) ?? '';
   const group = /^\/subscriptions\/([^/]+)\/resourceGroups\/([^/]+)/i.exec(parentId);

@@ -1,9 +1,10 @@
 // Terraform code: the files of one folder are one module, and share their variables, locals and resources.
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { at, entriesAt, isFields, type Fields } from '../../definition/values.js';
-import { Blank, isData, mapValues } from '../blank.js';
+import { Blank, isData, mapValues, stringOf } from '../blank.js';
 import { reportTo, type Place, type Reading, type Resource } from '../model.js';
-import { asNumber, attempt, sequence } from '../operations.js';
+import { asNumber } from '../conversions.js';
+import { attempt, sequence } from '../operations.js';
 import { blocksOf, evaluateBody, membersOf, Namespace, withNames, type Scope } from './evaluate.js';
 import { idOf } from './ids.js';
 import { fromTerraform, isTranslated } from './resources.js';
@@ -108,11 +109,8 @@ class Module {
   /** A resource whose instances cannot be counted is imported once. */
   private standIn(address: string, file: string, body: unknown, why: Blank): Instance[] {
     const field = at(body, 'count') === undefined ? 'for_each' : 'count';
-    reportTo(
-      this.reading.notes,
-      file,
-      address,
-    )(field, `cannot be resolved: ${why.reason}. It is imported once.`);
+    const report = reportTo(this.reading.notes, file, address);
+    report(field, `cannot be resolved: ${why.reason}. It is imported once.`);
     const unknown = (name: string): Blank => Blank.unknown(name, `needs the resource's ${field}`);
     return [
       this.instance(address, body, undefined, { count: unknown('count.index'), each: unknown('each') }),
@@ -120,7 +118,7 @@ class Module {
   }
 
   private placeOf(body: unknown): Place {
-    const provider = String(at(body, 'provider') ?? 'azurerm').replace(/^\$\{(.*)\}$/, '$1');
+    const provider = stringOf(at(body, 'provider') ?? 'azurerm').replace(/^\$\{(.*)\}$/, '$1');
     const subscription = this.once(`provider.${provider}`, () =>
       evaluateBody(at(this.declared.get(`provider.${provider}`)?.body, 'subscription_id'), this.scope),
     );
@@ -183,7 +181,7 @@ class Module {
       if (each === undefined) return [this.instance(address, body, undefined, {})];
       return membersOf(each).map(([index, value]) => {
         const key = Array.isArray(each) ? value : index;
-        return this.instance(address, body, String(key), { each: { key, value } });
+        return this.instance(address, body, stringOf(key), { each: { key, value } });
       });
     });
   }
@@ -203,7 +201,7 @@ class Module {
       });
     if (body.for_each === undefined)
       return body.count === undefined ? instances.map(view)[0] : instances.map(view);
-    const byKey = Object.fromEntries(instances.map((instance) => [String(instance.key), instance]));
+    const byKey = Object.fromEntries(instances.map((instance) => [stringOf(instance.key), instance]));
     return mapValues(byKey, (instance) => view(instance as Instance));
   }
 }

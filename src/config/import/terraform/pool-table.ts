@@ -1,6 +1,6 @@
 // `azurerm_batch_pool`, from provider 1.x to 4.x.
 import { at, listAt } from '../../definition/values.js';
-import { Blank, isData, Sourced } from '../blank.js';
+import { Blank, isData, Sourced, stringOf } from '../blank.js';
 import { attempt, decodeJson } from '../operations.js';
 import { blocksOf } from './evaluate.js';
 import { converted, ignored, many, one, pairs, valueAt, type Move, type Table } from './translate.js';
@@ -97,7 +97,7 @@ const mounts: Move = (...given) => ({
 });
 
 const portRange: Move = (value, field) => {
-  const match = /^\s*(\d+)\s*-\s*(\d+)\s*$/.exec(String(value));
+  const match = /^\s*(\d+)\s*-\s*(\d+)\s*$/.exec(stringOf(value));
   const unread =
     value instanceof Blank ? value.derived : Blank.failed('the port range', 'is not like 1000-1100');
   return {
@@ -134,7 +134,7 @@ const network: Table = {
 
 const settings: Move = (value, field) => {
   // JSON with blanks in its strings is still JSON.
-  const decoded = isData(value) ? value : attempt('settings_json', () => decodeJson(String(value)));
+  const decoded = isData(value) ? value : attempt('settings_json', () => decodeJson(stringOf(value)));
   return {
     settings: new Sourced(
       decoded instanceof Blank && value instanceof Blank ? value.derived : decoded,
@@ -175,7 +175,7 @@ export const identity = one('identity', {
   moves: {
     type: 'type',
     identity_ids: converted('userAssignedIdentities', (ids) =>
-      Object.fromEntries(blocksOf(ids).map((id) => [String(id), {}])),
+      Object.fromEntries(blocksOf(ids).map((id) => [stringOf(id), {}])),
     ),
     principal_id: ignored,
     tenant_id: ignored,

@@ -1,5 +1,5 @@
 import { at, listAt, type Fields } from '../../definition/values.js';
-import { Blank, isData } from '../blank.js';
+import { Blank, isData, stringOf } from '../blank.js';
 import { reportTo, type Reading, type Report, type Resource } from '../model.js';
 import { attempt, decodeJson } from '../operations.js';
 import { argument, idOf } from './ids.js';
@@ -7,7 +7,7 @@ import { identity, POOL } from './pool-table.js';
 import { ignored, many, one, translate, valueAt, type Table } from './translate.js';
 
 /** A resource in Terraform's names with its values worked out, from code, a plan, state or Pulumi. */
-export interface TerraformResource {
+interface TerraformResource {
   file: string;
   address: string;
   type: string;
@@ -86,7 +86,7 @@ export function isTranslated(type: string): boolean {
 /** azapi holds Resource Manager's own JSON: as text before version 2, and as an object since. */
 function azapiBody(values: Fields, report: Report): Fields {
   const { body = {}, location, tags } = values;
-  const decoded = isData(body) || body === null ? body : attempt('body', () => decodeJson(String(body)));
+  const decoded = isData(body) || body === null ? body : attempt('body', () => decodeJson(stringOf(body)));
   if (decoded instanceof Blank) {
     report(
       'body',
@@ -101,8 +101,8 @@ function nodeTypes(cluster: Resource, values: Fields, report: Report): Resource[
   const blocks = many('blocks', NODE_TYPE)(argument(values, 'node_type'), 'node_type', report);
   return listAt(blocks, 'blocks').flatMap((body) => {
     if (isData(body))
-      return [{ ...cluster, id: `${cluster.id}/nodeTypes/${String(valueAt(body, 'name'))}`, body }];
-    report(String(at(body, 'field')), 'cannot be resolved, and is left out.');
+      return [{ ...cluster, id: `${cluster.id}/nodeTypes/${stringOf(valueAt(body, 'name'))}`, body }];
+    report(stringOf(at(body, 'field')), 'cannot be resolved, and is left out.');
     return [];
   });
 }

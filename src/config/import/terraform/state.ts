@@ -1,7 +1,7 @@
 // `terraform show -json` of a plan or of state, and the state file itself.
 import { InputError } from '../../../core/errors.js';
 import { at, entriesAt, isFields, listAt, textAt } from '../../definition/values.js';
-import { Blank, isData, isUnset } from '../blank.js';
+import { Blank, isData, isUnset, stringOf } from '../blank.js';
 import { omit } from '../conform.js';
 import type { Reading, Resource } from '../model.js';
 import { fromTerraform } from './resources.js';
@@ -66,7 +66,7 @@ function fromShow(json: unknown): Stored[] {
 function hide(value: unknown, steps: unknown[]): unknown {
   if (!steps.length) return asSecret(value);
   const [step, ...rest] = steps;
-  const key = String(at(step, 'value', 'value') ?? at(step, 'value'));
+  const key = stringOf(at(step, 'value', 'value') ?? at(step, 'value'));
   if (Array.isArray(value))
     return value.map((item, index) => (String(index) === key ? hide(item, rest) : item));
   return isData(value) && Object.hasOwn(value, key) ? { ...value, [key]: hide(value[key], rest) } : value;

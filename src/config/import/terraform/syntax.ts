@@ -1,6 +1,6 @@
 // Terraform's templates and expressions. hcl2json hands them over as text, and its own tree loses too much.
-import { MOST_NESTING } from '../model.js';
-import { ExpressionError } from '../operations.js';
+import { MAX_NESTING } from '../model.js';
+import { ExpressionError } from '../conversions.js';
 
 export interface Loop {
   keyName?: string;
@@ -39,6 +39,14 @@ const KEYWORDS = new Map([
   ['false', false],
   ['null', null],
 ]);
+
+// hcl2json has already turned `%%{` into `%{`, so one that starts no directive is text, as in curl's `%{http_code}`.
+const IN_TEXT = /[^$%]+|\$(?!\{)|%(?!\{~?\s*(?:if|for|else|endif|endfor)\b)/y;
+const IN_QUOTES = /[^$%"\\]+|\$(?!\{)|%(?!\{~?\s*(?:if|for|else|endif|endfor)\b)/y;
+
+function unescaped([, code, letter = '']: string[]): string {
+  return code ? String.fromCharCode(parseInt(code, 16)) : (ESCAPES.get(letter) ?? letter);
+}
 
 function dedent(text: string): string {
   const indents = text.match(/^[ \t]*(?=\S)/gm) ?? [];
@@ -81,7 +89,7 @@ class Parser {
   }
 
   private nested<Result>(linesMatter: boolean, read: () => Result): Result {
-    if (++this.depth > MOST_NESTING) throw new ExpressionError(`is nested deeper than ${MOST_NESTING}`);
+    if (++this.depth > MAX_NESTING) throw new ExpressionError(`is nested deeper than ${MAX_NESTING}`);
     const outer = this.linesMatter;
     this.linesMatter = linesMatter;
     const result = read();
@@ -276,14 +284,6 @@ class Parser {
     this.expect(end);
     return { kind: 'for', ...loop, key: second && first, value: second ?? first, grouped, condition };
   }
-}
-
-// hcl2json has already turned `%%{` into `%{`, so one that starts no directive is text, as in curl's `%{http_code}`.
-const IN_TEXT = /[^$%]+|\$(?!\{)|%(?!\{~?\s*(?:if|for|else|endif|endfor)\b)/y;
-const IN_QUOTES = /[^$%"\\]+|\$(?!\{)|%(?!\{~?\s*(?:if|for|else|endif|endfor)\b)/y;
-
-function unescaped([, code, letter = '']: string[]): string {
-  return code ? String.fromCharCode(parseInt(code, 16)) : (ESCAPES.get(letter) ?? letter);
 }
 
 export function parseTemplate(text: string): Node {

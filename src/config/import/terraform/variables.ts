@@ -1,6 +1,7 @@
 import { at } from '../../definition/values.js';
-import { Blank, isData, mapValues } from '../blank.js';
-import { asBoolean, asNumber, attempt } from '../operations.js';
+import { Blank, isData, mapValues, stringOf } from '../blank.js';
+import { asBoolean, asNumber } from '../conversions.js';
+import { attempt } from '../operations.js';
 import { evaluateBody, evaluateNode, type Scope } from './evaluate.js';
 import { toSet } from './functions.js';
 import { parseTemplate, type Node } from './syntax.js';
@@ -8,7 +9,7 @@ import { parseTemplate, type Node } from './syntax.js';
 function convertObject(value: unknown, attributes: Node | undefined, scope: Scope): unknown {
   if (!isData(value) || attributes?.kind !== 'object') return value;
   const entries = attributes.entries.map(([key, type]) => {
-    const name = String(evaluateNode(key, scope));
+    const name = stringOf(evaluateNode(key, scope));
     return [name, convert(at(value, name) ?? null, type, scope)];
   });
   return Object.fromEntries(entries);
@@ -34,7 +35,7 @@ function convert(value: unknown, type: Node | undefined, scope: Scope): unknown 
 /** The value of `var.<name>`, from what was given for it or else from its declaration. */
 export function variableValue(name: string, declaration: unknown, given: unknown, scope: Scope): unknown {
   const what = `var.${name}`;
-  if (String(at(declaration, 'sensitive')) === 'true') return Blank.secret(what);
+  if (stringOf(at(declaration, 'sensitive')) === 'true') return Blank.secret(what);
   const value = given === undefined ? evaluateBody(at(declaration, 'default'), scope) : given;
   if (value === undefined) {
     return Blank.unknown(
