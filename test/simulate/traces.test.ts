@@ -2,6 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../src/core/errors.js';
 import { readTrace, traceWarnings } from '../../src/simulate/traces/index.js';
+import { FORMAT_NAMES } from '../../src/simulate/traces/names.js';
+import { damagedJson, damagedText, FUZZ_TIMEOUT, fuzzRuns } from '../support/fuzz.js';
 import { describeWithShared, readShared } from '../support/shared.js';
 
 const rows = (text: string, options = {}) =>
@@ -211,38 +213,34 @@ describe('a trace that cannot be read', () => {
     expect(() => readTrace(text, { name: 'jobs.csv' })).toThrow(/^Cannot read jobs\.csv: /);
   });
 
-  it('is refused by its number of rows before any is read', () => {
-    expect(() => readTrace(`submit_s,duration_s\n${'0,1\n'.repeat(5_000_001)}`)).toThrow(
+  it.each(['0,1', '0.5,1'])('is refused by its number of rows before any is read: %s', (row) => {
+    expect(() => readTrace(`submit_s,duration_s\n${`${row}\n`.repeat(5_000_001)}`)).toThrow(
       'its rows go past the limit',
     );
   });
 
-  it('is refused, or gives sound tasks, however it is damaged', () => {
-    const junk = fc.oneof(
-      fc.string(),
-      fc.constantFrom('"', '\n', '|', ',', ';', '-', '1e999', '9'.repeat(30), 'null'),
-    );
-    const edits = fc.array(fc.tuple(fc.nat(), fc.nat(8), junk), { maxLength: 4 });
-    const damaged = fc
-      .tuple(fc.constantFrom(...Object.values(SAMPLES)), edits)
-      .map(([[, sample], changes]) =>
-        changes.reduce(
-          (text, [at, cut, put]) =>
-            text.slice(0, at % (text.length + 1)) + put + text.slice((at % (text.length + 1)) + cut),
-          sample,
-        ),
+  it(
+    'is refused, or gives sound tasks, however it is damaged',
+    () => {
+      const junk = ['"', '\n', '|', ',', ';', '-', '1e999', '9'.repeat(30), 'null', '__proto__'];
+      const damaged = fc.oneof(
+        ...Object.values(SAMPLES).map(([, sample]) => damagedText(sample, junk)),
+        damagedJson({ value: BATCH_TASKS }, ['/Date(999999999999999)/', '2024-03-01']),
       );
-    const isSound = (text: string) => {
-      try {
-        return rows(text).every(
-          (row) => row.every(Number.isSafeInteger) && row[0] >= 0 && row[1] > 0 && row[2] > 0,
-        );
-      } catch (error) {
-        return error instanceof InputError;
-      }
-    };
-    fc.assert(fc.property(damaged, isSound), { seed: 3, numRuns: 3000 });
-  });
+      const format = fc.option(fc.constantFrom(...FORMAT_NAMES), { nil: undefined, freq: 2 });
+      const isSound = (text: string, format) => {
+        try {
+          return rows(text, { format }).every(
+            (row) => row.every(Number.isSafeInteger) && row[0] >= 0 && row[1] > 0 && row[2] > 0,
+          );
+        } catch (error) {
+          return error instanceof InputError;
+        }
+      };
+      fc.assert(fc.property(damaged, format, isSound), fuzzRuns(3000));
+    },
+    FUZZ_TIMEOUT,
+  );
 });
 
 describeWithShared('the public samples', () => {

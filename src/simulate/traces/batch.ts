@@ -24,6 +24,11 @@ function timeIn(value: unknown, key: string): number | undefined {
   });
 }
 
+function countIn(value: unknown, key: string): number {
+  const count = field(value, key) ?? 1;
+  return typeof count === 'object' ? NaN : Number(count);
+}
+
 function jobOf(task: unknown): RecordedJob | SkipReason {
   const submittedAt = timeIn(task, 'creationtime');
   if (submittedAt === undefined) return 'no readable creationTime';
@@ -32,8 +37,8 @@ function jobOf(task: unknown): RecordedJob | SkipReason {
   if (start === undefined) return 'never started';
   if (end === undefined) return 'not finished';
   if (end < start) return 'ends before it starts';
-  const instances = field(field(task, 'multiinstancesettings'), 'numberofinstances');
-  const width = Number(field(task, 'requiredslots') ?? 1) * Number(instances ?? 1);
+  const instances = countIn(field(task, 'multiinstancesettings'), 'numberofinstances');
+  const width = countIn(task, 'requiredslots') * instances;
   if (!Number.isInteger(width) || width < 1) return 'no readable requiredSlots';
   return { submittedAt, length: end - start, width };
 }

@@ -1,9 +1,9 @@
-import { DAY, SECOND } from '../../core/clock.js';
+import { SECOND } from '../../core/clock.js';
 import { InputError } from '../../core/errors.js';
 import type { TraceTask } from '../trace-task.js';
+import { MAX_SPAN, MAX_TASKS } from './limits.js';
 
-export const MAX_TASKS = 5_000_000;
-export const MAX_SPAN = 731 * DAY;
+export { MAX_SPAN };
 
 /** Rows that were left out for one reason. */
 export interface Skipped {

@@ -1,19 +1,18 @@
+// Reads a workload from any of the formats, which it tells by their content.
 import { SECOND } from '../../core/clock.js';
 import { InputError } from '../../core/errors.js';
 import { plural, printable } from '../../core/text.js';
 import type { TraceTask } from '../trace-task.js';
 import { batch } from './batch.js';
-import { Collector, MAX_TASKS, type Skipped } from './collector.js';
+import { Collector, type Skipped } from './collector.js';
 import { bareNumbers, csv, CSV_HEADER } from './csv.js';
 import type { TraceFormat } from './format.js';
+import { RowCounter, TOO_MANY_ROWS } from './limits.js';
 import { FORMAT_NAMES, type FormatName } from './names.js';
 import { nextflow } from './nextflow.js';
 import { sacct } from './sacct.js';
 import { swf } from './swf.js';
 import { headOf } from './table.js';
-
-/** Just under the longest string that Node can hold. */
-export const MAX_TRACE_BYTES = 500 * 2 ** 20;
 
 const FORMATS: Record<FormatName, TraceFormat> = { csv, nextflow, sacct, swf, batch };
 const CODE_FENCE = /^```\w*$/gm;
@@ -30,7 +29,7 @@ export interface Trace {
   notes: string[];
 }
 
-export interface TraceOptions {
+interface TraceOptions {
   /** What to call the trace in messages. */
   name?: string;
   /** Recognised from the content where it is absent. */
@@ -75,16 +74,6 @@ function originOf(format: TraceFormat, collector: Collector): number {
   return first;
 }
 
-export const TOO_MANY_ROWS = 'its rows go past the limit of 5 million tasks. Replay a part of it.';
-
-/** The rows that follow a line break. Far quicker than reading them. One that begins `7.batch` or `7.0` may be a job step. */
-export function countRows(text: string): number {
-  const row = /\n[ "]*\d+[^\d.\n]/g;
-  let rows = 0;
-  while (rows <= MAX_TASKS && row.test(text)) rows++;
-  return rows;
-}
-
 function read(source: string, options: TraceOptions): Trace {
   const text = source
     .replaceAll('\uFEFF', '')
@@ -94,7 +83,7 @@ function read(source: string, options: TraceOptions): Trace {
   if (text.slice(0, 200).split('\0').length > 3) {
     throw new InputError('it is not text. Unpack an archive first, and save a workbook as CSV.');
   }
-  if (countRows(`\n${text}`) > MAX_TASKS) throw new InputError(TOO_MANY_ROWS);
+  if (new RowCounter().add(text).isPastLimit) throw new InputError(TOO_MANY_ROWS);
   const name = options.format ?? recognise(headOf(text));
   const collector = new Collector(options.cpusPerSlot ?? 1);
   FORMATS[name].read(text, collector);

@@ -20,21 +20,21 @@ export const nextflow: TraceFormat = {
     const layout = findHeader(head, isHeader) ?? findHeader(head, (keys) => keys.includes('submit'));
     const table = layout && new Table(text, layout);
     // A column that is not there reads as empty cells.
-    const [submit = -1, start = -1, complete = -1, realtime = -1, duration = -1, cpus = -1, status = -1] = [
-      ...['submit', 'start', 'complete', 'realtime', 'duration', 'cpus', 'status'],
-    ].map((key) => table?.find(key));
-    const timesRuns = realtime >= 0 || (start >= 0 && complete >= 0);
-    if (!table || submit < 0 || (!timesRuns && duration < 0)) {
+    const at = (key: string): number => table?.find(key) ?? -1;
+    const [submit, start, complete] = [at('submit'), at('start'), at('complete')];
+    const [realtime, duration, cpus, status] = [at('realtime'), at('duration'), at('cpus'), at('status')];
+    const hasRunTimes = realtime >= 0 || (start >= 0 && complete >= 0);
+    if (!table || submit < 0 || (!hasRunTimes && duration < 0)) {
       throw new InputError(
         'a Nextflow trace needs the columns submit and realtime. Add them to trace.fields.',
       );
     }
-    if (!timesRuns) into.notes.push('There is no realtime column, so lengths include time spent queueing.');
+    if (!hasRunTimes) into.notes.push('There is no realtime column, so lengths include time spent queueing.');
     const readTime = timeReader(table, [submit, start, complete]);
     const readNumber = numberReader(table, [realtime, duration, cpus], 'whole');
 
     const lengthOf = (cells: readonly string[], line: number): number | undefined => {
-      const cell = cells[timesRuns ? realtime : duration];
+      const cell = cells[hasRunTimes ? realtime : duration];
       const stated = readNumber(cell, line) ?? parseLength(cell);
       if (stated !== undefined) return stated;
       const [from, until] = [readTime(cells[start], line), readTime(cells[complete], line)];

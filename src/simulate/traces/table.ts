@@ -86,8 +86,8 @@ export class Table {
   }
 
   private isFiller(cells: readonly string[]): boolean {
-    const first = cells[0]?.charCodeAt(0) ?? 0;
-    if (first >= 48 && first <= 57) return false;
+    const first = cells[0]?.charAt(0) ?? '';
+    if (first >= '0' && first <= '9') return false;
     if (TOTAL.test(cells[0] ?? '')) return true;
     const repeatsHeader = this.layout.keys.every((key, column) => key === columnKey(cells[column] ?? ''));
     return repeatsHeader || cells.every((cell) => cell === '' || RULER.test(cell));
