@@ -16,6 +16,7 @@ it('pages through the journal with filters', async () => {
   expect([sizes(first), sizes(second), second.next]).toEqual([[5, 4, 3], [2, 1], undefined]);
   expect(sizes(await page('since=25h&until=1h'))).toEqual([4, 3]);
   expect(sizes(await page(`until=${first.entries[2].time.replace('Z', '+00:00')}`))).toEqual([3, 2, 1]);
+  expect(sizes(await page('account=MAIN&limit=1'))).toEqual([5]);
   for (const bad of ['limit=0', 'limit=', 'since=yesterday', 'until=2024-13-45', 'cursor=x', 'polo=a'])
     expect((await page(bad)).status, bad).toBe(400);
 });

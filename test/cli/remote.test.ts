@@ -2,7 +2,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { serve } from '../../src/sandbox/serve.js';
 import { BAD, fleet, NEW } from '../lifecycle/support.js';
 import { runCli, scratchFile } from '../support/cli.js';
-import { ADMIN_KEY, configText, rigWith } from '../support/rig.js';
+import { accountId, ADMIN_KEY, configText, rigWith } from '../support/rig.js';
 
 /** Serves the rig's app on loopback, and gives the program aimed at it. */
 async function programFor(rig, afterEachRequest = async () => {}) {
@@ -100,3 +100,15 @@ it.each(['adopt', 'release'])(
     ]);
   },
 );
+
+it('shows and steers a pool and an account called __proto__', async () => {
+  const name = '__proto__';
+  const rig = await rigWith(
+    `version: 1\naccounts: { ${name}: { id: ${accountId()} } }\npools: { ${name}: { scale: { max: 2 } } }`,
+  );
+  const run = await programFor(rig);
+  await run(`pin ${name} 1 --account ${name}`);
+  const shown = await Promise.all([run('status'), run(`why ${name}`), run('accounts')]);
+  expect(shown).toMatchObject(Array(3).fill({ code: 0, stdout: expect.stringContaining(name) }));
+  expect(rig.target(name)).toBe(1);
+});

@@ -1,15 +1,19 @@
 import axe from 'axe-core';
 import type { BrowserContextOptions, Page } from 'playwright-core';
 import { expect, it, onTestFinished } from 'vitest';
+import { HOUR } from '../../src/core/clock.js';
 import { serve } from '../../src/sandbox/serve.js';
-import { describeWithBrowser } from '../support/browser.js';
-import { ADMIN_KEY, configText, Rig, rigWith } from '../support/rig.js';
+import { fleet, NEW } from '../lifecycle/support.js';
+import { describeWithBrowser, keepScreenshot } from '../support/browser.js';
+import { accountId, ADMIN_KEY, configText, Rig, rigWith } from '../support/rig.js';
+import { IDS, targetRig } from '../targets/support.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 const PHONE = { viewport: { width: 375, height: 740 }, colorScheme: 'dark' } as const;
 
 const render = (entry = {}) => ({ pools: { render: { scale: { max: 20 }, ...entry } } });
-const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
+const button = (page: Pick<Page, 'getByRole'>, name: string) =>
+  page.getByRole('button', { name, exact: true });
 const card = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
 const sees = (within: Pick<Page, 'getByText'>, text: string | RegExp) =>
   within.getByText(text).first().waitFor();
@@ -19,9 +23,19 @@ async function confirm(page: Page, name: string) {
   await page.getByRole('dialog').waitFor({ state: 'detached' });
 }
 
+/** Presses a verb's button, and answers its question with the same word. */
+async function pressAndConfirm(page: Page, name: string) {
+  await button(page, name).click();
+  await confirm(page, name);
+}
+
+/** Saves the wait for the next poll: a tab that comes into view reads everything again. */
+const readAgain = (page: Page) => page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+
 /** Has no serious axe finding, and needs no scrolling sideways. */
 async function expectUsable(page: Page) {
   await page.waitForFunction(() => !document.querySelector('.skeleton'));
+  await keepScreenshot(page);
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
   const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
@@ -87,10 +101,122 @@ describeWithBrowser('the dashboard', (browser) => {
     expect(rig.target('render')).toBe(10);
 
     await rig.run('5m');
+    await readAgain(page);
     await sees(card(page, 'Nodes'), 'Idle 8');
     await page.getByRole('link', { name: 'Savings' }).click();
     await sees(card(page, 'Pools that poolkeeper sizes'), 'Estimate, in node-hours');
     await expectUsable(page);
+  });
+
+  it('sends each verb to a pool, whatever it and its account are called', async () => {
+    const rig = await rigWith(
+      `version: 1\naccounts: { __proto__: { id: ${accountId()} } }\npools: { constructor: { scale: { max: 2, fixed: 1 } } }`,
+      { pools: { constructor: { enableAutoScale: true, autoScaleFormula: '$TargetDedicatedNodes = 1;' } } },
+    );
+    await rig.run('5m');
+    const pool = () => rig.status('constructor');
+    const page = await open(rig);
+    await button(page, 'Pause all').click();
+    await confirm(page, 'Pause everything');
+    expect((await pool()).pause.scope).toBe('account');
+    await button(page, 'Resume all').click();
+    await confirm(page, 'Resume everything');
+
+    await card(page, 'Pools').getByRole('link', { name: 'constructor' }).click();
+    await pressAndConfirm(page, 'Adopt');
+    expect(rig.model.getPool('constructor').autoScale).toBeUndefined();
+    await pressAndConfirm(page, 'Pause');
+    expect((await pool()).pause.scope).toBe('pool');
+    await pressAndConfirm(page, 'Resume');
+    await rig.api('POST', '/pools/constructor/pin', { nodes: 1 });
+    await button(page, 'Evaluate').click();
+    await sees(page, 'constructor was evaluated.');
+    await pressAndConfirm(page, 'Unpin');
+
+    const [{ id: nodeId }] = rig.model.listNodes('constructor');
+    await page.getByText('Each node').click();
+    await button(page, `Protect ${nodeId}`).click();
+    await page.getByRole('dialog').getByRole('combobox').selectOption('4h');
+    await confirm(page, 'Protect');
+    expect(Date.parse((await pool()).protectedNodes[0].until)).toBe(rig.clock.now() + 4 * HOUR);
+    await button(page, `Unprotect ${nodeId}`).click();
+    await sees(page, 'is no longer protected.');
+    await keepScreenshot(page);
+    const view = await pool();
+    expect([view.pause, view.pin, view.protectedNodes]).toEqual([undefined, undefined, []]);
+
+    await pressAndConfirm(page, 'Release');
+    expect(rig.model.getPool('constructor').autoScale.formula).toBe('$TargetDedicatedNodes = 1;');
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      button(page, 'Download as a trace').click(),
+    ]);
+    expect(download.suggestedFilename()).toBe('constructor-1h.csv');
+  });
+
+  it('steers a rollout and repair, and keeps the question open on a refusal', async () => {
+    const pool = await fleet(2);
+    const page = await open(pool.rig, {}, /status of 503/);
+    await pool.change({ startTask: NEW });
+    await pool.run('10s');
+    await card(page, 'Pools').getByRole('link', { name: 'p', exact: true }).click();
+    await button(page, 'Pause rollout').click();
+    await button(page, 'Resume rollout').waitFor();
+    await keepScreenshot(page);
+    await pressAndConfirm(page, 'Resume rollout');
+    await pool.reaches('succeeded');
+    await pressAndConfirm(page, 'Roll back');
+    await pool.reaches('rolledBack');
+    await readAgain(page);
+    await pressAndConfirm(page, 'Retry rollout');
+    await pool.reaches('succeeded');
+    pool.expectAllOn(NEW);
+
+    pool.rig.model.setNewNodeFault('p', {});
+    await pool.change({ startTask: NEW, scale: { max: 5, fixed: 5 } });
+    await pool.until(async () => (await pool.conditions()).includes('RepairHalted'));
+    await readAgain(page);
+    await button(page, 'Resume repair').click();
+    const mend = pool.rig.fail(({ method }) => method === 'write');
+    await button(page.getByRole('dialog'), 'Resume repair').click();
+    await sees(page.getByRole('dialog'), 'injected unavailable fault');
+    await keepScreenshot(page);
+    mend();
+    await confirm(page, 'Resume repair');
+    expect(await pool.conditions()).not.toContain('RepairHalted');
+  });
+
+  it('shows targets with their sizes and troubles, and gives no all-clear without them', async () => {
+    const { rig, settle } = await targetRig({
+      ['__proto__']: { id: IDS.nodeType, scale: { min: 3, max: 9, fixed: 5 } },
+      workers: { id: IDS.agentPool, mode: 'observe', scale: { max: 4, fixed: 2 } },
+      lab: { id: IDS.supercomputer },
+    });
+    await settle();
+    await rig.api('POST', '/targets/lab/pause');
+    const page = await open(rig, {}, /status of 503/);
+    const row = (name) => card(page, 'Targets').getByRole('row', { name });
+    await sees(row('__proto__'), '5');
+    expect(await row('__proto__').getByRole('cell').allInnerTexts()).toEqual([
+      'Service Fabric node type',
+      '5',
+    ]);
+    expect(await row('workers').innerText()).toMatch(/Observing[^]*1 → 2/);
+    await sees(row('lab'), 'Paused');
+    expect(await page.getByText('No pools yet').count()).toBe(0);
+    await expectUsable(page);
+
+    await rig.api('POST', '/targets/lab/resume');
+    await button(page, 'Pause all').click();
+    await confirm(page, 'Pause everything');
+    await sees(row('__proto__'), 'Paused');
+    await button(page, 'Resume all').click();
+    await confirm(page, 'Resume everything');
+    await sees(page, 'Nothing needs your attention.');
+    await page.route('**/targets', (route) => route.fulfill({ status: 503 }));
+    await readAgain(page);
+    await sees(page, 'Accounts or targets could not be read.');
+    expect(await page.getByText('Nothing needs your attention.').count()).toBe(0);
   });
 
   it('checks a formula as it is typed, replays it, and saves it with the comments of the config', async () => {
@@ -149,6 +275,8 @@ describeWithBrowser('the dashboard', (browser) => {
     await page.getByText('Each node').click();
     expect(await page.locator('main img').count()).toBe(0);
     await expectUsable(page);
+    await pressAndConfirm(page, 'Rotate');
+    await sees(page, 'Key Vault is issuing a new version of licence.');
   });
 
   it('draws a page of 500 pools at a time, with trouble first, and finds any of them', async () => {
@@ -157,6 +285,7 @@ describeWithBrowser('the dashboard', (browser) => {
     await rig.api('POST', '/pools/pool-400/pause');
     const page = await open(rig);
     await sees(page, 'Show more (450 left)');
+    await keepScreenshot(page);
     expect(await page.getByRole('rowheader').first().innerText()).toContain('pool-400');
     await page.getByLabel('Filter pools').fill('499');
     await expect
@@ -169,14 +298,17 @@ describeWithBrowser('the dashboard', (browser) => {
     const page = await open(rig, {}, /status of (401|503)/);
     await sees(page, 'No pools yet');
     await rig.configure(render());
+    await readAgain(page);
     await sees(page, '1 pool in 1 account');
 
     const mend = rig.fail(({ service }) => service === 'blobs');
+    await readAgain(page);
     await sees(page, 'Out of date.');
     await page.getByRole('link', { name: 'render' }).first().click();
     await sees(page, 'This could not be loaded');
     await expectUsable(page);
     mend();
+    await button(page, 'Try again').click();
     await sees(page, 'No history yet');
 
     await button(page, 'Sign out').click();

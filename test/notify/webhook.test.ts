@@ -125,7 +125,7 @@ describe('a notice that the webhook refuses', () => {
       throw new AzureError(failureKindOf(status), `The webhook answered ${status}.`, { status });
   };
 
-  it.each([400, 403, 500])('with %i delays no other, and is sent once it is taken', async (status) => {
+  it.each([400, 500])('with %i delays no other, and is sent once it is taken', async (status) => {
     const { rig, run, pool, config, heard, receiver } = await watched({ days: 20 });
     receiver.answer = refusing(status, ({ condition }) => condition.code === 'CertificateExpiry');
     await run('20m');

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { chromium, type Browser } from 'playwright-core';
+import { chromium, type Browser, type Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, it } from 'vitest';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'chrome.exe', 'msedge.exe'];
@@ -37,4 +37,12 @@ export function describeWithBrowser(name: string, body: (browser: () => Browser)
     afterAll(() => browser?.close());
     body(() => browser);
   });
+}
+
+let screenshots = 0;
+
+/** For a person to look at, where POOLKEEPER_SCREENSHOTS names a folder. */
+export async function keepScreenshot(page: Page) {
+  const folder = process.env.POOLKEEPER_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: join(folder, `${++screenshots}.png`), fullPage: true });
 }

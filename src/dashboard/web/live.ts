@@ -1,9 +1,14 @@
 import { useEffect, useState } from 'preact/hooks';
+import { MINUTE, SECOND } from '../../core/clock.js';
 import { messageOf } from '../../core/errors.js';
 import { get } from './api.js';
 
 /** Fired on the window by `refresh`. */
 export const REFRESH = 'poolkeeper:refresh';
+
+/** After a slow read, such as of a large fleet's journal, the app is left alone for this many times as long. */
+const REST_AFTER_READ = 10;
+const LONGEST_REST = MINUTE / 2;
 
 /** With both `data` and `error`, the data is the last that could be read. */
 export interface Live<Data> {
@@ -28,8 +33,13 @@ export function useLive<Data>(
     if (path === undefined) return undefined;
     let timer: ReturnType<typeof setTimeout> | undefined;
     let newest = 0;
+    const pauseAfter = (data: Data | undefined, took: number): number => {
+      if (typeof everySeconds === 'function') return everySeconds(data) * SECOND;
+      return Math.max(everySeconds * SECOND, Math.min(LONGEST_REST, took * REST_AFTER_READ));
+    };
     const read = async (): Promise<void> => {
       const turn = ++newest;
+      const startedAt = performance.now();
       clearTimeout(timer);
       const outcome: Live<Data> = await get<Data>(path).then(
         (data) => ({ data, readAt: Date.now(), error: undefined }),
@@ -37,8 +47,7 @@ export function useLive<Data>(
       );
       if (turn !== newest) return;
       setState((before) => ({ ...(before.path === path && before), ...outcome, path }));
-      const seconds = typeof everySeconds === 'number' ? everySeconds : everySeconds(outcome.data);
-      timer = setTimeout(readIfVisible, seconds * 1000);
+      timer = setTimeout(readIfVisible, pauseAfter(outcome.data, performance.now() - startedAt));
     };
     const readIfVisible = (): void => {
       if (!document.hidden) void read();

@@ -54,6 +54,11 @@ function PauseAll({ paused }: { paused: boolean }): VNode {
   );
 }
 
+/** A target does not say whether its pause is its own, so targets decide only where there is no account. */
+function isAllPaused(accounts: readonly AccountView[], targets: readonly TargetView[]): boolean {
+  return accounts.length > 0 ? accounts.some(({ pause }) => pause) : targets.every(({ pause }) => pause);
+}
+
 export function FleetPage(): VNode {
   const live = useLive<{ pools: PoolView[] }>('/pools', 3);
   const liveAccounts = useLive<{ accounts: AccountView[] }>('/accounts', 5);
@@ -79,7 +84,9 @@ export function FleetPage(): VNode {
             )}
           </p>
         </div>
-        {mayOperate && accounts.length > 0 && <PauseAll paused={accounts.some(({ pause }) => pause)} />}
+        {mayOperate && accounts.length + targets.length > 0 && (
+          <PauseAll paused={isAllPaused(accounts, targets)} />
+        )}
       </div>
       <Loaded live={live} lines={8}>
         {({ pools }) => (

@@ -34,7 +34,7 @@ export function TargetTable({ targets }: { targets: readonly TargetView[] }): VN
   if (targets.length === 0) return null;
   return (
     <Card title="Targets">
-      <table class="pools">
+      <table class="pools targets">
         <thead>
           <tr>
             <th scope="col">Target</th>
