@@ -16,6 +16,11 @@ export function decodeText(bytes: Uint8Array): string {
   }
 }
 
+/** Without a byte order mark, and with each line ending in `\n`. */
+export function cleanText(saved: string): string {
+  return saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+}
+
 /** Two letters swapped are one slip, where edit distance makes them two. */
 function slipsBetween(a: string, b: string): number {
   const edits = distance(a, b);

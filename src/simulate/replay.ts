@@ -7,7 +7,7 @@ import type { Policy, Scaler, Stage } from './scaler.js';
 import { summarise, type Summary } from './summary.js';
 import { TimelineRecorder, type Timeline } from './timeline.js';
 import type { TraceTask } from './trace-task.js';
-import { MAX_SPAN } from './traces/collector.js';
+import { MAX_SPAN } from './traces/limits.js';
 import { Watchdog } from './watchdog.js';
 import type { World } from './world.js';
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Config } from '../config/config.js';
-import { ConfigError, loadConfig } from '../config/load.js';
+import { requireConfig } from '../config/load.js';
 import { type Clock, isoTime } from '../core/clock.js';
 import type { BlobsPort, StoredBlob } from '../core/ports/blobs.js';
 import { decodeVersioned, encodeJson } from './format.js';
@@ -28,7 +28,7 @@ export interface StoredRevision {
   etag: string;
 }
 
-export interface CurrentConfig {
+interface CurrentConfig {
   revision: Revision;
   config: Config;
 }
@@ -69,9 +69,8 @@ export class ConfigStore {
     const revision = (await this.latest())?.revision;
     if (!revision) return undefined;
     if (this.loaded?.revision.text !== revision.text) {
-      const result = loadConfig(revision.text);
-      if (!result.ok) throw new ConfigError(`stored config ${revision.revision}`, result.diagnostics);
-      this.loaded = { revision, config: result.config };
+      const config = requireConfig(revision.text, `stored config ${revision.revision}`);
+      this.loaded = { revision, config };
     }
     return { revision, config: this.loaded.config };
   }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { MINUTE } from '../../core/clock.js';
 import { addSimulateFlags, type SimulateFlags } from '../simulate/flags.js';
+import { refuseTooManyRows } from '../trace-file.js';
 
 const EXAMPLES = `
 Examples:
@@ -24,6 +25,8 @@ export function register(program: Command): void {
   addSimulateFlags(command).action(async (flags: SimulateFlags) => {
     const problem = misuse(flags);
     if (problem) command.error(`error: ${problem}`);
+    // Before the simulator is loaded, which takes longer than this count.
+    await refuseTooManyRows(flags.trace);
     const { simulate } = await import('../simulate/run.js');
     await simulate(flags);
   });
