@@ -1,8 +1,8 @@
 // The config as one pass applies it: with what drift and replacements add. An account with neither is untouched.
 import { type AccountConfig, configOfPool, type PoolConfig } from '../config/config.js';
+import { type ReplacementContext, contextOf } from '../lifecycle/replacement/context.js';
 import { nameOfPool } from '../lifecycle/replacement/names.js';
 import { entriesFor, otherEntry } from '../lifecycle/replacement/share-max.js';
-import { type ReplacementContext, contextOf } from '../lifecycle/replacement/context.js';
 import { isUnderWay, lineageOf, type Lineages, type Replacing } from '../lifecycle/replacement/state.js';
 import { replacementConditions } from '../lifecycle/replacement/view.js';
 import type { AccountState } from '../reconcile/state.js';

@@ -1,11 +1,11 @@
 // What it takes to make one pool as its entry defines it.
 import type { Change } from '../api/schemas/plan.js';
 import { type AccountConfig, isGlob, type PoolConfig } from '../config/config.js';
-import { formatDuration } from '../core/duration.js';
 import { digestOf } from '../core/digest.js';
+import { formatDuration } from '../core/duration.js';
 import type { PoolAddress } from '../core/ports/definitions.js';
-import { timeoutOf } from '../lifecycle/replacement/context.js';
 import { approvalDigestOf } from '../lifecycle/replacement/approval.js';
+import { timeoutOf } from '../lifecycle/replacement/context.js';
 import { isUnderWay, lineageOf, sameId } from '../lifecycle/replacement/state.js';
 import type { Difference, PoolWrite, Takes } from './diff/index.js';
 import type { Governed, LivePool } from './live-pool.js';

@@ -12,10 +12,10 @@ import { withoutNeedlessReplacements, keepingRolloutNodes } from './rollout/budg
 import { rolloutConditions } from './rollout/conditions.js';
 import { chooseGoal } from './rollout/goal.js';
 import { markFinder } from './rollout/marks.js';
+import { awaitingReboot, planNodeSteps } from './rollout/node-steps.js';
 import { planPatch, readBack } from './rollout/patch.js';
 import type { Revision } from './rollout/revision.js';
 import { inProgress, isWatched, type RolloutState } from './rollout/state.js';
-import { awaitingReboot, planNodeSteps } from './rollout/node-steps.js';
 import { judge } from './rollout/verdict.js';
 import type { LifecycleState } from './verbs.js';
 

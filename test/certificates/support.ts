@@ -79,3 +79,10 @@ export async function certified({ size = 3, days = 365, body = {}, entry = {}, c
       }, limit),
   };
 }
+
+export const patches = (rig) => rig.callsTo('batch', 'patchPool').length;
+export const unfit = (now) => ({
+  disabled: { enabled: false },
+  expired: { expires: now - DAY },
+  'not valid before': { notBefore: now + 5 * DAY },
+});

@@ -130,6 +130,56 @@ describe('apply', () => {
   });
 });
 
+describe("an extension's protected settings, which Azure does not show", () => {
+  const agent = { name: 'agent', publisher: 'Contoso', type: 'Agent' };
+  const withExtensions = (image, extensions) => {
+    const machine = image.deploymentConfiguration.virtualMachineConfiguration;
+    return { ...image, deploymentConfiguration: { virtualMachineConfiguration: { ...machine, extensions } } };
+  };
+
+  /** A pool that was made with the extension, and whose definition has changed since. */
+  async function redefined(definition, extension, nodes = 0) {
+    const entry = { scale: { max: 2, fixed: nodes } };
+    const made = await defined(withExtensions(OLD_IMAGE, [extension]), entry, null);
+    made.rig.vault.setSecret('agent', { value: '{"key":"hunter2"}' });
+    await made.apply();
+    await made.rig.run('3m');
+    await made.rig.configure({ pools: { render: { ...entry, definition } } });
+    return made;
+  }
+
+  it.each([0, 1])(
+    'block a new image for %i nodes while the definition lists no extensions',
+    async (nodes) => {
+      const { apply, pool } = await redefined(
+        NEW_IMAGE,
+        { ...agent, protectedSettings: secret('agent') },
+        nodes,
+      );
+      expect((await apply()).changes).toMatchObject([
+        { outcome: 'blocked', reason: expect.stringMatching(/\(agent\) have protectedSettings.* List all/) },
+      ]);
+      expect(JSON.stringify(pool())).toContain('hunter2');
+    },
+  );
+
+  it('go with the new image once the definition gives them', async () => {
+    const extension = { ...agent, protectedSettings: secret('agent') };
+    const { apply, pool } = await redefined(withExtensions(NEW_IMAGE, [extension]), extension);
+    expect((await apply()).changes).toMatchObject([{ outcome: 'done', warnings: [] }]);
+    expect(JSON.stringify(pool())).toContain('hunter2');
+  });
+
+  it.each([
+    ['the definition lists the extension without any', withExtensions(NEW_IMAGE, [agent]), agent, 1],
+    ['the change leaves the extensions alone', { metadata: TEAM }, agent, 0],
+    ["it is Key Vault's extension", NEW_IMAGE, { ...agent, publisher: 'Microsoft.Azure.KeyVault' }, 0],
+  ])('block nothing where %s', async (_, definition, extension, warnings) => {
+    const [change] = (await (await redefined(definition, extension)).apply()).changes;
+    expect([change.outcome, change.warnings.length]).toEqual(['done', warnings]);
+  });
+});
+
 describe('plan', () => {
   it('takes a config that is not in force, and leaves it so', async () => {
     const { rig, plan } = await defined(NEW_IMAGE);

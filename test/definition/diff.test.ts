@@ -169,16 +169,13 @@ describe('the body to write', () => {
     });
   });
 
-  it('lists the references to resolve', () => {
-    const { secrets, lostSecrets, maybeLostSecrets } = mergeDefinition(
+  it('keeps the references for the moment of writing, and loses no secret', () => {
+    const { body, lostSecrets, maybeLostSecrets } = mergeDefinition(
       changed(() => undefined),
       live,
     );
-    expect(secrets).toContainEqual({
-      path: ['properties', 'userAccounts', 0, 'password'],
-      ...secret('artist'),
-    });
-    expect(secrets).toHaveLength(10);
+    expect(body.properties.userAccounts[0].password).toEqual(secret('artist'));
+    expect(JSON.stringify(body).match(/"keyVault"/g)).toHaveLength(10);
     expect(lostSecrets).toEqual([]);
     expect(maybeLostSecrets).toEqual([`${VM}.extensions[0].protectedSettings`]);
   });

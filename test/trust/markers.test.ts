@@ -3,11 +3,14 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { readSettings } from '../../src/app/settings.js';
 import { importFiles, renderConfig } from '../../src/config/import/index.js';
+import { loadConfig } from '../../src/config/load.js';
 import { AzureError } from '../../src/core/errors.js';
 import { fullLinuxPool, secret } from '../definition/full.js';
 import { runCli, scratchFile } from '../support/cli.js';
 import { ADMIN_KEY, configText, Rig } from '../support/rig.js';
 import { testSandbox } from '../support/sandbox.js';
+import { IDS, targetRig } from '../targets/support.js';
+import { secretFields, valuesAt } from './secret-fields.js';
 import { everyReply, storedTexts } from './support.js';
 
 const mark = (name) => `MARK-${name}-0123456789`;
@@ -22,18 +25,34 @@ const startTask = (command) => ({
     { httpUrl: link('link'), filePath: 'a' },
     { storageContainerUrl: link('container') },
     { httpUrl: secret('link'), filePath: 'b' },
+    { storageContainerUrl: secret('container-link') },
   ],
   environmentSettings: [
     { name: 'API_TOKEN', value: mark('variable') },
     { name: 'STORE', value: `DefaultEndpointsProtocol=https;AccountKey=${mark('connection')}` },
     { name: 'LICENCE', value: secret('licence') },
   ],
+  containerSettings: {
+    imageName: 'setup',
+    containerRunOptions: `-e DB_PASSWORD=${mark('run-option')}`,
+    registry: { userName: 'farm', password: secret('start-registry') },
+  },
 });
-const LITERALS = ['command', 'connection', 'container', 'link', 'variable'];
+const LITERALS = ['command', 'connection', 'container', 'link', 'run-option', 'variable'];
 const THEIR_START_TASK = {
   commandLine: 'old',
   environmentSettings: [{ name: 'DB_PASSWORD', value: mark('theirs') }],
 };
+
+/** Also with secrets in fields that are not meant for any. */
+function definition(displayName) {
+  const pool = { ...fullLinuxPool(), displayName, applicationPackages: undefined, startTask: startTask('s') };
+  pool.metadata.push({ name: 'api-token', value: mark('metadata') });
+  pool.mountConfiguration.at(-1).nfsMountConfiguration.mountOptions = `-o password=${mark('mount')}`;
+  pool.deploymentConfiguration.virtualMachineConfiguration.extensions[1].settings.apiKey = mark('setting');
+  return pool;
+}
+const DEFINITION_LITERALS = ['metadata', 'mount', 'setting'];
 
 const configFor = (command, displayName = 'one') => ({
   notify: { webhook: `https://hooks.example.com/${mark('webhook')}` },
@@ -41,11 +60,93 @@ const configFor = (command, displayName = 'one') => ({
   pools: {
     p: { accept: ['submit'], scale: { max: 2, fixed: 2 }, startTask: startTask(command) },
     untouched: { scale: { max: 1 } },
-    defined: {
-      scale: { max: 1 },
-      definition: { ...fullLinuxPool(), displayName, applicationPackages: undefined },
+    defined: { scale: { max: 1 }, definition: definition(displayName) },
+  },
+});
+
+const HANDLER = { publisher: 'p', type: 't', typeHandlerVersion: '1.0' };
+const targetConfig = (forceUpdateTag = 'one') => ({
+  notify: { webhook: secret('webhook') },
+  targets: {
+    t: {
+      id: IDS.nodeType,
+      vmExtensions: [
+        {
+          name: 'ours',
+          properties: { ...HANDLER, forceUpdateTag, protectedSettings: secret('our-settings') },
+        },
+      ],
+      otherExtensions: [{ name: 'theirs', protectedSettings: secret('their-settings') }],
     },
   },
+});
+
+/** Puts a marker behind each Key Vault reference of a config, and gives the markers' names. */
+function fillVault(rig, config) {
+  const names = new Set([...JSON.stringify(config).matchAll(/\/secrets\/([\w-]+)/g)].map(([, name]) => name));
+  for (const name of names) {
+    const marker = /link|webhook/.test(name) ? link(`vault-${name}`) : mark(`vault-${name}`);
+    rig.vault.setSecret(name, { value: /settings/.test(name) ? JSON.stringify({ key: marker }) : marker });
+  }
+  return [...names].map((name) => `vault-${name}`).sort();
+}
+
+function expectNoMarkerIn(places) {
+  expect(Object.keys(places).filter((place) => places[place].length === 0)).toEqual([]);
+  for (const [place, all] of Object.entries(places)) {
+    const leaks = JSON.stringify(all).match(/.{0,150}MARK-.{30}/g);
+    expect(leaks?.slice(0, 5), place).toBeUndefined();
+  }
+}
+
+it('plants a marker in every field of the config that can hold a secret', () => {
+  const fields = secretFields();
+  const unmarked = fields.filter(({ path, takesReference, takesText }) => {
+    const planted = [configFor('setup'), targetConfig()].flatMap((config) => valuesAt(config, path));
+    const hasReference = planted.some((value) => value.keyVault);
+    return (takesReference && !hasReference) || (takesText && markersIn(planted).length === 0);
+  });
+  expect(unmarked.map(({ path }) => path.join('.'))).toEqual([]);
+  expect(fields.map(({ path }) => path.join('.'))).toContain('pools.*.definition.userAccounts.*.password');
+});
+
+it('warns of each secret that is written out, at its line and with the fix', async () => {
+  const text = configText(configFor('setup'));
+  const validated = await runCli(['validate', scratchFile('config.yaml', text), '--json']);
+  const { diagnostics } = JSON.parse(validated.stdout);
+  const stored = await new Rig().api('PUT', '/config', text);
+  expect([validated.code, stored.body.diagnostics]).toMatchObject([0, diagnostics]);
+  expect(markersIn([validated, stored.body])).toEqual([]);
+
+  const lines = text.split('\n');
+  const warnings = diagnostics.filter(({ code }) => code === 'literal-secret');
+  expect(warnings).toHaveLength(text.match(/MARK-/g).length);
+  const fixes = Object.fromEntries(
+    warnings.map(({ line, message }) => [markersIn(lines[line - 1]), message]),
+  );
+  const reference = expect.stringContaining('keep it in Key Vault and write { keyVault:');
+  const variable = expect.stringContaining('move it to a variable in environmentSettings');
+  expect(fixes).toEqual({
+    ...Object.fromEntries(
+      ['webhook', 'link', 'container', 'variable', 'connection'].map((n) => [n, reference]),
+    ),
+    command: variable,
+    'run-option': variable,
+    setting: expect.stringContaining("move it to the extension's protectedSettings"),
+    mount: expect.stringContaining("move it to the mount's own key or password field"),
+    metadata: expect.stringContaining('this field takes no reference'),
+  });
+});
+
+it('does not warn of text that only names a secret', () => {
+  const startTask = {
+    commandLine: '/bin/sh -c "login --password $PASSWORD"',
+    environmentSettings: [{ name: 'API_TOKEN', value: secret('token').keyVault }, { name: 'SECRET' }],
+  };
+  const pools = { token: { scale: { max: 1, formula: 'token=1; $TargetDedicatedNodes=token;' }, startTask } };
+  expect(loadConfig(configText({ pools })).diagnostics.map(({ code }) => code)).not.toContain(
+    'literal-secret',
+  );
 });
 
 const submission = (changes = {}, task = {}) => ({
@@ -66,7 +167,7 @@ const submission = (changes = {}, task = {}) => ({
   ...changes,
 });
 
-it('shows no secret, and stores only those written out, in the config and the state alone', async () => {
+it('shows no secret, and stores a written-out one in the config alone', async () => {
   const shown = { telemetry: [], webhook: [], replies: [] };
   const post = async (_, payload) => void shown.webhook.push(payload);
   const other = { commandLine: `other --token ${mark('untouched')}` };
@@ -86,20 +187,15 @@ it('shows no secret, and stores only those written out, in the config and the st
   const reaches = (state) =>
     rig.runUntil(async () => (await rig.status('p')).rollout?.state === state).then(look);
   rig.broker.ensureQueue('replies');
-  for (const [, name] of JSON.stringify(configFor('')).matchAll(/\/secrets\/([\w-]+)/g)) {
-    const value = name === 'link' ? link('vault-link') : mark(`vault-${name}`);
-    rig.vault.setSecret(name, { value: name === 'health-settings' ? JSON.stringify({ key: value }) : value });
-  }
+  const inVault = fillVault(rig, configFor('setup'));
 
   await rig.configure(configFor('setup'));
   await ask('POST', '/plan');
   await ask('POST', '/apply', {});
   await rig.run('5m');
   await reaches('succeeded');
-  expect(markersIn(rig.model.getPool('p').startTask)).toEqual(
-    [...LITERALS, 'vault-licence', 'vault-link'].sort(),
-  );
-  expect(markersIn(rig.model.getPool('defined').startTask)).toContain('vault-licence');
+  const inAzure = ['p', 'defined'].map((id) => rig.model.poolRecord(id).body);
+  expect(markersIn(inAzure)).toEqual([...LITERALS, ...DEFINITION_LITERALS, ...inVault].sort());
 
   // A start task that fails under `set -x` prints all that it was given.
   const echoed = () => {
@@ -116,14 +212,19 @@ it('shows no secret, and stores only those written out, in the config and the st
   await ask('POST', '/plan');
   await reaches('rolledBack');
 
-  const mend = rig.intercept(async (call, proceed) => {
-    if (call.method === 'patchPool') throw new AzureError('invalid', `Cannot reach ${link('link')}`);
-    return proceed();
+  // Azure quotes what it refuses.
+  const mend = rig.intercept(async ({ method, args }, proceed) => {
+    if (!['patchPool', 'createPool'].includes(method)) return proceed();
+    throw new AzureError('invalid', `Refused: ${JSON.stringify(args).match(/[^"]*MARK-[^"]*/g)}`);
   });
-  await rig.configure(configFor('again'));
+  const { pools, ...rest } = configFor('again');
+  await ask('PUT', '/config', configText({ ...rest, pools: { ...pools, another: pools.defined } }));
+  await ask('POST', '/apply', {});
   await rig.run('5m');
   await look();
   mend();
+  const refused = rig.journal.filter(({ error }) => error?.startsWith('Refused')).map(({ kind }) => kind);
+  expect(new Set(refused)).toEqual(new Set(['patchPool', 'apply']));
 
   await rig.send(
     submission(),
@@ -151,19 +252,43 @@ it('shows no secret, and stores only those written out, in the config and the st
 
   const answers = rig.broker.receive('replies', 99).map(({ body }) => Buffer.from(body).toString());
   const seen = { ...shown, answers, logs: rig.logs, journal: rig.journal };
-  expect(Object.keys(seen).filter((place) => seen[place].length === 0)).toEqual([]);
-  for (const [place, all] of Object.entries(seen))
-    expect(
-      JSON.stringify(all)
-        .match(/.{0,150}MARK-.{30}/g)
-        ?.slice(0, 5),
-      place,
-    ).toBeUndefined();
+  expectNoMarkerIn(seen);
   expect(JSON.stringify([seen, await storedTexts(rig)])).not.toContain(ADMIN_KEY);
   expect([...everStored.other]).toEqual([]);
-  expect([...everStored.config].sort()).toEqual([...LITERALS, 'webhook']);
-  // The start tasks that a rollout leads to and a rollback leads back to.
-  expect([...everStored.state].sort()).toEqual([...LITERALS, 'theirs'].sort());
+  expect([...everStored.config].sort()).toEqual([...LITERALS, ...DEFINITION_LITERALS, 'webhook'].sort());
+  // A rollback needs the start task that the pool came with, and no config has that.
+  expect([...everStored.state]).toEqual(['theirs']);
+});
+
+it("neither shows nor stores a target's protected settings, or the webhook, from Key Vault", async () => {
+  const posts = [];
+  const webhook = { post: async (url, payload) => void posts.push({ url, payload }) };
+  const { targets, notify } = targetConfig();
+  const target = await targetRig(targets, { notify, services: { webhook } });
+  const { rig } = target;
+  const inVault = fillVault(rig, targetConfig());
+  target.edit(IDS.nodeType, ({ properties }) => {
+    properties.vmExtensions = [{ name: 'theirs', properties: HANDLER }];
+  });
+  await target.settle();
+
+  target.meddle(async (request, proceed) => {
+    if (request.method === 'GET') return proceed();
+    const message = `Refused: ${(await request.text()).match(/MARK-[^"]*/g)}`;
+    return Response.json({ error: { code: 'InvalidParameter', message } }, { status: 400 });
+  });
+  await target.configure(targetConfig('two').targets);
+  await rig.run('1m');
+  await rig.app.notify();
+
+  expect(target.reasons()).toContain('Refused');
+  expect(markersIn([target.writes(), posts.map(({ url }) => url)])).toEqual(inVault);
+  expectNoMarkerIn({
+    replies: [await everyReply(rig, []), await target.view(), rig.logs],
+    webhook: posts.map(({ payload }) => payload),
+    journal: rig.journal,
+    blobs: Object.entries(await storedTexts(rig)),
+  });
 });
 
 it('shows no token, key or connection string while every service fails under the real SDKs', async () => {

@@ -4,14 +4,14 @@ import type { AzureError } from '../../core/errors.js';
 import type { Reading } from '../../core/reading.js';
 import type { AccountState } from '../../reconcile/state.js';
 import type { PoolSnapshot } from '../../scaling/snapshot.js';
+import type { Progress, ReplacementContext, Step } from './context.js';
+import { chooseJobsToMove } from './job-order.js';
 import { afterJobCall, planMoves, type JobContext } from './jobs.js';
 import { advanceKeepingId } from './keep-id.js';
 import { nameOfPool } from './names.js';
 import { ended, givenUp, refused, waiting } from './outcomes.js';
-import type { Progress, ReplacementContext, Step } from './context.js';
 import { amended, isUnderWay, type Lineage, sameId } from './state.js';
 import { advanceSuccessor } from './successor.js';
-import { chooseJobsToMove } from './job-order.js';
 
 export interface AccountView {
   pools: readonly PoolSnapshot[];

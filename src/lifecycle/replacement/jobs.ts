@@ -3,8 +3,8 @@ import type { JobInfo, JobState } from '../../core/batch.js';
 import { MINUTE } from '../../core/clock.js';
 import type { AzureError } from '../../core/errors.js';
 import type { Step } from './context.js';
-import { type JobMove, sameId } from './state.js';
 import { afterFailure, isGivenUp, moveOf } from './job-order.js';
+import { type JobMove, sameId } from './state.js';
 
 /** A list of jobs may not yet show a call that we made this recently. */
 const LIST_LAG = MINUTE;

@@ -2,8 +2,8 @@
 import { plural } from '../../core/text.js';
 import { isBusy, total } from '../../scaling/census.js';
 import type { PoolSnapshot } from '../../scaling/snapshot.js';
-import { calling, givenUp, waiting, withdrawn } from './outcomes.js';
 import { type ManagedContext, nodesHeld, type Progress, timeoutOf } from './context.js';
+import { calling, givenUp, waiting, withdrawn } from './outcomes.js';
 import { entering, type Replacing } from './state.js';
 
 function whyNotIdle({ nodes }: PoolSnapshot, { config, state, now }: ManagedContext): string | undefined {

@@ -1,8 +1,8 @@
 // How a step of a replacement can end, whether it makes a successor or keeps the id.
 import { MINUTE, SECOND } from '../../core/clock.js';
 import type { AzureError } from '../../core/errors.js';
-import type { Progress, ReplacementContext, Step } from './context.js';
 import { approvalDigestOf } from './approval.js';
+import type { Progress, ReplacementContext, Step } from './context.js';
 import { amended, entering, type Replacement, type Replacing, sameId } from './state.js';
 
 const MOST_FORMER_IDS = 8;

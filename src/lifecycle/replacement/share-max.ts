@@ -5,9 +5,9 @@ import { MINUTE } from '../../core/clock.js';
 import { isBusy } from '../../scaling/census.js';
 import type { JobSnapshot, PoolSnapshot } from '../../scaling/snapshot.js';
 import { nodesHeld, type ReplacementContext } from './context.js';
+import { moveOf, chooseJobsToMove } from './job-order.js';
 import type { Replacing } from './state.js';
 import { canarySize } from './successor.js';
-import { moveOf, chooseJobsToMove } from './job-order.js';
 
 /** Around the time when a job is expected to be free, the successor has nodes ready for it. */
 const READY_BEFORE = 5 * MINUTE;

@@ -8,6 +8,14 @@ import { isBusy, isUp, total } from '../../scaling/census.js';
 import type { PoolSnapshot } from '../../scaling/snapshot.js';
 import { evidenceOf } from '../evidence.js';
 import {
+  type ManagedContext,
+  nodesHeld,
+  type Progress,
+  type ReplacementContext,
+  timeoutOf,
+} from './context.js';
+import { chooseJobsToMove } from './job-order.js';
+import {
   calledOff,
   calling,
   ended,
@@ -17,15 +25,7 @@ import {
   withdrawn,
   withFormerId,
 } from './outcomes.js';
-import {
-  type ManagedContext,
-  nodesHeld,
-  type Progress,
-  type ReplacementContext,
-  timeoutOf,
-} from './context.js';
 import { amended, entering, type Replacing } from './state.js';
-import { chooseJobsToMove } from './job-order.js';
 
 /** A job this new is about to be moved. A steady flow of them must not keep the old pool for ever. */
 const NEW_JOB = 2 * MINUTE;

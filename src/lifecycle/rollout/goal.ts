@@ -4,6 +4,7 @@ import type { NameValue } from '../../core/batch.js';
 import type { Reading } from '../../core/reading.js';
 import type { Context } from '../context.js';
 import { whyNoRollback } from '../verbs.js';
+import { goalAfterRollback } from './after-rollback.js';
 import {
   configuredId,
   configuredStartTask,
@@ -13,7 +14,6 @@ import {
   revisionOf,
 } from './revision.js';
 import { lacksPassword, missingSecret, referencesIn, unfitToApply, withSecretsOf } from './secrets.js';
-import { goalAfterRollback } from './after-rollback.js';
 import { inProgress, type Rollout, type RolloutState, POOLKEEPER, withRollout } from './state.js';
 
 export interface GoalChoice {
