@@ -130,10 +130,6 @@ export function nameOf(id: string): string {
   return id.slice(id.lastIndexOf('/') + 1);
 }
 
-export function sameName(a: string, b: string): boolean {
-  return a.toLowerCase() === b.toLowerCase();
-}
-
 /** Undefined where it can. */
 export function whyCannot(kind: TargetKind, ability: Ability): string | undefined {
   const { can, noun, limits } = KINDS[kind];

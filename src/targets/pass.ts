@@ -250,7 +250,7 @@ export class TargetPass {
         await this.progress({ ...operation, accepted: true }, progress);
       });
     } catch (error) {
-      const failure = storableRefusal(asFailure(error));
+      const failure = storableRefusal(asFailure(error), this.config, before);
       this.entries.push(entryOf(write, 'failed', failure.message));
       // A write that got no clear answer may be running, so its operation stays until the resource shows otherwise.
       if (!attempt.sent || failure.kind !== 'unavailable')

@@ -1,6 +1,7 @@
 // Keeps what a node type's extensions hold in confidence out of the journal and the stored state.
 import type { TargetConfig } from '../config/config.js';
-import { withoutSecrets as withoutLiterals } from '../config/definition/literal-secrets.js';
+import type { DeclaredExtension } from '../config/targets.js';
+import { secretPartsIn } from '../config/written-secrets.js';
 import { AzureError } from '../core/errors.js';
 import type { TargetInfo } from '../core/ports/targets.js';
 import type { VaultsPort } from '../core/ports/vaults.js';
@@ -13,6 +14,11 @@ import type { TargetState, Write } from './state.js';
 
 const MAX_REASON_LENGTH = 700;
 
+/** Those that the config declares now, and those that the nodes still have from an earlier one. */
+function ownExtensions(config: TargetConfig, state: TargetState): DeclaredExtension[] {
+  return [...(config.vmExtensions ?? []), ...(state.extensions ?? [])];
+}
+
 /**
  * Why Azure says that an operation failed, fit to store. A failing extension quotes its settings, and new
  * nodes run every extension, so any operation may. The secrets are read again, only to be blanked.
@@ -22,10 +28,10 @@ export async function storableReason(
   vaults: VaultsPort,
   { config, state, write }: { config: TargetConfig; state: TargetState; write: Write },
 ): Promise<string> {
-  const declared = [...(config.vmExtensions ?? []), ...(state.extensions ?? [])];
+  const own = ownExtensions(config, state);
   const references = new Set(
     referencesIn([
-      declared.map(({ properties }) => properties.protectedSettings),
+      own.map(({ properties }) => properties.protectedSettings),
       config.otherExtensions,
       write.vouched,
     ]),
@@ -33,19 +39,23 @@ export async function storableReason(
   const secrets = await attempt(() => Promise.all([...references].map((url) => readSecret({ vaults }, url))));
   if (!secrets.known)
     return "Azure's reason is in the activity log. It may quote protected settings, which could not be read to blank them";
-  return withoutLiterals(withoutSecretParts(reason, secrets.value), 'REDACTED').slice(0, MAX_REASON_LENGTH);
+  return withoutSecretParts(reason, [...secrets.value, ...secretPartsIn([own, reason])]).slice(
+    0,
+    MAX_REASON_LENGTH,
+  );
 }
 
 /** A refused write's error, which may quote a password in the extensions' public settings. */
-export function storableRefusal(error: AzureError): AzureError {
-  return new AzureError(error.kind, withoutLiterals(error.message, 'REDACTED'), error);
+export function storableRefusal(error: AzureError, config: TargetConfig, state: TargetState): AzureError {
+  const written = secretPartsIn([ownExtensions(config, state), error.message]);
+  return new AzureError(error.kind, withoutSecretParts(error.message, written), error);
 }
 
 /** Of an extension that is someone else's, only the name is needed. Its public settings may hold a key. */
 export function storableInfo(info: TargetInfo, config: TargetConfig, state: TargetState): TargetInfo {
-  const ours = [...(config.vmExtensions ?? []), ...(state.extensions ?? [])];
+  const own = ownExtensions(config, state);
   const extensions = info.extensions?.map((extension) =>
-    ours.some(({ name }) => sameName(name, extension.name)) ? extension : { ...extension, properties: {} },
+    own.some(({ name }) => sameName(name, extension.name)) ? extension : { ...extension, properties: {} },
   );
   return { ...info, extensions };
 }

@@ -1,26 +1,8 @@
 // Rule 6: a target whose calls hang delays no other target and no account.
-import { syncBuiltinESMExports } from 'node:module';
-import timers from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { PASS_INTERVAL } from '../../src/core/clock.js';
 import { accountId, rigWith } from '../support/rig.js';
 import { IDS, targetRig } from './support.js';
-
-/** The timer's patience is in real time. Gives the function that makes it run out. */
-function controlPatience() {
-  const real = timers.setTimeout;
-  const patience = gate();
-  const spy = vi
-    .spyOn(timers, 'setTimeout')
-    .mockImplementation((ms, value, options) =>
-      ms === 8000 ? patience.opened.then(() => value) : real(ms, value, options),
-    );
-  syncBuiltinESMExports();
-  onTestFinished(() => {
-    spy.mockRestore();
-    syncBuiltinESMExports();
-  });
-  return patience.open;
-}
 
 function gate() {
   let open;
@@ -59,10 +41,12 @@ it('ends a tick whose only work is a target that hangs, so that accounts are han
   // The first tick also prunes the journal.
   await rig.tick();
   await rig.configure({ accounts, targets: { t: { id: IDS.agentPool } } });
-  const losePatience = controlPatience();
+  // The timer's patience is in real time.
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
   const tick = rig.tick();
   await reading.opened;
-  losePatience();
+  await vi.advanceTimersByTimeAsync(PASS_INTERVAL);
   await tick;
   await rig.tick();
   expect(rig.callsTo('bus', 'send')).toHaveLength(3);

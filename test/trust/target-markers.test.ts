@@ -18,9 +18,10 @@ const SECRETS = {
 };
 const settings = {
   fileUris: [`https://store.blob.core.windows.net/s/f?sv=2022-11-02&sig=${mark('link')}`],
+  apiToken: mark('named'),
   commandToExecute: `run --password ${mark('command')}`,
 };
-const LITERALS = ['command', 'link'];
+const LITERALS = ['command', 'link', 'named'];
 
 const entry = (version, { fixed = 1, protectedSettings = reference('setup') } = {}) => ({
   id,
@@ -32,7 +33,7 @@ const entry = (version, { fixed = 1, protectedSettings = reference('setup') } = 
 });
 
 /** As an extension's error does: parts of its settings, in no JSON. */
-const QUOTED = `Running '${settings.commandToExecute}' on ${settings.fileUris[0]} failed: bad ${mark('argument')}, ${mark('nested')} or ${mark('workspace')}.`;
+const QUOTED = `Running '${settings.commandToExecute}' as ${settings.apiToken} on ${settings.fileUris[0]} failed: bad ${mark('argument')}, ${mark('nested')} or ${mark('workspace')}.`;
 
 it("shows no secret of a target's extensions, and stores only those that the config writes out", async () => {
   const shown = { telemetry: [], webhook: [], replies: [] };
@@ -79,6 +80,7 @@ it("shows no secret of a target's extensions, and stores only those that the con
     'argument',
     'command',
     'link',
+    'named',
     'nested',
     'theirs',
     'workspace',

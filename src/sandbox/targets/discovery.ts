@@ -77,12 +77,5 @@ export const NODE_POOL: ResourceType = {
       ),
   }),
   patch: z.strictObject({ tags, properties: z.strictObject(counts).partial().optional() }),
-  fixed: [
-    'vmSize',
-    'subnetId',
-    'scaleSetPriority',
-    'osDiskSizeGb',
-    'imageCacheLowerThreshold',
-    'imageCacheUpperThreshold',
-  ],
+  fixed: KINDS.nodePool.fixed,
 };

@@ -1,3 +1,4 @@
+// Checks a template's parameters against their declarations, as Resource Manager does.
 import { at, entriesAt, isFields, listAt, textAt } from '../../../config/definition/values.js';
 import { invalidTemplate } from './expressions.js';
 
