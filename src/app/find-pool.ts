@@ -1,3 +1,4 @@
+// Resolves the names of pools and accounts that messages and routes give.
 import {
   type AccountConfig,
   type Config,
@@ -7,7 +8,7 @@ import {
   type PoolConfig,
 } from '../config/config.js';
 import { InputError } from '../core/errors.js';
-import { listSome, nearest } from '../core/text.js';
+import { listSome, nearest, sameName } from '../core/text.js';
 import type { StateStore } from '../store/state-store.js';
 
 export interface FoundPool {
@@ -26,21 +27,22 @@ export class PoolLookupError extends InputError {
   }
 }
 
+const BATCH_POOL_ID = /^[\w-]{1,64}$/;
+
+/** By id first, then by key, then by glob. */
 function within(account: AccountConfig, name: string): FoundPool[] {
-  const byKey = [...account.pools.values()].find((entry) => entry.name.toLowerCase() === name.toLowerCase());
+  const byKey = [...account.pools.values()].find((entry) => sameName(entry.name, name));
   const entry =
     account.pools.get(name.toLowerCase()) ??
     byKey ??
-    (/^[\w-]{1,64}$/.test(name) ? configOfPool(account, name) : undefined);
+    (BATCH_POOL_ID.test(name) ? configOfPool(account, name) : undefined);
   return entry ? [{ account, config: entry, id: isGlob(entry.id) ? name : entry.id }] : [];
 }
 
 /** Without a name, every account. */
 export function accountsNamed(config: Config | undefined, accountName?: string): AccountConfig[] {
   const all = [...(config?.accounts.values() ?? [])];
-  const accounts = all.filter(
-    (account) => accountName === undefined || account.name.toLowerCase() === accountName.toLowerCase(),
-  );
+  const accounts = all.filter((account) => accountName === undefined || sameName(account.name, accountName));
   if (accountName !== undefined && accounts.length === 0) {
     throw new PoolLookupError(
       'unknown',

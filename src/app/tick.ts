@@ -1,7 +1,7 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { AccountConfig, Config } from '../config/config.js';
 import { HOUR, SECOND } from '../core/clock.js';
 import { messageOf } from '../core/errors.js';
+import { settlesWithin } from '../reconcile/patience.js';
 import { Stragglers } from '../reconcile/stragglers.js';
 import type { Keeper } from './keeper.js';
 
@@ -26,7 +26,7 @@ export class Ticker {
     const idle = own.filter((account) => !this.keeper.reconcilerOf(account).busy);
     const work = [
       ...idle.map((account) =>
-        this.named(`account ${account.name}`, this.keeper.reconcilerOf(account).run(account)),
+        this.attempt(`account ${account.name}`, this.keeper.reconcilerOf(account).run(account)),
       ),
       ...this.targetPasses(config),
       ...this.housekeeping(config),
@@ -38,7 +38,7 @@ export class Ticker {
   private targetPasses({ targets }: Config): Promise<Error | undefined>[] {
     return targets.flatMap((target) => {
       const runner = this.keeper.targets.runnerOf(target);
-      return runner.busy ? [] : this.named(`target ${target.name}`, runner.run(target));
+      return runner.busy ? [] : this.attempt(`target ${target.name}`, runner.run(target));
     });
   }
 
@@ -48,9 +48,9 @@ export class Ticker {
     this.prunedAt = now;
     const { journal, history, states } = this.keeper;
     return [
-      this.named('pruning the journal', journal.prune(config.journal.retention)),
+      this.attempt('pruning the journal', journal.prune(config.journal.retention)),
       ...[...config.accounts.values()].map((account) =>
-        this.named(
+        this.attempt(
           'pruning history',
           history.prune(account, () => states.read(account.id)),
         ),
@@ -76,7 +76,8 @@ export class Ticker {
     }
   }
 
-  private named(what: string, work: Promise<unknown>): Promise<Error | undefined> {
+  /** Logs a failure under the name of the work, and gives it as a value. */
+  private attempt(what: string, work: Promise<unknown>): Promise<Error | undefined> {
     return work.then(
       () => undefined,
       (error: unknown) => {
@@ -89,11 +90,9 @@ export class Ticker {
 
   /** Fails the invocation if any part failed, but only after the others have had their turn. */
   private async finish(work: Promise<Error | undefined>[], othersWait: boolean): Promise<void> {
-    const waiting = new AbortController();
-    const outOfPatience = othersWait ? [delay(PATIENCE, [], { signal: waiting.signal }).catch(() => [])] : [];
-    const outcomes: (Error | undefined)[] = await Promise.race([Promise.all(work), ...outOfPatience]);
-    waiting.abort();
-    const failures = outcomes.filter((outcome) => outcome !== undefined);
+    const outcomes = Promise.all(work);
+    if (othersWait && !(await settlesWithin(outcomes, PATIENCE))) return;
+    const failures = (await outcomes).filter((outcome) => outcome !== undefined);
     if (failures.length > 0)
       throw new AggregateError(failures, failures.map(({ message }) => message).join('; '));
   }

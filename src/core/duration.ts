@@ -9,7 +9,10 @@ const ISO = new RegExp(
   `^P(?:${AMOUNT}W)?(?:${AMOUNT}D)?(?:T(?=\\d)(?:${AMOUNT}H)?(?:${AMOUNT}M)?(?:${AMOUNT}S)?)?$`,
   'i',
 );
+/** In the order of both patterns' groups. */
 const UNITS = [7 * DAY, DAY, HOUR, MINUTE, SECOND];
+
+const MAX_LENGTH = 64;
 
 function total(match: RegExpExecArray | null): number | undefined {
   const amounts: (string | undefined)[] = match?.slice(1) ?? [];
@@ -19,13 +22,13 @@ function total(match: RegExpExecArray | null): number | undefined {
 
 /** Reads ISO 8601 only, as Azure does. Months and years have no fixed length and are refused. */
 export function parseIsoDuration(text: string): number | undefined {
-  return text.length > 64 ? undefined : total(ISO.exec(text));
+  return text.length > MAX_LENGTH ? undefined : total(ISO.exec(text));
 }
 
 /** Reads `90s`, `1h30m`, `7d` or ISO 8601, in milliseconds. */
 export function parseDuration(text: string): number | undefined {
   const trimmed = text.trim();
-  return trimmed.length > 64 ? undefined : (total(SHORT.exec(trimmed)) ?? parseIsoDuration(trimmed));
+  return trimmed.length > MAX_LENGTH ? undefined : (total(SHORT.exec(trimmed)) ?? parseIsoDuration(trimmed));
 }
 
 function split(ms: number): { d: number; h: number; m: number; s: number } {

@@ -13,7 +13,7 @@ export type FailureKind =
   /** A server fault, timeout or network error. A write may have taken effect all the same. */
   | 'unavailable';
 
-export interface FailureDetails {
+interface FailureDetails {
   /** The service's own code, such as `PoolBeingResized`. */
   code?: string;
   status?: number;
@@ -50,6 +50,11 @@ export function failureKindOf(status: number | undefined): FailureKind {
 
 export function isFailure(error: unknown, ...kinds: FailureKind[]): error is AzureError {
   return error instanceof AzureError && kinds.includes(error.kind);
+}
+
+/** Any other error counts as `unavailable`, since nobody can tell whether the call took effect. */
+export function asAzureError(error: unknown): AzureError {
+  return error instanceof AzureError ? error : new AzureError('unavailable', messageOf(error));
 }
 
 /** Something a user gave us is wrong. The message names the place and the fix, and needs no stack. */

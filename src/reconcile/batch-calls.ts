@@ -46,7 +46,6 @@ const DISPENSABLE = new Set<keyof BatchPort>([
   'listJobNodes',
   'listTasks',
   'readFileTail',
-  'listNodeExtensions',
   'getPool',
 ]);
 

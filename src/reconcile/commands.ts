@@ -1,3 +1,4 @@
+// What people and messages can ask of an account, and what each request does to the account's state.
 import { applyHandover, HANDOVER_VERBS, type HandoverVerb } from '../adoption/custody.js';
 import { isoTime, SECOND } from '../core/clock.js';
 import { plural } from '../core/text.js';
@@ -38,6 +39,7 @@ export type Command = { by: string; at: number } & (
   (PoolVerb & { pool: string }) | (AccountVerb & { pool?: undefined })
 );
 
+/** Whether `earlier`, which is still in the inbox, is pointless now that `later` has come. */
 export function supersedes(later: Command, earlier: Command): boolean {
   return (
     later.type === 'evaluate' &&
@@ -99,15 +101,21 @@ function applyToPool(
 }
 
 export function applyCommand(state: AccountState, command: Command, now: number): AccountState {
-  if (command.type === 'replace' || command.type === 'cancelReplacement')
-    return { ...state, lineages: applyReplacementVerb(state.lineages, command, now) };
-  if (command.type === 'readDefinitions')
-    return { ...state, definitions: state.definitions && { ...state.definitions, nextReadAt: now } };
-  if (command.pool !== undefined)
-    return withPoolStates(state, [applyToPool(poolStateOf(state, command.pool), command, now)]);
-  if (command.type === 'readCertificate')
-    return { ...state, certificates: askToRead(state.certificates, command, now) };
-  return { ...state, pause: command.type === 'pauseAll' ? { by: command.by, at: command.at } : undefined };
+  switch (command.type) {
+    case 'pauseAll':
+      return { ...state, pause: { by: command.by, at: command.at } };
+    case 'resumeAll':
+      return { ...state, pause: undefined };
+    case 'readDefinitions':
+      return { ...state, definitions: state.definitions && { ...state.definitions, nextReadAt: now } };
+    case 'readCertificate':
+      return { ...state, certificates: askToRead(state.certificates, command, now) };
+    case 'replace':
+    case 'cancelReplacement':
+      return { ...state, lineages: applyReplacementVerb(state.lineages, command, now) };
+    default:
+      return withPoolStates(state, [applyToPool(poolStateOf(state, command.pool), command, now)]);
+  }
 }
 
 /** For the journal. */

@@ -1,10 +1,9 @@
+// Words actions and changes of condition for the journal.
 import { type Condition, conditionKey } from '../core/journal.js';
 import { plural } from '../core/text.js';
-import { total } from '../scaling/census.js';
-import { describeNodes } from '../scaling/formula-policy.js';
+import { describeNodes, total } from '../scaling/census.js';
 import type { NewEntry } from '../store/journal.js';
 import type { Action, ActionFailure } from './actions.js';
-import type { PoolDecision } from './decide/plan-pool.js';
 
 const MAX_NAMED_NODES = 100;
 
@@ -35,36 +34,39 @@ function detailsOf(action: Action): NewEntry['details'] {
   return action.kind === 'removeNodes' ? { ...nodes, deallocation: action.deallocation } : nodes;
 }
 
-export function actionEntry(pool: string, action: Action, failures: readonly ActionFailure[]): NewEntry {
+function errorOf(failures: readonly ActionFailure[]): string | undefined {
   const [first] = failures;
-  const error =
-    first &&
-    `${first.nodeId ? `${plural(failures.length, 'node')}, such as ${first.nodeId}: ` : ''}${first.error.message}`;
+  if (!first?.nodeId) return first?.error.message;
+  return `${plural(failures.length, 'node')}, such as ${first.nodeId}: ${first.error.message}`;
+}
+
+export function actionEntry(pool: string, action: Action, failures: readonly ActionFailure[]): NewEntry {
   return {
     pool,
     kind: action.kind,
-    outcome: first ? 'failed' : 'done',
+    outcome: failures.length > 0 ? 'failed' : 'done',
     reason: `${summary(action)}: ${action.reason}`,
-    error,
+    error: errorOf(failures),
     details: detailsOf(action),
   };
 }
 
-/** What would have been done, once each time that it changes. */
-export function noteWithheld(decision: PoolDecision, entries: NewEntry[]): PoolDecision {
+/** What would have been done. The summary leaves out the reasons, which change far more often. */
+export function withheldEntries(
+  pool: string,
+  withheld: readonly Action[],
+): { summary?: string; entries: NewEntry[] } {
   // Taking nodes out of scheduling is only the first half of removing them.
-  const actions = decision.withheld.map((action): Action =>
+  const actions = withheld.map((action): Action =>
     action.kind === 'disableScheduling'
       ? { ...action, kind: 'removeNodes', deallocation: 'taskcompletion' }
       : action,
   );
-  const lastWithheld = actions.map(summary).join('; ') || undefined;
-  if (lastWithheld === decision.state.lastWithheld) return decision;
-  for (const action of actions) {
-    const entry = actionEntry(decision.state.id, action, []);
-    entries.push({ ...entry, outcome: 'observed', reason: `would ${entry.reason}` });
-  }
-  return { ...decision, state: { ...decision.state, lastWithheld } };
+  const entries = actions.map((action): NewEntry => {
+    const entry = actionEntry(pool, action, []);
+    return { ...entry, outcome: 'observed', reason: `would ${entry.reason}` };
+  });
+  return { summary: actions.map(summary).join('; ') || undefined, entries };
 }
 
 export function conditionEntries(
@@ -72,10 +74,13 @@ export function conditionEntries(
   before: readonly Condition[],
   after: readonly Condition[],
 ): NewEntry[] {
-  const twinIn = (others: readonly Condition[], condition: Condition): Condition | undefined =>
+  const matchIn = (others: readonly Condition[], condition: Condition): Condition | undefined =>
     others.find((other) => conditionKey(other) === conditionKey(condition));
-  const raised = after.filter((one) => !twinIn(before, one) || twinIn(before, one)?.stage !== one.stage);
-  const cleared = before.filter((one) => !twinIn(after, one));
+  const raised = after.filter((one) => {
+    const earlier = matchIn(before, one);
+    return !earlier || earlier.stage !== one.stage;
+  });
+  const cleared = before.filter((one) => !matchIn(after, one));
   return [
     ...raised.map(({ code, message, needsPerson }) => ({
       pool,

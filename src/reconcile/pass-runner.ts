@@ -32,15 +32,18 @@ export class PassRunner<Config extends { id: string }, Command, State extends { 
    * Gives false where another instance holds the lease. That one looks at the inbox before it stops.
    */
   run(config: Config): Promise<boolean> {
-    if (!this.running)
-      return (this.running = this.runWhileAsked(config).finally(() => (this.running = undefined)));
+    if (!this.running) {
+      this.running = this.runWhileAsked(config).finally(() => (this.running = undefined));
+      return this.running;
+    }
     this.newestConfig = config;
-    return (this.following ??= this.running
+    this.following ??= this.running
       .catch(() => false)
       .then(() => {
         this.following = undefined;
         return this.run(this.newestConfig ?? config);
-      }));
+      });
+    return this.following;
   }
 
   private async runWhileAsked(config: Config): Promise<boolean> {

@@ -1,3 +1,4 @@
+// Remembers recent submissions, so that a message which comes again adds no task twice.
 import { HOUR } from '../core/clock.js';
 
 const KEEP_FOR = HOUR;

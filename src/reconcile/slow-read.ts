@@ -1,4 +1,5 @@
 import { SECOND } from '../core/clock.js';
+import { settlesWithin } from './patience.js';
 
 /** In real time, whatever clock the app was given. */
 const PATIENCE = 2 * SECOND;
@@ -7,20 +8,16 @@ const PATIENCE = 2 * SECOND;
 export class SlowRead<Outcome> {
   outcome?: Outcome;
   /** Resolves with the outcome at hand, or when patience runs out. */
-  readonly awaited: Promise<void>;
+  readonly awaited: Promise<unknown>;
 
   /** @param read must not fail */
   constructor(
     readonly startedAt: number,
     read: Promise<Outcome>,
   ) {
-    this.awaited = new Promise((resolve) => {
-      const timer = setTimeout(resolve, PATIENCE);
-      void read.then((outcome) => {
-        this.outcome = outcome;
-        clearTimeout(timer);
-        resolve();
-      });
-    });
+    this.awaited = settlesWithin(
+      read.then((outcome) => (this.outcome = outcome)),
+      PATIENCE,
+    );
   }
 }

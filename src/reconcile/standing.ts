@@ -1,3 +1,4 @@
+// Whether a pool is ours to write to and, if not, why.
 import type { Custody } from '../adoption/custody.js';
 import { isReleased, ownerOf } from '../adoption/marks.js';
 import type { PoolConfig } from '../config/config.js';

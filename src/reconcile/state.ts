@@ -1,12 +1,14 @@
+// All that is remembered of an account between passes. It is stored as plain JSON.
+// A field named `asOf` changes with every pass, and alone is no reason to store the state again.
 import type { CustodyState } from '../adoption/custody.js';
 import type { NodeCounts } from '../core/batch.js';
 import type { Condition } from '../core/journal.js';
 import type { DefinitionsReading } from '../definitions/drift-reading.js';
+import type { RecentHistory } from '../history/record.js';
 import type { CertificateState } from '../lifecycle/certificates/delivery.js';
 import type { CertificateReading } from '../lifecycle/certificates/reading.js';
 import type { CertificateStatus } from '../lifecycle/certificates/status.js';
 import type { ImageDates } from '../lifecycle/end-of-life.js';
-import type { RecentHistory } from '../history/record.js';
 import type { Lineage } from '../lifecycle/replacement/state.js';
 import type { LifecycleState } from '../lifecycle/verbs.js';
 import type { Hold } from '../scaling/census.js';
@@ -19,11 +21,9 @@ import type { SampleHistory } from '../scaling/samples.js';
 import type { QueueReading } from '../scaling/snapshot.js';
 import type { SpotMemory } from '../scaling/spot.js';
 import type { WorkMemory } from '../scaling/work.js';
+import type { QuotaState } from './decide/share-quota.js';
 import type { Receipt } from './receipts.js';
 import type { RequestBudget } from './request-budget.js';
-import type { QuotaState } from './decide/share-quota.js';
-
-// State is plain JSON. A field named `asOf` changes with every pass, and alone is no reason to store it again.
 
 /** What the last pass saw and decided, for the API. */
 export interface PoolStatus {
@@ -73,6 +73,8 @@ export interface PoolState extends CertificateState, CustodyState, LifecycleStat
   protectedNodes?: readonly { nodeId: string; until: number; by: string }[];
   /** The last action that was decided and not sent, so that it is journalled once. */
   lastWithheld?: string;
+  /** A bug stopped a step that follows the actions. The next decision shows this as a condition. */
+  failedStep?: string;
   status?: PoolStatus;
 }
 

@@ -1,3 +1,4 @@
+// Turns the counts of a pool's queues into task slots.
 import type { WatchedQueue } from '../config/queues.js';
 import type { Condition } from '../core/journal.js';
 import { plural } from '../core/text.js';

@@ -1,10 +1,11 @@
+// Floors and ceilings on the size that a policy asks for.
 import type { NodeCounts } from '../core/batch.js';
 import { copyWith } from '../core/copy-with.js';
 import { listSome } from '../core/text.js';
 import { total } from './census.js';
 import type { Want } from './want.js';
 
-/** A size that something other than the policy asks for. `why` completes "raised to 5 by ...". */
+/** A bound from outside the policy; ceilings have the same shape. `why` completes "raised to 5 by ...". */
 export interface Floor {
   nodes: number;
   why: string;

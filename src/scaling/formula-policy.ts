@@ -1,15 +1,15 @@
+// Sizes a pool or a target by the user's autoscale formula.
 import type { Policy, PoolConfig } from '../config/config.js';
 import type { Deallocation, NodeCounts } from '../core/batch.js';
 import { DAY, HOUR, MINUTE } from '../core/clock.js';
 import { formatDuration } from '../core/duration.js';
 import type { Condition } from '../core/journal.js';
 import { seededRandom } from '../core/random.js';
-import { plural } from '../core/text.js';
 import { type Formula, runFormula } from '../formula/index.js';
 import type { FormulaEnvironment, FormulaRun } from '../formula/run-types.js';
 import type { Backlog } from './backlog.js';
 import { atMost } from './bounds.js';
-import { presentSize, total } from './census.js';
+import { describeNodes, presentSize, total } from './census.js';
 import { type OwnSize, pace, type Step } from './pace.js';
 import { type SampleHistory, seriesOf } from './samples.js';
 import { usableSize } from './spot.js';
@@ -77,13 +77,6 @@ function leftAlone({ assigned }: FormulaRun, answer: NodeCounts): string[] {
   return nodes > 0
     ? [`The formula does not set ${target}, so it stays at ${nodes}. Set it to 0 to let those nodes go.`]
     : [];
-}
-
-export function describeNodes({ dedicated, spot }: NodeCounts): string {
-  if (spot === 0) return plural(dedicated, 'node');
-  return dedicated === 0
-    ? plural(spot, 'Spot node')
-    : `${dedicated} dedicated and ${plural(spot, 'Spot node')}`;
 }
 
 export function formulaPolicy(

@@ -1,3 +1,4 @@
+// Scaling's calls to Batch: from the size that a pool should have to what to resize, drain or remove now.
 import type { NodeInfo, PoolInfo } from '../core/batch.js';
 import { MAX_NODES_PER_REMOVAL } from '../core/ports/batch.js';
 import { listSome, plural } from '../core/text.js';
@@ -6,10 +7,10 @@ import { type Census, type Hold, holdOn, isBusy, total } from './census.js';
 import { targetsToAsk } from './growth.js';
 import { idsOf, withHolds } from './holds.js';
 import { stopStuckResize } from './stuck-resize.js';
-import { findSurplus, type Surplus, type SurplusRules } from './surplus.js';
+import { findSurplus, NO_SURPLUS, type Surplus, type SurplusRules } from './surplus.js';
 import type { Want } from './want.js';
 
-export interface MoveInput extends SurplusRules {
+interface MoveInput extends SurplusRules {
   info: PoolInfo;
   census?: Census;
   want: Want;
@@ -29,7 +30,6 @@ export interface Moves {
 }
 
 const NO_NODES: ReadonlySet<NodeInfo> = new Set();
-const NO_SURPLUS: Surplus = { free: [], draining: [], keptFor: [] };
 
 /** A node that can take a task must be seen out of scheduling before it is removed. */
 function canTakeTasks(node: NodeInfo): boolean {
@@ -82,6 +82,14 @@ function removal(
   };
 }
 
+/** Nodes that left scheduling to be removed, and are now to stay. */
+function neededAgain({ census, holds }: MoveInput, going: ReadonlySet<NodeInfo>): NodeInfo[] {
+  if (!census || holds.length === 0) return [];
+  return [...census.ready, ...census.arriving].filter(
+    (node) => !node.schedulingEnabled && holdOn(holds, node)?.purpose === 'shrink' && !going.has(node),
+  );
+}
+
 /**
  * The calls that bring a pool closer to the size it should have. Batch allows one resize or removal
  * at a time, and growth goes first.
@@ -114,16 +122,10 @@ export function planMoves(input: MoveInput): Moves {
   }
   const sheds = surplus.free.length + surplus.draining.length > 0;
   const going = sheds ? new Set([...surplus.free, ...surplus.draining]) : NO_NODES;
-  if (census && holds.length > 0) {
-    const needed = [...census.ready, ...census.arriving].filter(
-      (node) => !node.schedulingEnabled && holdOn(holds, node)?.purpose === 'shrink' && !going.has(node),
-    );
-    if (needed.length > 0)
-      actions.unshift({
-        kind: 'enableScheduling',
-        nodeIds: idsOf(needed),
-        reason: `no longer to be removed: ${want.reason}`,
-      });
+  const toEnable = neededAgain(input, going);
+  if (toEnable.length > 0) {
+    const reason = `no longer to be removed: ${want.reason}`;
+    actions.unshift({ kind: 'enableScheduling', nodeIds: idsOf(toEnable), reason });
   }
   return { actions, holds: withHolds(holds, toDisable, 'shrink', now), delays, going };
 }

@@ -1,3 +1,4 @@
+// Batch runs a formula every few minutes and we every few seconds, so its relative steps must be paced.
 import type { NodeCounts } from '../core/batch.js';
 import { sameCounts } from './census.js';
 
@@ -13,7 +14,7 @@ export interface Step {
   at: number;
 }
 
-export interface Paced {
+interface Paced {
   nodes: NodeCounts;
   step?: Step;
   /** The formula asked for more of a move than its pace allows. */

@@ -1,4 +1,4 @@
-// Capacity asked for ahead of the work. Only `reservedFloors` knows of Batch; the rest suits any resource.
+// Capacity asked for ahead of the work.
 import type { NodeInfo } from '../core/batch.js';
 import { DAY, isoTime, MINUTE, SECOND } from '../core/clock.js';
 import { listSome, plural } from '../core/text.js';
@@ -44,7 +44,7 @@ export interface Reservation {
 export type ReservationVerb =
   { type: 'reserve'; id: string; booking: Booking } | { type: 'cancel'; id: string; sent: Sent };
 
-export interface OpenReservation {
+interface OpenReservation {
   id: string;
   booking: Booking;
 }
@@ -53,11 +53,11 @@ function isBefore(a: Sent, b: Sent): boolean {
   return a.time === b.time ? a.sequence < b.sequence : a.time < b.time;
 }
 
-export function startOf(booking: Booking): number {
+function startOf(booking: Booking): number {
   return booking.at ?? booking.sent.time;
 }
 
-export function endOf(booking: Booking): number {
+function endOf(booking: Booking): number {
   return startOf(booking) + booking.length;
 }
 
@@ -121,7 +121,7 @@ export function advanceReservations(
 }
 
 /** What the reservations that have begun ask for together, and since when the oldest has. */
-export function reservedSlots(
+function reservedSlots(
   all: readonly Reservation[] | undefined,
   now: number,
 ): { slots: number; since: number; why: string } | undefined {

@@ -1,3 +1,4 @@
+// What a failed resize means, and when to try again.
 import type { NodeCounts, PoolInfo, ServiceError } from '../core/batch.js';
 import { MINUTE } from '../core/clock.js';
 import type { Condition } from '../core/journal.js';
@@ -11,7 +12,7 @@ export interface ResizeFailures {
   error: ServiceError;
 }
 
-export interface ResizeTrouble {
+interface ResizeTrouble {
   failures?: ResizeFailures;
   growthBlocked?: string;
   conditions: Condition[];

@@ -1,3 +1,4 @@
+// The metrics that formulas read, recorded pass by pass in place of Batch's own.
 import { SECOND } from '../core/clock.js';
 import type { SampleSeries } from '../formula/run-types.js';
 import type { Situation } from './want.js';

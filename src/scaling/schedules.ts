@@ -1,3 +1,4 @@
+// The `min` and `max` that a pool's schedules put in force at a given time.
 import { Cron } from 'croner';
 import { DAY, MINUTE } from '../core/clock.js';
 import { formatDuration } from '../core/duration.js';

@@ -1,3 +1,4 @@
+// What one pass has read. Deciding sees nothing else of Azure.
 import type { JobInfo, JobNodeStatus, NodeInfo, PoolInfo, TaskCounts } from '../core/batch.js';
 import type { AccountInfo, VmSize } from '../core/ports/accounts.js';
 import type { QueueDepth } from '../core/ports/queues.js';
@@ -22,6 +23,8 @@ export interface PoolSnapshot {
   retainedUntil?: Reading<ReadonlyMap<string, number>>;
   /** The end of the start task's stderr, redacted, by node id. Read only for nodes that have failed. */
   stderr?: ReadonlyMap<string, Reading<string>>;
+  /** The bug that struck before the pool could be decided. It is left as it is. */
+  undecidable?: string;
 }
 
 /** What is known of one watched queue. It is stored, so that every instance shares one reading. */

@@ -1,3 +1,4 @@
+// Chooses the kind of a pool's nodes, and stands dedicated ones in where Spot cannot be had.
 import type { SpotSettings } from '../config/capacity.js';
 import type { NodeCounts, NodeInfo } from '../core/batch.js';
 import { MINUTE } from '../core/clock.js';
@@ -77,10 +78,12 @@ function clamp(value: number, low: number, high: number): number {
 }
 
 /** The Spot count nearest to `aim` that buys no node while one of the other kind is there to do the work. */
-function withoutSwapping(aim: number, nodes: number, situation: Situation): number {
+function withoutSwapping(aim: number, want: Want, situation: Situation): number {
+  const nodes = total(want.nodes);
   const { census, work, now } = situation;
   if (!census) return aim;
-  const longIdle = (node: NodeInfo): boolean => !isBusy(node) && now - node.stateSince >= SWAP_WHEN_IDLE_FOR;
+  const longIdle = (node: NodeInfo): boolean =>
+    !want.idleMayBeWorking && !isBusy(node) && now - node.stateSince >= SWAP_WHEN_IDLE_FOR;
   const usable = usableSize(situation);
   const swappable = countKinds(census.ready.filter(longIdle));
   const staying = { dedicated: usable.dedicated - swappable.dedicated, spot: usable.spot - swappable.spot };
@@ -148,7 +151,7 @@ function spotShort(
   };
 }
 
-export interface SpotPlan {
+interface SpotPlan {
   want: Want;
   /** More dedicated nodes that may yet be bought in Spot's place. */
   fallbackLeft: number;
@@ -167,10 +170,7 @@ export function planSpot(
   const ideal = Math.min(mostSpot, share === undefined ? want.nodes.spot : Math.round(share * nodes));
   const limit = spotLimit(memory, situation, nodes);
   const gap = Math.max(0, ideal - (limit?.nodes ?? ideal));
-  const kept = Math.min(
-    mostSpot,
-    withoutSwapping(ideal - Math.min(gap, settings.fallback), nodes, situation),
-  );
+  const kept = Math.min(mostSpot, withoutSwapping(ideal - Math.min(gap, settings.fallback), want, situation));
   const mayTrade = !limit && kept < ideal && want.unknown.length === 0;
   const traded = mayTrade ? Math.min(ideal - kept, toTrade(nodes, situation)) : 0;
   const spot = kept + traded;

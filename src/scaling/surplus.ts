@@ -1,5 +1,16 @@
+// Chooses which nodes a pool that is too large gives up.
 import type { NodeInfo, PoolInfo } from '../core/batch.js';
-import { type Census, countKinds, type Hold, holdOn, isBusy, kindOf, KINDS, total } from './census.js';
+import {
+  type Census,
+  countKinds,
+  type Hold,
+  holdOn,
+  isBusy,
+  kindOf,
+  KINDS,
+  type NodeKind,
+  total,
+} from './census.js';
 import type { KeepRule } from './keep.js';
 import type { Want } from './want.js';
 
@@ -13,6 +24,8 @@ export interface Surplus {
   keptFor: string[];
 }
 
+export const NO_SURPLUS: Surplus = { free: [], draining: [], keptFor: [] };
+
 export interface SurplusRules {
   holds: readonly Hold[];
   keep: KeepRule;
@@ -22,51 +35,61 @@ export interface SurplusRules {
   outdated(node: NodeInfo): boolean;
 }
 
+/** Out of scheduling, and by our doing. */
+function isHeld(node: NodeInfo, { holds }: SurplusRules): boolean {
+  return !node.schedulingEnabled && holdOn(holds, node) !== undefined;
+}
+
+/** Nodes that have begun to leave go first, then outdated ones, the least busy, and the longest unchanged. */
+function inLeavingOrder(nodes: NodeInfo[], rules: SurplusRules): NodeInfo[] {
+  return nodes.sort(
+    (a, b) =>
+      Number(isHeld(b, rules)) - Number(isHeld(a, rules)) ||
+      Number(rules.outdated(b)) - Number(rules.outdated(a)) ||
+      a.runningSlots - b.runningSlots ||
+      a.stateSince - b.stateSince,
+  );
+}
+
+/** Up to `excess` nodes of one kind. Those that would have to be drained are only candidates as yet. */
+function surplusOfKind(kind: NodeKind, excess: number, census: Census, rules: SurplusRules): Surplus {
+  const mayGo = (node: NodeInfo): boolean => kindOf(node) === kind && !rules.spared(node);
+  const idle: NodeInfo[] = [];
+  const occupied: NodeInfo[] = [];
+  const keptFor: string[] = [];
+  let keptInScheduling = 0;
+  for (const node of census.ready) {
+    if (!mayGo(node)) continue;
+    const why = isBusy(node) ? undefined : rules.keep(node);
+    if (why) keptFor.push(why);
+    if (isBusy(node) || (why && isHeld(node, rules))) occupied.push(node);
+    else if (why) keptInScheduling++;
+    else idle.push(node);
+  }
+  const free = [...census.preempted.filter(mayGo), ...inLeavingOrder(idle, rules)].slice(0, excess);
+  if (free.length === excess) return { free, draining: [], keptFor: [] };
+  // Idle nodes that are only being kept will go by themselves, so no busy node is drained in their place.
+  const toDrain = Math.max(0, excess - free.length - keptInScheduling);
+  return { free, draining: inLeavingOrder(occupied, rules).slice(0, toDrain), keptFor };
+}
+
 export function findSurplus(info: PoolInfo, census: Census, want: Want, rules: SurplusRules): Surplus {
-  const surplus: Surplus = { free: [], draining: [], keptFor: [] };
-  if (census.counted.dedicated <= want.nodes.dedicated && census.counted.spot <= want.nodes.spot)
-    return surplus;
+  const { counted } = census;
+  if (counted.dedicated <= want.nodes.dedicated && counted.spot <= want.nodes.spot) return NO_SURPLUS;
 
   const broken = countKinds(census.broken);
-  const held = (node: NodeInfo): boolean =>
-    !node.schedulingEnabled && holdOn(rules.holds, node) !== undefined;
-  const order = (a: NodeInfo, b: NodeInfo): number =>
-    Number(held(b)) - Number(held(a)) ||
-    Number(rules.outdated(b)) - Number(rules.outdated(a)) ||
-    a.runningSlots - b.runningSlots ||
-    a.stateSince - b.stateSince;
+  const free: NodeInfo[] = [];
+  const drainable: NodeInfo[] = [];
   const keptFor = new Set<string>();
-  const slowToLeave: NodeInfo[] = [];
-
   for (const kind of KINDS) {
     // Where the node list and the pool's own count disagree, the smaller one is safe.
-    const excess = Math.min(census.counted[kind], info.current[kind] - broken[kind]) - want.nodes[kind];
+    const excess = Math.min(counted[kind], info.current[kind] - broken[kind]) - want.nodes[kind];
     if (excess <= 0) continue;
-    const ours = (node: NodeInfo): boolean => kindOf(node) === kind && !rules.spared(node);
-    const free: NodeInfo[] = [];
-    const occupied: NodeInfo[] = [];
-    const reasons: string[] = [];
-    for (const node of census.ready) {
-      if (!ours(node)) continue;
-      const why = isBusy(node) ? undefined : rules.keep(node);
-      if (why) reasons.push(why);
-      if (!why && !isBusy(node)) free.push(node);
-      else if (isBusy(node) || held(node)) occupied.push(node);
-    }
-    const leaving = [...census.preempted.filter(ours), ...free.sort(order)].slice(0, excess);
-    surplus.free.push(...leaving);
-    if (leaving.length === excess) continue;
-    for (const why of reasons) keptFor.add(why);
-    // Idle nodes that are only being kept will go by themselves, so no busy node is drained in their place.
-    const keptIdle = reasons.length - occupied.filter((node) => !isBusy(node)).length;
-    if (total(census.counted) > want.drainAbove) {
-      slowToLeave.push(...occupied.sort(order).slice(0, Math.max(0, excess - leaving.length - keptIdle)));
-    }
+    const part = surplusOfKind(kind, excess, census, rules);
+    free.push(...part.free);
+    drainable.push(...part.draining);
+    for (const why of part.keptFor) keptFor.add(why);
   }
-  surplus.draining = slowToLeave.slice(
-    0,
-    Math.max(0, total(census.counted) - surplus.free.length - want.drainAbove),
-  );
-  surplus.keptFor = [...keptFor];
-  return surplus;
+  const toDrain = Math.max(0, total(counted) - free.length - want.drainAbove);
+  return { free, draining: drainable.slice(0, toDrain), keptFor: [...keptFor] };
 }

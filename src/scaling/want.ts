@@ -28,6 +28,8 @@ export interface Want {
   unknown: readonly string[];
   /** Set only where a formula says so in as many words. */
   deallocation?: Deallocation;
+  /** Workers that Batch cannot see may hold messages, so a node that looks idle is not safe to take. */
+  idleMayBeWorking?: boolean;
   /** Dedicated nodes would be bought for Spot ones that do not come. */
   coversSpot?: boolean;
   conditions: readonly Condition[];

@@ -1,8 +1,9 @@
+// Adds up a pool's jobs into the work that needs nodes. Each job is measured in work/.
 import type { NodeInfo } from '../core/batch.js';
 import type { Condition } from '../core/journal.js';
 import { type Census, isBusy, total } from './census.js';
 import type { PoolSnapshot } from './snapshot.js';
-import { distil, insightFor, type JobInsight } from './work/insight.js';
+import { insightFrom, insightFor, type JobInsight } from './work/insight.js';
 import { COUNTS_LAG, measureJob, type PoolLimits } from './work/job.js';
 import { pack, resized, type Shape, slotCount, taskCount } from './work/packing.js';
 
@@ -38,6 +39,7 @@ export interface WorkMemory {
 /** Reasons are stored and shown, so a pool with a thousand troubled jobs names only some. */
 const MAX_JOB_CONDITIONS = 10;
 
+/** Batch's counts and the nodes have disagreed for longer than the counts lag. */
 export function isInDoubt(memory: WorkMemory | undefined, now: number): boolean {
   return now - (memory?.doubtSince ?? now) >= COUNTS_LAG;
 }
@@ -94,7 +96,7 @@ function sumJobs({ jobs }: PoolSnapshot, memory: WorkMemory | undefined, limits:
     const work = measureJob(
       job,
       counts.value,
-      look ? distil(job, counts.value, look, before, limits.now) : before,
+      look ? insightFrom(job, counts.value, look, before, limits.now) : before,
       limits,
     );
     for (const shape of work.waiting) sum.waiting.push(shape);

@@ -1,10 +1,12 @@
+// Pools whose long-running workers read the queues themselves, out of sight of Batch.
 import type { WorkerSettings } from '../config/queues.js';
 import type { NodeCounts } from '../core/batch.js';
 import { formatDuration } from '../core/duration.js';
 import { plural } from '../core/text.js';
 import type { Backlog } from './backlog.js';
 import { notFewerThan } from './bounds.js';
-import { sameCounts, total } from './census.js';
+import { type Census, sameCounts, total } from './census.js';
+import type { KeepRule } from './keep.js';
 import type { Situation, Want } from './want.js';
 
 /** Since when every watched queue has been known to be empty, messages in flight included. */
@@ -41,5 +43,11 @@ export function protectWorkers(
   const kept = sameCounts(nodes, want.nodes)
     ? ''
     : `; keeping every worker until the queues have been empty for ${formatDuration(settings.quietFor)}`;
-  return { ...want, nodes, reason: want.reason + kept };
+  return { ...want, nodes, reason: want.reason + kept, idleMayBeWorking: settings.runAs === 'daemons' };
+}
+
+/** While its workers may hold messages, a pool loses a node only to a ceiling, and none for being the wrong kind. */
+export function keepForWorkers(want: Want, census: Census | undefined): KeepRule | undefined {
+  if (!want.idleMayBeWorking || !census || total(census.counted) > want.drainAbove) return undefined;
+  return () => 'their workers, until the queues are empty';
 }

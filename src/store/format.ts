@@ -1,3 +1,4 @@
+// How documents are stored: as JSON with a version and a checksum.
 import { digestOfText } from '../core/digest.js';
 import { gunzipSync } from 'node:zlib';
 import { isRecord } from '../config/fields.js';
@@ -51,34 +52,22 @@ export function decodeVersioned<T>(
   version: number,
   isWhole: (document: Record<string, unknown>) => boolean,
 ): T {
+  const broken = (how: string): UnreadableBlobError =>
+    new UnreadableBlobError(blob, `${how}: restore an earlier version of it, or delete it to start afresh`);
   let document: unknown;
   try {
     document = JSON.parse(Buffer.from(bytes).toString());
   } catch {
-    throw new UnreadableBlobError(
-      blob,
-      'is damaged: restore an earlier version of it, or delete it to start afresh',
-    );
+    throw broken('is damaged');
   }
   if (isRecord(document) && typeof document.version === 'number' && document.version > version) {
-    throw new UnreadableBlobError(
-      blob,
-      `has format ${document.version}, from a later release: deploy that release again`,
-    );
+    const problem = `has format ${document.version}, from a later release: deploy that release again`;
+    throw new UnreadableBlobError(blob, problem);
   }
-  if (!isRecord(document) || document.version !== version || !isWhole(document)) {
-    throw new UnreadableBlobError(
-      blob,
-      'is incomplete: restore an earlier version of it, or delete it to start afresh',
-    );
-  }
+  if (!isRecord(document) || document.version !== version || !isWhole(document))
+    throw broken('is incomplete');
   const { checksum, ...content } = document;
-  if (checksum !== checksumOf(JSON.stringify(content))) {
-    throw new UnreadableBlobError(
-      blob,
-      'does not match its checksum: restore an earlier version of it, or delete it to start afresh',
-    );
-  }
+  if (checksum !== checksumOf(JSON.stringify(content))) throw broken('does not match its checksum');
   return content as T;
 }
 

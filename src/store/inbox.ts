@@ -5,7 +5,7 @@ import { updateBlob } from './update.js';
 
 const INBOX_VERSION = 1;
 
-export interface Numbered<Command> {
+interface Numbered<Command> {
   number: number;
   command: Command;
 }
@@ -23,6 +23,7 @@ interface StoredInbox<Command> {
 export class Inbox<Command> {
   private readonly name: string;
   private cached?: StoredBlob;
+  /** The posts that wait for the write under way to end. */
   private batch?: { commands: Command[]; stored: Promise<void> };
   private writing: Promise<unknown> = Promise.resolve();
 

@@ -5,7 +5,7 @@ import type { BlobsPort, StoredBlob } from '../core/ports/blobs.js';
 import { type AccountState, EMPTY_STATE, type PoolState } from '../reconcile/state.js';
 import { decodeVersioned, folderOf, sealed, unzipped } from './format.js';
 
-export const STATE_VERSION = 1;
+const STATE_VERSION = 1;
 
 /** How often state is stored when nothing but the time has changed. */
 export const CHECKPOINT_INTERVAL = MINUTE;
@@ -13,7 +13,7 @@ export const CHECKPOINT_INTERVAL = MINUTE;
 type StoredState = Omit<AccountState, 'pools'> & { pools: PoolState[] };
 
 /** How one kind of resource's state is stored. */
-export interface StateFormat<State> {
+interface StateFormat<State> {
   version: number;
   empty: State;
   isWhole: (document: Record<string, unknown>) => boolean;
@@ -25,6 +25,7 @@ interface Cached<State> {
   blob?: StoredBlob;
   /** May be newer than the blob, but only in its `asOf` fields. */
   state: State;
+  /** The stored JSON without its `asOf` fields. A state that gives the same need not be stored. */
   substance?: string;
   storedAsOf: number;
 }
@@ -75,11 +76,7 @@ export class ResourceStates<State extends { asOf?: number }> {
     const name = stateBlobName(resourceId);
     const cached = this.cache.get(name);
     const blob = await this.blobs.read(name, cached?.blob);
-    let current: Cached<State> = !blob
-      ? { state: this.format.empty, storedAsOf: 0 }
-      : blob === cached?.blob
-        ? cached
-        : this.decode(name, blob);
+    let current = blob && blob === cached?.blob ? cached : this.decode(name, blob);
     if (current !== cached) this.cache.set(name, current);
 
     const save = async (state: State): Promise<void> => {
@@ -90,11 +87,8 @@ export class ResourceStates<State extends { asOf?: number }> {
         current = { ...current, state };
       } else {
         const bytes = gzipSync(sealed(json), { level: 1 });
-        const etag = await this.blobs.write(
-          name,
-          bytes,
-          current.blob ? { etag: current.blob.etag } : 'absent',
-        );
+        const condition = current.blob ? { etag: current.blob.etag } : 'absent';
+        const etag = await this.blobs.write(name, bytes, condition);
         current = { blob: { bytes, etag }, state, substance, storedAsOf: asOf };
       }
       this.cache.set(name, current);
@@ -110,8 +104,9 @@ export class ResourceStates<State extends { asOf?: number }> {
     return JSON.stringify({ version: this.format.version, ...this.format.toStored(state) });
   }
 
-  private decode(name: string, blob: StoredBlob): Cached<State> {
+  private decode(name: string, blob: StoredBlob | undefined): Cached<State> {
     const { format } = this;
+    if (!blob) return { state: format.empty, storedAsOf: 0 };
     const { version, ...stored } = decodeVersioned<{ version: number }>(
       name,
       unzipped(blob.bytes),

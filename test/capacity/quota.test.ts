@@ -59,6 +59,37 @@ it('holds priorities under a quota that it had to learn', async () => {
   expect(rig.model.figures().tasksInterrupted).toBe(0);
 });
 
+describe('a learned quota is tried again', () => {
+  it('though the first pool that it holds back has all that it asks for, and cannot be read', async () => {
+    const rig = await withQuota(
+      8,
+      { first: pool(1, { fixed: 4 }), second: pool(0, { fixed: 2 }) },
+      { hidden: true },
+    );
+    await rig.run('5m');
+    await rig.configure({ pools: { first: pool(1), second: pool(0, { min: 2 }) } });
+    rig.fail(({ method, args }) => method === 'listNodes' && args[0] === 'first');
+    await rig.run('5m');
+    expect(sizes(rig)).toEqual({ first: 4, second: 0 });
+    rig.model.setQuota({ dedicatedCores: 100 });
+    await rig.run('6m');
+    expect(sizes(rig)).toEqual({ first: 4, second: 2 });
+  });
+
+  it('though Batch refuses every resize of the first pool that it holds back', async () => {
+    const rig = await withQuota(
+      8,
+      { first: pool(1, { fixed: 9 }), second: pool(0, { fixed: 2 }) },
+      { hidden: true },
+    );
+    await rig.run('5m');
+    rig.fail(({ method, args }) => method === 'resize' && args[0] === 'first', 'denied');
+    rig.model.setQuota({ dedicatedCores: 100 });
+    await rig.run('6m');
+    expect(sizes(rig)).toEqual({ first: 4, second: 2 });
+  });
+});
+
 it("takes no task for another pool's sake, even where the formula says requeue", async () => {
   const formula = '$TargetDedicatedNodes = 10; $NodeDeallocationOption = requeue;';
   const rig = await withQuota(20, { high: pool(1), low: pool(0, { formula }) });

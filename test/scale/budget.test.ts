@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { AzureError } from '../../src/core/errors.js';
-import { rigWith } from '../support/rig.js';
+import { NAMESPACE, rigWith } from '../support/rig.js';
 
 const named = (prefix, count) => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 const poolsOf = (ids, scale) => Object.fromEntries(ids.map((id) => [id, { scale }]));
@@ -33,6 +33,9 @@ it.each([
   rig.restart();
   rig.calls.length = 0;
 
+  expect(await rig.conditions('render')).toContain(
+    refused === 'listPools' ? 'AccountUnreadable' : 'AccountThrottled',
+  );
   await rig.run('50s');
   await rig.send({ version: 1, type: 'evaluate', pool: 'render' });
   expect(rig.callsTo('batch')).toEqual([]);
@@ -40,14 +43,21 @@ it.each([
   expect(rig.target('render')).toBe(5);
 });
 
-it('comes back within ten minutes, whatever Retry-After says', async () => {
-  const rig = await rigWith({ pools: poolsOf(['render'], { min: 1, max: 5 }) });
-  const mend = rig.fail(({ method }) => method === 'listPools', 'throttled', { retryAfterMs: 1e12 });
-  await rig.tick();
-  mend();
-  await rig.run('10m');
-  expect(rig.target('render')).toBe(1);
-});
+it.each(['listPools', 'resize', 'depth'])(
+  'comes back within ten minutes, whatever the Retry-After of %s',
+  async (refused) => {
+    const queues = { frames: { namespace: NAMESPACE, queue: 'frames' } };
+    const rig = await rigWith({ pools: poolsOf(['render'], { max: 5, queues }) });
+    rig.broker.send('frames', [{ body: 'x' }]);
+    const mend = rig.fail(({ method }) => method === refused, 'throttled', { retryAfterMs: 1e12 });
+    await rig.tick();
+    mend();
+    await rig.run('590s');
+    expect(rig.target('render')).toBe(0);
+    await rig.tick();
+    expect(rig.target('render')).toBe(1);
+  },
+);
 
 it("waits out Resource Manager's Retry-After, and scales meanwhile", async () => {
   const rig = await rigWith({ pools: poolsOf(['render'], { max: 5 }) });

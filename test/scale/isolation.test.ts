@@ -1,5 +1,5 @@
 // Patience is real time, so these tests put the timers on a clock of their own.
-import { afterEach, beforeEach, expect, it, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { AzureError } from '../../src/core/errors.js';
 import { StateStore } from '../../src/store/state-store.js';
 import { accountId, NAMESPACE, rigWith } from '../support/rig.js';
@@ -73,12 +73,144 @@ it.each(['queues', 'arm'])('is not held up while %s hangs', async (hanging) => {
   expect(times.filter((ms) => ms > 250)).toEqual([3000]);
 });
 
+describe('a write to one pool', () => {
+  const toBad = (method) => (call) => call.method === method && call.args[0] === 'bad';
+
+  /** The pool `bad` is to lose three of its four nodes, which takes each of these calls. */
+  async function shrinking() {
+    const rig = await rigWith({ pools }, { pools: { bad: { targetDedicatedNodes: 4 } } });
+    rig.advance('10m');
+    return rig;
+  }
+  const inScheduling = (rig) => rig.model.listNodes('bad').map((node) => node.schedulingEnabled);
+
+  it.each(['setMetadata', 'disableScheduling', 'removeNodes'])(
+    'holds up no pass while %s hangs',
+    async (method) => {
+      const rig = await shrinking();
+      const mend = hang(rig, toBad(method));
+      const times = await timesOfTicks(rig, 6);
+      rig.submit('good', 5, '1h');
+      times.push(...(await timesOfTicks(rig, 2)));
+      expect(Math.max(...times)).toBe(3000);
+      expect(rig.target('good')).toBe(5);
+
+      mend();
+      await timesOfTicks(rig, 24);
+      expect(inScheduling(rig)).toEqual([true]);
+    },
+  );
+
+  it('is overtaken by no instance while it is out, and its node is not forgotten if it lands late', async () => {
+    const rig = await shrinking();
+    rig.intercept((call, proceed) =>
+      toBad('disableScheduling')(call) ? wait(19_000).then(proceed) : proceed(),
+    );
+    await timesOfTicks(rig, 1);
+    rig.restart();
+    await rig.configure({ pools: { ...pools, bad: { scale: { min: 5, max: 5 } } } });
+    rig.calls.length = 0;
+    await timesOfTicks(rig, 2);
+    expect(rig.callsTo('batch').filter(({ write, args }) => write && args[0] === 'bad')).toEqual([]);
+    expect(inScheduling(rig)).toEqual([false, false, false, true]);
+
+    await timesOfTicks(rig, 1);
+    expect(inScheduling(rig)).toEqual([true, true, true, true]);
+    expect(rig.target('bad')).toBe(5);
+  });
+
+  it('is waited for once it has proved to be only slow', async () => {
+    const rig = await rigWith({ pools });
+    rig.intercept((call, proceed) => (toBad('resize')(call) ? wait(5000).then(proceed) : proceed()));
+    await timesOfTicks(rig, 12);
+    await rig.configure({ pools: { ...pools, bad: { scale: { min: 2, max: 5 } } } });
+    await timesOfTicks(rig, 1);
+    expect(rig.journal.filter(({ kind }) => kind === 'resize')).toMatchObject([
+      { outcome: 'failed', error: expect.stringContaining('may still take effect') },
+      { outcome: 'done' },
+    ]);
+  });
+});
+
+/** Stores state that no release would write, to set off a bug. */
+async function spoilState(rig, spoil) {
+  const { state, save } = await new StateStore(rig.blobs.port).open(accountId());
+  spoil(state);
+  await save({ ...state, lastCommand: 1 });
+}
+
+function spoilListing(rig, fields) {
+  return rig.intercept(async ({ method }, proceed) => {
+    const reply = await proceed();
+    return method === 'listPools'
+      ? reply.map((info) => (info.id === 'bad' ? { ...info, ...fields } : info))
+      : reply;
+  });
+}
+
+describe('a bug in a step that serves every pool', () => {
+  async function running(config = {}) {
+    const rig = await rigWith({ pools, ...config });
+    await rig.run('4m');
+    for (const pool of ['bad', 'good']) rig.submit(pool, 5, '1h');
+    return rig;
+  }
+  const targets = (rig) => [rig.target('good'), rig.target('bad')];
+  const raised = (rig, code) =>
+    rig.journal.filter(({ kind, details }) => kind === 'condition' && details.code === code);
+
+  it('leaves alone the one pool whose owner it cannot tell', async () => {
+    const rig = await running();
+    const mend = spoilListing(rig, { metadata: [null] });
+    await rig.run('1m');
+    expect(targets(rig)).toEqual([5, 1]);
+    expect(raised(rig, 'DecisionFailed')).toMatchObject([{ pool: 'bad' }]);
+    mend();
+    await rig.tick();
+    expect(targets(rig)).toEqual([5, 5]);
+  });
+
+  it("costs one pool its history, and neither pool's scaling, and is reported once", async () => {
+    const rig = await running();
+    await spoilState(rig, (state) => (state.pools.get('bad').history.rows = null));
+    await rig.run('5m');
+    expect(targets(rig)).toEqual([5, 5]);
+    expect(raised(rig, 'StepFailed')).toMatchObject([
+      { pool: 'bad', reason: expect.stringContaining('history'), details: { needsPerson: true } },
+    ]);
+    const { pools: stored } = await new StateStore(rig.blobs.port).read(accountId());
+    expect(stored.get('good').history.rows.at(-1)).toContain(5);
+  });
+
+  it('keeps no other pool from being marked', async () => {
+    const rig = await running();
+    await spoilState(rig, (state) => (state.pools.get('bad').holds = [null]));
+    await rig.configure({ pools: { ...pools, added: { scale: { max: 1 } } } });
+    await rig.run('30s');
+    expect(rig.target('good')).toBe(5);
+    expect(rig.model.getPool('added').metadata).not.toEqual([]);
+  });
+
+  it.each([
+    ['lets pools grow without a budget', undefined, [5, 5]],
+    ['lets none grow under a budget', { cores: 12 }, [0, 1]],
+  ])('in sharing quota %s, and starts afresh', async (_, budget, expected) => {
+    const rig = await running({ accounts: { main: { id: accountId(), budget } } });
+    rig.advance('30s');
+    await spoilState(rig, (state) => (state.quota.learned = [null]));
+    await rig.tick();
+    expect(targets(rig)).toEqual(expected);
+    expect(await rig.conditions('good')).toEqual(['DecisionFailed']);
+    await rig.tick();
+    expect(targets(rig)).toEqual(budget ? [3, 3] : [5, 5]);
+    expect(await rig.conditions('good')).not.toContain('DecisionFailed');
+  });
+});
+
 it('leaves a pool alone when deciding it throws, says so, and scales the others', async () => {
   const rig = await rigWith({ pools });
   await rig.run('4m');
-  const { state, save } = await new StateStore(rig.blobs.port).open(accountId());
-  state.pools.get('bad').samples.rows = null;
-  await save({ ...state, lastCommand: 1 });
+  await spoilState(rig, (state) => (state.pools.get('bad').samples.rows = null));
 
   for (const pool of ['bad', 'good']) rig.submit(pool, 5, '1h');
   await rig.run('1m');

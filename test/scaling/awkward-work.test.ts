@@ -61,6 +61,17 @@ describe('a multi-instance task that needs more nodes than the pool can have for
     expect(running(rig)).toBe(1);
   });
 
+  it('gives its nodes back under a quota that had to be learned, and tries again only now and then', async () => {
+    const rig = await pool({}, { pools, model: { quota: { dedicatedCores: 10, hidden: true } } });
+    submit(rig);
+    const sizes = [];
+    await rig.run('90m', () => sizes.push(rig.model.listNodes('render').length));
+    expect(sizes.filter((size) => size > 0).length / sizes.length).toBeLessThan(0.25);
+    expect(await rig.conditions('render')).toContain('TasksLackRoom');
+    rig.model.setQuota({ dedicatedCores: 16 });
+    await rig.runUntil(() => running(rig) === 1, '70m');
+  });
+
   it('holds none under a budget', async () => {
     const rig = await pool({}, { pools }, { accounts: { main: { id: accountId(), budget: { cores: 10 } } } });
     await rig.tick();

@@ -174,6 +174,44 @@ describe('messages in flight keep their workers (S23)', () => {
     expect(rig.target('render')).toBe(0);
   });
 
+  const nodeIds = (rig) => rig.model.listNodes('render').map(({ id }) => id);
+
+  it('gives no daemon up for another pool until the queues are empty', async () => {
+    const { pools } = watching({ frames: queue('frames') }, { workers: { runAs: 'daemons' } });
+    const rig = await rigWith(
+      { pools: { ...pools, urgent: { priority: 1, scale: { max: 5 } } } },
+      { model: { quota: { dedicatedCores: 10 } } },
+    );
+    fill(rig, 'frames', 50);
+    await rig.run('5m');
+    const workers = nodeIds(rig);
+    rig.submit('urgent', 5, '1h');
+    await rig.run('10m');
+    expect(workers).toHaveLength(5);
+    expect(nodeIds(rig)).toEqual(workers);
+    expect(JSON.stringify(await rig.status('urgent'))).not.toContain('as other pools give them up');
+    empty(rig, 'frames');
+    await rig.run('15m');
+    expect([rig.target('render'), rig.target('urgent')]).toEqual([0, 5]);
+  });
+
+  it.each([
+    ['to Spot', {}, { spot: { share: 1 } }],
+    ['from Spot', { spot: { share: 1 } }, {}],
+    ['by a formula', {}, { formula: '$TargetDedicatedNodes = 0; $TargetLowPriorityNodes = 5;' }],
+  ])('keeps every daemon when the kind of node is changed %s', async (_, before, after) => {
+    const config = (scale) =>
+      watching({ frames: queue('frames') }, { workers: { runAs: 'daemons' }, ...scale });
+    const rig = await rigWith(config(before));
+    fill(rig, 'frames', 50);
+    await rig.run('5m');
+    const workers = nodeIds(rig);
+    await rig.configure(config(after));
+    await rig.run('12m');
+    expect(workers).toHaveLength(5);
+    expect(nodeIds(rig)).toEqual(after.formula ? expect.arrayContaining(workers) : workers);
+  });
+
   it.each([
     ['wait', 5, 0],
     ['requeue', 0, 5],

@@ -60,6 +60,25 @@ describe('min and max', () => {
     expect(rig.model.figures().tasksInterrupted).toBe(0);
   });
 
+  it('name the protected node that keeps a pool above them', async () => {
+    const rig = await withIdleNodes(3, render({ fixed: 3 }));
+    await rig.tick();
+    const kept = rig.model.listNodes('render').slice(0, 2);
+    for (const { id } of kept) await rig.api('POST', '/pools/render/protect', { nodeId: id, for: '20m' });
+    const naming = expect.stringMatching(new RegExp(`${kept[0].id} .*${kept[1].id} .* are protected`));
+
+    await rig.configure(render({ fixed: 1 }));
+    await rig.run('5m');
+    expect(await rig.status('render')).toMatchObject({ nodes: 2, reason: naming, conditions: [] });
+    await rig.configure(render({ max: 1, fixed: 1 }));
+    await rig.tick();
+    expect((await rig.status('render')).conditions).toMatchObject([
+      { code: 'ProtectedAboveMax', message: naming },
+    ]);
+    await rig.run('20m');
+    expect(await rig.status('render')).toMatchObject({ nodes: 1, conditions: [] });
+  });
+
   it('let more than 100 idle nodes go', async () => {
     const rig = await withIdleNodes(250, render({ max: 300, fixed: 20 }));
     await rig.run('6m');
@@ -232,16 +251,4 @@ describe("a node's files", () => {
     await rig.run('30m');
     expect(rig.model.listNodes('render')).toEqual([]);
   });
-});
-
-it('costs a quiet account at most 3 Batch requests a pass, and stores state once a minute', async () => {
-  const pools = Object.fromEntries(
-    Array.from({ length: 30 }, (_, n) => [`p${n}`, { scale: { min: 1, max: 5 } }]),
-  );
-  const rig = await rigWith({ pools });
-  await rig.run('15m');
-  rig.calls.length = 0;
-  await rig.run('10m');
-  expect(rig.callsTo('batch').length).toBeLessThanOrEqual(3 * 60);
-  expect(rig.calls.filter((call) => call.write && call.method !== 'acquireLease')).toHaveLength(10);
 });

@@ -1,21 +1,15 @@
-import type { Services } from '../../app/services.js';
 import type { PoolInfo } from '../../core/batch.js';
-import { AzureError, messageOf } from '../../core/errors.js';
+import { asAzureError } from '../../core/errors.js';
 import type { BatchPort } from '../../core/ports/batch.js';
 import type { Action, ActionFailure } from '../actions.js';
-import { patchPool } from './patch-pool.js';
+import { patchPool, type PatchServices } from './patch-pool.js';
 
 async function failuresOf(call: Promise<void>, nodeId?: string): Promise<ActionFailure[]> {
   try {
     await call;
     return [];
   } catch (error) {
-    return [
-      {
-        nodeId,
-        error: error instanceof AzureError ? error : new AzureError('unavailable', messageOf(error)),
-      },
-    ];
+    return [{ nodeId, error: asAzureError(error) }];
   }
 }
 
@@ -31,7 +25,7 @@ export function carryOut(
   batch: BatchPort,
   pool: PoolInfo,
   action: Action,
-  services: Services,
+  services: PatchServices,
 ): Promise<ActionFailure[]> {
   switch (action.kind) {
     case 'resize':

@@ -1,13 +1,16 @@
-import { MINUTE, PASS_INTERVAL } from '../../core/clock.js';
+// What the outcome of an action means for a pool's holds and back-off. Pure, so the simulator shares it.
+import { MINUTE, PASS_INTERVAL, SECOND } from '../../core/clock.js';
 import { afterRebootCall } from '../../lifecycle/reboots.js';
 import { afterPatchCall } from '../../lifecycle/rollout/patch.js';
 import type { RebootRequest } from '../../scaling/census.js';
 import { released, withoutHolds } from '../../scaling/holds.js';
-import type { Action, ActionFailure } from '../actions.js';
-import { NOT_SENT } from '../batch-calls.js';
+import { type Action, type ActionFailure, NOT_SENT, UNANSWERED } from '../actions.js';
 import type { PoolState } from '../state.js';
 
 const LONGEST_BACKOFF = 5 * MINUTE;
+
+/** From the start of the pass. By then a write that it stopped waiting for has been answered or has timed out. */
+const UNANSWERED_FOR = 30 * SECOND;
 
 /** The pool or node moved on since it was read. The next pass sees how, so there is nothing to wait out. */
 function isRace({ error }: ActionFailure): boolean {
@@ -80,8 +83,23 @@ function afterReboots(state: PoolState, failures: readonly ActionFailure[]): Poo
   };
 }
 
-/** A pool's state once an action has been tried. */
-export function settle(
+/** No instance writes to a pool while a call to it may still be on its way, so that none overtakes another. */
+function pausedWhileUnanswered(
+  state: PoolState,
+  action: Action,
+  failures: readonly ActionFailure[],
+  now: number,
+): PoolState {
+  if (!failures.some(({ error }) => error.code === UNANSWERED)) return state;
+  const backoff = {
+    failures: state.backoff?.failures ?? 1,
+    retryAt: Math.max(state.backoff?.retryAt ?? 0, now + UNANSWERED_FOR),
+    why: `Batch has not answered the call ${action.kind}, so the pool waits until that has had time to end.`,
+  };
+  return { ...state, backoff };
+}
+
+function afterAction(
   state: PoolState,
   action: Action,
   failures: readonly ActionFailure[],
@@ -96,4 +114,14 @@ export function settle(
     holds: holdsAfter(state, action, failures, now),
     backoff: backoffAfter(state, action, failures, now),
   };
+}
+
+/** A pool's state once an action has been tried. */
+export function settle(
+  state: PoolState,
+  action: Action,
+  failures: readonly ActionFailure[],
+  now: number,
+): PoolState {
+  return pausedWhileUnanswered(afterAction(state, action, failures, now), action, failures, now);
 }

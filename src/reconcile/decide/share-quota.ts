@@ -1,9 +1,10 @@
+// Fits the sizes that the pools want into their account's quota and budget.
 import { type AccountConfig, configOfPool, type PoolConfig } from '../../config/config.js';
 import type { NodeCounts, PoolInfo } from '../../core/batch.js';
 import type { CoreQuota, VmSize } from '../../core/ports/accounts.js';
 import { plural } from '../../core/text.js';
 import { atLeast, type Floor } from '../../scaling/bounds.js';
-import { countKinds, sameCounts, total } from '../../scaling/census.js';
+import { countKinds, KINDS, sameCounts, total } from '../../scaling/census.js';
 import {
   budgetLimits,
   costOfNodes,
@@ -11,6 +12,7 @@ import {
   type LearnedLimit,
   learnedLimits,
   learnLimits,
+  notToBeRetried,
   type PlacedPool,
   quotaLimits,
 } from '../../scaling/quota/limits.js';
@@ -29,6 +31,12 @@ export interface QuotaState {
   inUse: readonly { key: string; name: string; limit: number; used: number }[];
 }
 
+export interface SharedQuota {
+  /** In the order given, each with the size that it may have. */
+  pools: readonly SizedPool[];
+  quota?: QuotaState;
+}
+
 /** Where Azure's list of sizes could not be read, the name says how many cores most sizes have. */
 function footprintOf(
   info: PoolInfo,
@@ -40,48 +48,57 @@ function footprintOf(
   return { cores, family: size?.family, price: configOfPool(account, info.id)?.price };
 }
 
-function heldBy(info: PoolInfo): NodeCounts {
+/** The nodes that take up quota: those that are there, and those that a resize is bringing. */
+function nodesHeld(info: PoolInfo): NodeCounts {
   return info.allocation === 'steady' ? info.current : atLeast(info.current, info.target);
 }
 
-function claimOf({ situation, want, minimum, fallbackLeft }: SizedPool, node: Footprint): Claim {
+function claimOf({ situation, want, state, minimum, fallbackLeft }: SizedPool, node: Footprint): Claim {
   const { config, info, census } = situation;
   const broken = countKinds(census?.broken ?? []);
   const asked = { dedicated: want.nodes.dedicated + broken.dedicated, spot: want.nodes.spot + broken.spot };
-  const held = heldBy(info);
+  const held = nodesHeld(info);
+  const lastGranted = state.status?.wanted;
   return {
     node,
     priority: config.priority,
     asked,
     minimum,
-    // A pool whose demand is unknown is not made to shrink for another's sake either.
-    mayYield: want.unknown.length === 0,
+    // A pool whose demand is unknown is not made to shrink for another's sake either, and nor is one that
+    // cannot tell which of its nodes are at work.
+    mayYield: want.unknown.length === 0 && !want.idleMayBeWorking,
+    // Whatever the cause: a resize under way, a back-off, a halted repair, or no room under max.
+    lagging:
+      info.allocation !== 'steady' ||
+      KINDS.some((kind) => (lastGranted?.[kind] ?? 0) + broken[kind] > held[kind]),
     held,
     // Spot nodes that it has stay above a lowered quota, and need no stand-in.
     fallback: Math.min(fallbackLeft, Math.max(0, asked.spot - held.spot)),
   };
 }
 
-function granted(pool: SizedPool, { nodes: grant, heldBy: limit, yields, waits }: Grant): SizedPool {
+function describeShortfall(wanted: NodeCounts, nodes: NodeCounts, limit: string): string {
+  if (sameCounts(nodes, wanted)) return `trying once more to get past ${limit}`;
+  if (total(nodes) !== total(wanted)) return `held to ${total(nodes)} of ${total(wanted)} by ${limit}`;
+  return `${plural(nodes.dedicated - wanted.dedicated, 'dedicated node')} in Spot's place because of ${limit}`;
+}
+
+function describeOutlook({ yields, waits }: Grant): string {
+  if (yields) return ' It gives up nodes as their tasks end.';
+  return waits ? ' It gets more as other pools give them up.' : '';
+}
+
+function granted(pool: SizedPool, grant: Grant): SizedPool {
   const { want, situation } = pool;
+  const { heldBy: limit, yields } = grant;
   const broken = countKinds(situation.census?.broken ?? []);
   const nodes = {
-    dedicated: Math.max(0, grant.dedicated - broken.dedicated),
-    spot: Math.max(0, grant.spot - broken.spot),
+    dedicated: Math.max(0, grant.nodes.dedicated - broken.dedicated),
+    spot: Math.max(0, grant.nodes.spot - broken.spot),
   };
-  const name = limit?.name ?? 'the quota';
-  const standIns = nodes.dedicated - want.nodes.dedicated;
-  const outcome = sameCounts(nodes, want.nodes)
-    ? `trying once more to get past ${name}`
-    : total(nodes) === total(want.nodes)
-      ? `${plural(standIns, 'dedicated node')} in Spot's place because of ${name}`
-      : `held to ${total(nodes)} of ${total(want.nodes)} by ${name}`;
-  const meanwhile = yields
-    ? ' It gives up nodes as their tasks end.'
-    : waits
-      ? ' It gets more as other pools give them up.'
-      : '';
-  const message = `The pool is short of nodes: ${outcome}.${meanwhile} ${limit?.remedy ?? ''}`.trim();
+  const outcome = describeShortfall(want.nodes, nodes, limit?.name ?? 'the quota');
+  const message =
+    `The pool is short of nodes: ${outcome}.${describeOutlook(grant)} ${limit?.remedy ?? ''}`.trim();
   return {
     ...pool,
     want: {
@@ -104,7 +121,11 @@ function placedPools(
   account: AccountConfig,
   { pools, vmSizes }: AccountSnapshot,
 ): (PlacedPool & { held: NodeCounts })[] {
-  return pools.map(({ info }) => ({ info, held: heldBy(info), node: footprintOf(info, account, vmSizes) }));
+  return pools.map(({ info }) => ({
+    info,
+    held: nodesHeld(info),
+    node: footprintOf(info, account, vmSizes),
+  }));
 }
 
 /**
@@ -116,10 +137,15 @@ export function quotaRoom(
   snapshot: AccountSnapshot,
   { config, pool, state }: { config: PoolConfig; pool: PoolSnapshot; state: PoolState },
   before: QuotaState | undefined,
+  now: number,
 ): Floor | undefined {
   if (!mayHaveWideTasks(pool, state.work)) return undefined;
   const placed = placedPools(account, snapshot);
-  const limits = [...quotaLimits(shownQuota(snapshot, before), placed), ...budgetLimits(account.budget)];
+  const limits = [
+    ...quotaLimits(shownQuota(snapshot, before), placed),
+    ...budgetLimits(account.budget),
+    ...learnedLimits(notToBeRetried(before?.learned ?? [], now), now),
+  ];
   const others = placed.filter(({ info }) => !configOfPool(account, info.id));
   const usesSpot = config.scale.spot !== undefined || config.policy.kind === 'formula';
   const node = footprintOf(pool.info, account, snapshot.vmSizes);
@@ -134,25 +160,17 @@ export function quotaRoom(
   return room && { ...room, nodes: Math.max(room.nodes, total(pool.info.current)) };
 }
 
-/**
- * Fits what the pools want into the account's quota and budget.
- *
- * @param managed the pools that we may write to; every other one just takes up what it has
- */
+/** @param managed the pools that we may write to; every other one just takes up what it has */
 export function shareQuota(
   account: AccountConfig,
   snapshot: AccountSnapshot,
   managed: readonly SizedPool[],
   before: QuotaState | undefined,
   now: number,
-): { pools: readonly SizedPool[]; quota?: QuotaState } {
+): SharedQuota {
   const shown = shownQuota(snapshot, before);
-  if (
-    !shown &&
-    !account.budget &&
-    !before &&
-    snapshot.pools.every(({ info }) => info.resizeErrors.length === 0)
-  )
+  const noLimitKnown = !shown && !account.budget && !before;
+  if (noLimitKnown && snapshot.pools.every(({ info }) => info.resizeErrors.length === 0))
     return { pools: managed };
 
   const placed = placedPools(account, snapshot);

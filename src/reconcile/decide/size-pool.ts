@@ -1,11 +1,13 @@
+// The size that one pool should have: what its policy asks for, within its bounds, split by kind of node.
 import type { PoolConfig } from '../../config/config.js';
-import { copyWith } from '../../core/copy-with.js';
+import type { DemandSettings } from '../../config/demand.js';
 import { isoTime, MINUTE } from '../../core/clock.js';
+import { copyWith } from '../../core/copy-with.js';
 import { plural } from '../../core/text.js';
 import { measureBacklog } from '../../scaling/backlog.js';
 import { type Floor, holdWhileUnknown, withinBounds } from '../../scaling/bounds.js';
 import { type Census, isBusy, presentSize, takeCensus, total } from '../../scaling/census.js';
-import { demandPolicy, leadTime, learn } from '../../scaling/demand/index.js';
+import { type DemandMemory, demandPolicy, leadTime, learn } from '../../scaling/demand/index.js';
 import { forecastFloor, learnPatterns } from '../../scaling/forecast/index.js';
 import { formulaPolicy, sampleRetention } from '../../scaling/formula-policy.js';
 import { advanceReservations, reservedFloors } from '../../scaling/reservations.js';
@@ -40,11 +42,26 @@ function constant(nodes: number, reason: string): Want {
 /** A pool without `spot` may have Spot nodes from before. Their tasks need no other node. */
 function busySpotNodes({ config, info, census }: Situation): number {
   if (config.scale.spot || info.current.spot === 0) return 0;
-  return census ? census.ready.filter((node) => !node.dedicated && isBusy(node)).length : info.current.spot;
+  if (!census || config.scale.workers?.runAs === 'daemons') return info.current.spot;
+  return census.ready.filter((node) => !node.dedicated && isBusy(node)).length;
 }
 
+function wantOnDemand(settings: DemandSettings, situation: Situation, memory: DemandMemory): Want {
+  const { config, census, work, backlog } = situation;
+  const { nodes, reason } =
+    config.scale.workers?.runAs === 'tasks'
+      ? sizeForWorkerTasks(situation)
+      : demandPolicy(settings, situation, memory);
+  // Nodes that someone else took out of scheduling are in the pool, and do none of its work.
+  const size = Math.max(nodes, work.widestTask > 1 ? work.widestTask : 0) + (census?.foreign.length ?? 0);
+  const spot = Math.min(size, busySpotNodes(situation));
+  const unknown = backlog.unknown.length > 0 ? [...work.unknown, ...backlog.unknown] : work.unknown;
+  return { nodes: { dedicated: size - spot, spot }, reason, drainAbove: Infinity, unknown, conditions: [] };
+}
+
+/** Also gives the state with what this pass has taught, less the memories of policies that are not in use. */
 function applyPolicy(situation: Situation, before: PoolState): { want: Want; state: PoolState } {
-  const { config, census, work, backlog, now } = situation;
+  const { config, work, backlog, now } = situation;
   const { policy } = config;
   const { workers } = config.scale;
   const samples = recordSample(before.samples, sampleOfPool(situation), now, sampleRetention(policy));
@@ -66,26 +83,8 @@ function applyPolicy(situation: Situation, before: PoolState): { want: Want; sta
       const { want, memory } = formulaPolicy(policy.formula, situation, samples, before.formula);
       return { want, state: { ...state, formula: memory } };
     }
-    case 'demand': {
-      const { nodes, reason } =
-        workers?.runAs === 'tasks'
-          ? sizeForWorkerTasks(situation)
-          : demandPolicy(policy.settings, situation, demand);
-      // Nodes that someone else took out of scheduling are in the pool, and do none of its work.
-      const size = Math.max(nodes, work.widestTask > 1 ? work.widestTask : 0) + (census?.foreign.length ?? 0);
-      const spot = Math.min(size, busySpotNodes(situation));
-      const unknown = backlog.unknown.length > 0 ? [...work.unknown, ...backlog.unknown] : work.unknown;
-      return {
-        want: {
-          nodes: { dedicated: size - spot, spot },
-          reason,
-          drainAbove: Infinity,
-          unknown,
-          conditions: [],
-        },
-        state,
-      };
-    }
+    case 'demand':
+      return { want: wantOnDemand(policy.settings, situation, demand), state };
   }
 }
 
@@ -148,8 +147,8 @@ export function sizePool(
   quotaRoom?: Floor,
 ): SizedPool {
   const { info, nodes } = snapshot;
-  const patience = { repair: config.repair, now };
-  const census = nodes.known ? takeCensus(nodes.value, before.holds, patience) : undefined;
+  const startLimits = { repair: config.repair, now };
+  const census = nodes.known ? takeCensus(nodes.value, before.holds, startLimits) : undefined;
   const backlog = measureBacklog(config.scale.queues, queues);
   const bounds = { maxNodes: config.scale.max, room: roomFor(config, census, quotaRoom, now) };
   const work = measureWork(snapshot, census, before.work, bounds, now);
@@ -164,6 +163,7 @@ export function sizePool(
   if (!scale.spot) return sized;
 
   state.spot = watchSpot(before.spot, situation);
+  // Without a share, a formula chooses the kinds itself, and any other policy asks for Spot alone.
   const share = scale.spot.share ?? (policy.kind === 'formula' && !state.pin ? undefined : 1);
   return { ...sized, ...planSpot(bounded.want, scale.spot, share, state.spot, situation) };
 }

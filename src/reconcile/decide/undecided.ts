@@ -1,8 +1,11 @@
 // A bug that one pool's data sets off must not stop the account's other pools.
+import type { AccountConfig } from '../../config/config.js';
 import { messageOf } from '../../core/errors.js';
+import { presentSize } from '../../scaling/census.js';
 import type { PoolSnapshot } from '../../scaling/snapshot.js';
-import type { PoolDecision } from './plan-pool.js';
 import type { PoolState } from '../state.js';
+import type { PoolDecision } from './plan-pool.js';
+import type { SizedPool } from './size-pool.js';
 
 /** Leaves a pool as it is, with all that was known of it, and asks for a person. */
 export function undecided(snapshot: PoolSnapshot, before: PoolState, error: unknown): PoolDecision {
@@ -36,4 +39,19 @@ export function decidedAlone(
   } catch (error) {
     return undecided(snapshot, before, error);
   }
+}
+
+/** A pool when sharing the quota has thrown. Azure enforces a quota by itself, but a budget is ours to keep. */
+export function unshared(pool: SizedPool, { budget }: AccountConfig, error: unknown): SizedPool {
+  const { want, situation } = pool;
+  const present = presentSize(situation.info, situation.census);
+  const grows = want.nodes.dedicated > present.dedicated || want.nodes.spot > present.spot;
+  const meanwhile = budget
+    ? 'no pool grows, lest it pass the budget'
+    : 'pools grow as far as Azure lets them';
+  const message = `poolkeeper failed while sharing the account's quota, so ${meanwhile}. Please report this: ${messageOf(error)}`;
+  const conditions = [...want.conditions, { code: 'DecisionFailed', message, needsPerson: true }];
+  if (!budget || !grows) return { ...pool, want: { ...want, conditions } };
+  const reason = `${want.reason}; not growing, because the account's budget could not be shared`;
+  return { ...pool, want: { ...want, nodes: present, reason, conditions } };
 }

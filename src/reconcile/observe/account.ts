@@ -34,11 +34,14 @@ export class AccountFactsObserver {
       const sizes = await this.attempt('sizes', now, () =>
         this.accounts.listVmSizes(this.accountId, account.value.location),
       );
-      if (sizes.known)
-        [vmSizes, this.sizesReadAt] = [new Map(sizes.value.map((size) => [size.name, size])), now];
+      if (sizes.known) {
+        vmSizes = new Map(sizes.value.map((size) => [size.name, size]));
+        this.sizesReadAt = now;
+      }
     }
     if (account.known) this.nextReadAt = Math.max(this.nextReadAt, now + ACCOUNT_FRESH_FOR);
-    return (this.facts = { account, vmSizes });
+    this.facts = { account, vmSizes };
+    return this.facts;
   }
 
   /** Only the first reading is waited for to its end, since it may be all that says where Batch is. */

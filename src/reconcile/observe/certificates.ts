@@ -1,3 +1,4 @@
+// Reads from Key Vault which versions the certificates of the config have.
 import { certificateKey } from '../../config/certificates.js';
 import { type AccountConfig, entriesOf } from '../../config/config.js';
 import { MINUTE } from '../../core/clock.js';
@@ -16,12 +17,14 @@ import {
   isDue,
   type ReadOutcome,
 } from '../../lifecycle/certificates/reading.js';
+import { retryAfter } from '../request-budget.js';
 import { SlowRead } from '../slow-read.js';
 
 const SHARED_FOR = MINUTE;
 
 export interface WatchedCertificate extends VaultObject {
   key: string;
+  /** A digest of the names of those who use it. When it changes, the certificate is read at once. */
   users: string;
 }
 
@@ -80,7 +83,7 @@ async function outcomeOf(vaults: VaultsPort, certificate: VaultObject): Promise<
     return {
       why: messageOf(error),
       lasting: isFailure(error, 'notFound', 'denied', 'invalid'),
-      retryAfterMs: error instanceof AzureError ? error.retryAfterMs : undefined,
+      retryAfterMs: retryAfter(error),
     };
   }
 }
@@ -119,6 +122,7 @@ export class CertificateObserver {
     return afterRead(reading, read.outcome, read.startedAt);
   }
 
+  /** A read that is newer than `reading`, where one is recent or has yet to be collected. */
   private shared(reading: CertificateReading, now: number): SlowRead<ReadOutcome> | undefined {
     const { key, triedAt = -Infinity, askedAt = -Infinity } = reading;
     const read = this.latest.get(key);

@@ -4,7 +4,7 @@ import { isBusy, sameCounts } from '../../scaling/census.js';
 
 const REFRESH_AFTER = 30 * SECOND;
 /** One pass in this many refreshes nothing, which leaves room for the rare reads within three requests a pass. */
-const REST_EVERY = 4;
+const SKIP_REFRESH_EVERY = 4;
 const AT_REST = new Set<NodeInfo['state']>(['idle', 'offline', 'unusable', 'starttaskfailed', 'preempted']);
 
 function unchanged(before: PoolInfo, info: PoolInfo): boolean {
@@ -44,9 +44,14 @@ export class NodeCache {
       const info = infos.get(id);
       if (info?.allocation !== 'steady' || !unchanged(entry.info, info)) this.entries.delete(id);
     }
-    const [stalest] = [...this.entries].sort(([, a], [, b]) => a.readAt - b.readAt);
-    const resting = ++this.passes % REST_EVERY === 0 && this.entries.size >= REST_EVERY - 1;
-    if (!resting && stalest && now - stalest[1].readAt >= REFRESH_AFTER) this.entries.delete(stalest[0]);
+    const skipsRefresh =
+      ++this.passes % SKIP_REFRESH_EVERY === 0 && this.entries.size >= SKIP_REFRESH_EVERY - 1;
+    if (!skipsRefresh) this.forgetStalest(now);
     return new Map([...this.entries].map(([id, { nodes }]) => [id, nodes]));
+  }
+
+  private forgetStalest(now: number): void {
+    const [stalest] = [...this.entries.values()].sort((a, b) => a.readAt - b.readAt);
+    if (stalest && now - stalest.readAt >= REFRESH_AFTER) this.forget(stalest.info.id);
   }
 }

@@ -4,6 +4,7 @@ import { PASS_INTERVAL, SECOND } from '../../core/clock.js';
 import { isFailure, messageOf } from '../../core/errors.js';
 import type { QueuesPort } from '../../core/ports/queues.js';
 import type { QueueReading } from '../../scaling/snapshot.js';
+import { retryAfter } from '../request-budget.js';
 import { Stragglers } from '../stragglers.js';
 
 /** Timers do not fire to the millisecond, and a read that is all but due should not wait a whole pass. */
@@ -12,6 +13,19 @@ const THROTTLED_PAUSE = 30 * SECOND;
 
 export function queuesOf(account: AccountConfig): WatchedQueue[] {
   return entriesOf(account).flatMap((pool) => [...pool.scale.queues.values()]);
+}
+
+/** One entry for each queue, with the shortest interval that anyone asks of it. */
+function distinct(watched: readonly WatchedQueue[]): WatchedQueue[] {
+  const byKey = new Map<string, WatchedQueue>();
+  for (const queue of watched)
+    if (queue.interval < (byKey.get(queue.key)?.interval ?? Infinity)) byKey.set(queue.key, queue);
+  return [...byKey.values()];
+}
+
+function pauseAfter(error: unknown): number {
+  const unsaid = isFailure(error, 'throttled') && error.retryAfterMs === undefined;
+  return unsaid ? THROTTLED_PAUSE : retryAfter(error);
 }
 
 /** Reading a count is costly for Service Bus, so all who watch a queue share one read per interval. */
@@ -28,9 +42,6 @@ export class QueueObserver {
     now: number,
     eager = false,
   ): Promise<{ readings: QueueReading[]; throttled: number }> {
-    const byKey = new Map<string, WatchedQueue>();
-    for (const queue of watched)
-      if (queue.interval < (byKey.get(queue.key)?.interval ?? Infinity)) byKey.set(queue.key, queue);
     let throttled = 0;
     const readOne = async (queue: WatchedQueue): Promise<QueueReading> => {
       const own = stored.find(({ key }) => key === queue.key);
@@ -46,7 +57,7 @@ export class QueueObserver {
       this.latest.set(queue.key, { asOf: now, reading });
       return reading;
     };
-    const readings = await Promise.all([...byKey.values()].map(readOne));
+    const readings = await Promise.all(distinct(watched).map(readOne));
     return { readings, throttled };
   }
 
@@ -59,15 +70,12 @@ export class QueueObserver {
     try {
       return { key, asOf: now, depth: await this.stragglers.read(key, () => this.queues.depth(address)) };
     } catch (error) {
-      const throttled = isFailure(error, 'throttled');
-      if (throttled) onThrottled();
-      const pause = isFailure(error, 'throttled', 'unavailable')
-        ? (error.retryAfterMs ?? (throttled ? THROTTLED_PAUSE : undefined))
-        : undefined;
+      if (isFailure(error, 'throttled')) onThrottled();
+      const pause = pauseAfter(error);
       const failure = {
         why: messageOf(error),
         inARow: (last?.failure?.inARow ?? 0) + 1,
-        retryAt: pause && now + pause,
+        retryAt: pause > 0 ? now + pause : undefined,
       };
       return { key, asOf: now, depth: last?.depth, failure };
     }

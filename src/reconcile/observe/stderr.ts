@@ -16,6 +16,7 @@ const READ_BYTES = 16_384;
 
 /** Reads the end of each failed start task's stderr, once. */
 export class StderrObserver {
+  /** By pool id, then by the run of the start task. */
   private readonly tails = new Map<string, Map<string, Reading<string>>>();
 
   async read(
@@ -39,6 +40,11 @@ export class StderrObserver {
     if (tails.length === 0) this.tails.delete(info.id);
     else this.tails.set(info.id, new Map(tails.map(({ run, tail }) => [run, tail])));
     return new Map(tails.map(({ node, tail }) => [node.id, tail]));
+  }
+
+  /** Pools come and go for ever, so what was read of one must go with it. */
+  keepOnly(poolIds: ReadonlySet<string>): void {
+    for (const id of this.tails.keys()) if (!poolIds.has(id)) this.tails.delete(id);
   }
 }
 

@@ -1,9 +1,10 @@
+// Lists the tasks of those jobs whose counts do not say enough. Listing is costly, so each pass has a budget.
 import { MINUTE, PASS_INTERVAL } from '../../core/clock.js';
 import type { BatchPort } from '../../core/ports/batch.js';
 import { attempt, known, type Reading } from '../../core/reading.js';
 import type { JobSnapshot, PoolSnapshot } from '../../scaling/snapshot.js';
 import { isInDoubt } from '../../scaling/work.js';
-import { insightFor, signatureOf, type TaskLook, urgeToLook } from '../../scaling/work/insight.js';
+import { insightFor, needToLook, signatureOf, type TaskLook } from '../../scaling/work/insight.js';
 import { COUNTS_LAG } from '../../scaling/work/job.js';
 import { type AccountState, type PoolState, poolStateOf } from '../state.js';
 
@@ -19,11 +20,10 @@ const MOST_PEEKS = 100;
 const LISTING_AFTER_PEEKS = 50;
 const NEW_JOB_FOR = MINUTE;
 
-/** Above the urges that `urgeToLook` gives. */
-const ANNOUNCED = 3;
-const ANNOUNCED_BY_NAME = 4;
-/** Added until the first look, so that earlier announcements cannot use up the budget. */
-const NEWLY = 2;
+/** Why a job's tasks are listed. A higher rank goes first. */
+const RANKS = { routine: 1, needed: 2, announced: 3, announcedByName: 4 };
+/** Added until the first look after an announcement, so that earlier ones cannot use up the budget. */
+const FIRST_LOOK_BONUS = 2;
 
 interface Extent {
   job: JobSnapshot;
@@ -33,44 +33,73 @@ interface Extent {
 }
 
 interface Candidate extends Extent {
-  urge: number;
+  rank: number;
   lookedAt: number;
   /** Requests that the look is expected to take. */
   cost: number;
+}
+
+/** A job whose counts show no waiting task. `presumed` where its last look found some, and still stands. */
+interface Peek extends Extent {
+  presumed: boolean;
+}
+
+/** A pool as it was just read, and what is remembered of it. */
+interface PoolAtHand {
+  jobs: readonly JobSnapshot[];
+  nodes: PoolSnapshot['nodes'];
+  state: PoolState;
 }
 
 function wholePages(tasks: number): number {
   return Math.min(MOST_LISTED, Math.ceil((tasks + 1) / PAGE) * PAGE);
 }
 
-function candidateOf(job: JobSnapshot, { work, recount }: PoolState, now: number): Candidate[] {
+/** Only dependencies make ended tasks matter. Running ones may have ended by the time that they are listed. */
+function endedToList({ info, counts }: JobSnapshot): number {
+  if (!info.usesTaskDependencies || !counts.known) return 0;
+  const { running, succeeded, failed } = counts.value.tasks;
+  return wholePages(succeeded + failed + running);
+}
+
+function announcementOf({ info }: JobSnapshot, { recount }: PoolState): keyof typeof RANKS | undefined {
+  if (!recount) return undefined;
+  return recount.jobs.some((id) => id.toLowerCase() === info.id.toLowerCase())
+    ? 'announcedByName'
+    : 'announced';
+}
+
+function candidateOf(job: JobSnapshot, state: PoolState, now: number): Candidate | undefined {
   const { info, counts } = job;
-  if (!counts.known || info.state !== 'active') return [];
+  const { work, recount } = state;
+  if (!counts.known || info.state !== 'active') return undefined;
   const insight = insightFor(work?.jobs, info);
-  const named = recount?.jobs.some((id) => id.toLowerCase() === info.id.toLowerCase());
-  const urge = named
-    ? ANNOUNCED_BY_NAME
-    : recount
-      ? ANNOUNCED
-      : urgeToLook(info, counts.value, insight, isInDoubt(work, now), now);
-  if (urge === 0) return [];
-  const { active, running, succeeded, failed } = counts.value.tasks;
-  const open = urge === 1 ? PAGE : named ? MOST_LISTED : wholePages(active + running);
-  const ended = info.usesTaskDependencies ? wholePages(succeeded + failed + running) : 0;
-  const isNew = recount !== undefined && (insight?.asOf ?? -Infinity) < recount.since;
-  // Few new submissions fill the limit, and charging it would leave room for only three in a pass.
-  const expected = isNew ? wholePages(active + running) : open;
-  // Among jobs never looked at, the newest is where announced work is likely to be.
-  return [
-    {
-      job,
-      urge: isNew ? urge + NEWLY : urge,
-      lookedAt: insight?.asOf ?? -info.createdAt,
-      open,
-      ended,
-      cost: (expected + ended) / PAGE,
-    },
-  ];
+  const why =
+    announcementOf(job, state) ?? needToLook(info, counts.value, insight, isInDoubt(work, now), now);
+  if (!why) return undefined;
+
+  const counted = wholePages(counts.value.tasks.active + counts.value.tasks.running);
+  const open = { routine: PAGE, needed: counted, announced: counted, announcedByName: MOST_LISTED }[why];
+  const ended = endedToList(job);
+  const isFirstLook = recount !== undefined && (insight?.asOf ?? -Infinity) < recount.since;
+  return {
+    job,
+    open,
+    ended,
+    rank: RANKS[why] + (isFirstLook ? FIRST_LOOK_BONUS : 0),
+    // Among jobs never looked at, the newest is where announced work is likely to be.
+    lookedAt: insight?.asOf ?? -info.createdAt,
+    // Few new submissions fill the limit, and charging it would leave room for only three in a pass.
+    cost: ((isFirstLook ? counted : open) + ended) / PAGE,
+  };
+}
+
+function looksDue(pools: readonly PoolAtHand[], now: number): Candidate[] {
+  const candidates = pools
+    .flatMap(({ jobs, state }) => jobs.flatMap((job) => candidateOf(job, state, now) ?? []))
+    .sort((a, b) => b.rank - a.rank || a.lookedAt - b.lookedAt);
+  let budget = LISTING_BUDGET;
+  return candidates.filter(({ cost }) => (budget -= cost) >= 0);
 }
 
 async function look(batch: BatchPort, { job, open: limit, ended }: Extent): Promise<TaskLook> {
@@ -80,43 +109,50 @@ async function look(batch: BatchPort, { job, open: limit, ended }: Extent): Prom
   return { open, ended: await batch.listTasks(job.info.id, { states: ['completed'], limit: ended }) };
 }
 
-/** A job whose counts show no waiting task. `presumed` where its last look found some, and still stands. */
-interface Peek extends Extent {
-  presumed: boolean;
+function isNew({ info }: JobSnapshot, now: number): boolean {
+  return now - info.createdAt < NEW_JOB_FOR;
 }
 
 /**
  * While tasks come and go, the next pass's counts tell enough. To act on the first few tasks of a burst
  * would start a small resize, which keeps out the right one for its whole length.
  */
-function isAstir({ nodes }: PoolSnapshot, now: number): boolean {
-  return nodes.known && nodes.value.some(({ stateSince }) => now - stateSince < COUNTS_LAG);
+function jobsWorthPeeking({ jobs, nodes }: PoolAtHand, now: number): readonly JobSnapshot[] {
+  const changing = nodes.known && nodes.value.some(({ stateSince }) => now - stateSince < COUNTS_LAG);
+  return changing ? jobs.filter((job) => isNew(job, now)) : jobs;
 }
 
-function peekOf(job: JobSnapshot, { work }: PoolState): Peek[] {
+function peekOf(job: JobSnapshot, { work }: PoolState): Peek | undefined {
   const { info, counts } = job;
-  if (!counts.known || info.state !== 'active' || counts.value.tasks.active > 0) return [];
-  const { running, succeeded, failed } = counts.value.tasks;
+  if (!counts.known || info.state !== 'active' || counts.value.tasks.active > 0) return undefined;
   const insight = insightFor(work?.jobs, info);
   const presumed = insight?.signature === signatureOf(info, counts.value) && insight.ready.length > 0;
-  const ended = info.usesTaskDependencies ? wholePages(succeeded + failed + running) : 0;
-  return [{ job, open: wholePages(running), ended, presumed }];
+  return { job, open: wholePages(counts.value.tasks.running), ended: endedToList(job), presumed };
 }
 
 /** New jobs first; the rest take turns. */
-function peeksDue(peeks: readonly Peek[], now: number): Peek[] {
+function peeksDue(
+  pools: readonly PoolAtHand[],
+  isListed: (job: JobSnapshot) => boolean,
+  now: number,
+): Peek[] {
+  const peeks = pools
+    .flatMap((pool) => jobsWorthPeeking(pool, now).flatMap((job) => peekOf(job, pool.state) ?? []))
+    .filter(({ job }) => !isListed(job));
   const first = (Math.floor(now / PASS_INTERVAL) * MOST_PEEKS) % peeks.length;
-  const isNew = ({ job }: Peek): number => Number(now - job.info.createdAt < NEW_JOB_FOR);
   return [...peeks.slice(first), ...peeks.slice(0, first)]
-    .sort((a, b) => isNew(b) - isNew(a))
+    .sort((a, b) => Number(isNew(b.job, now)) - Number(isNew(a.job, now)))
     .slice(0, MOST_PEEKS);
 }
 
+/** Asks for one waiting task, and lists the job if there is one and the budget allows. */
 async function peek(batch: BatchPort, due: Peek, budget: { left: number }): Promise<TaskLook | undefined> {
-  const waiting =
-    due.presumed ||
-    (await batch.listTasks(due.job.info.id, { states: ['active'], limit: 1 })).tasks.length > 0;
-  return waiting && (budget.left -= (due.open + due.ended) / PAGE) >= 0 ? look(batch, due) : undefined;
+  if (!due.presumed) {
+    const { tasks } = await batch.listTasks(due.job.info.id, { states: ['active'], limit: 1 });
+    if (tasks.length === 0) return undefined;
+  }
+  budget.left -= (due.open + due.ended) / PAGE;
+  return budget.left >= 0 ? look(batch, due) : undefined;
 }
 
 /** Adds a look at the tasks themselves to the jobs that need one most. A look that fails is left out. */
@@ -126,28 +162,16 @@ export async function observeTasks(
   state: AccountState,
   now: number,
 ): Promise<PoolSnapshot[]> {
-  const fromJobs = <T>(pick: (job: JobSnapshot, pool: PoolState) => T[]): T[] =>
-    pools.flatMap(({ info, jobs }) =>
-      jobs.known ? jobs.value.flatMap((job) => pick(job, poolStateOf(state, info.id))) : [],
-    );
-  const candidates = fromJobs((job, pool) => candidateOf(job, pool, now)).sort(
-    (a, b) => b.urge - a.urge || a.lookedAt - b.lookedAt,
+  const atHand = pools.flatMap(({ info, nodes, jobs }) =>
+    jobs.known ? { jobs: jobs.value, nodes, state: poolStateOf(state, info.id) } : [],
   );
-  let budget = LISTING_BUDGET;
-  const chosen = candidates.filter(({ cost }) => (budget -= cost) >= 0);
-  const reads = new Map<JobSnapshot, Promise<Reading<TaskLook | undefined>>>(
-    chosen.map((candidate) => [candidate.job, attempt(() => look(batch, candidate))]),
-  );
+  const reads = new Map<JobSnapshot, Promise<Reading<TaskLook | undefined>>>();
+  const start = (job: JobSnapshot, read: () => Promise<TaskLook | undefined>): void =>
+    void reads.set(job, attempt(read));
+  for (const due of looksDue(atHand, now)) start(due.job, () => look(batch, due));
   const afterPeeks = { left: LISTING_AFTER_PEEKS };
-  const astir = new Set(pools.filter((pool) => isAstir(pool, now)).map(({ info }) => info.id.toLowerCase()));
-  const isWorthIt = ({ job: { info } }: Peek): boolean =>
-    now - info.createdAt < NEW_JOB_FOR || !astir.has(info.poolId?.toLowerCase() ?? '');
-  const peeks = fromJobs(peekOf).filter((due) => !reads.has(due.job) && isWorthIt(due));
-  for (const due of peeksDue(peeks, now))
-    reads.set(
-      due.job,
-      attempt(() => peek(batch, due, afterPeeks)),
-    );
+  for (const due of peeksDue(atHand, (job) => reads.has(job), now))
+    start(due.job, () => peek(batch, due, afterPeeks));
   if (reads.size === 0) return pools;
 
   const looks = new Map(await Promise.all([...reads].map(async ([job, read]) => [job, await read] as const)));

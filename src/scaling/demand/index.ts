@@ -1,3 +1,4 @@
+// The default policy. It buys the nodes that a backlog is worth, and keeps idle ones while work is likely to return.
 import type { DemandSettings } from '../../config/demand.js';
 import { formatDuration } from '../../core/duration.js';
 import { plural } from '../../core/text.js';
@@ -21,7 +22,7 @@ function describeWork({ work, backlog }: Situation): string {
   return `${plural(work.runningTasks, 'task')} running, ${work.waitingTasks} waiting${queued}`;
 }
 
-function describeThrift({ length, awaitsFirstTasks }: Purchase, { lead }: Prices): string {
+function describeRestraint({ length, awaitsFirstTasks }: Purchase, { lead }: Prices): string {
   if (awaitsFirstTasks) return '; no more nodes until the first tasks have shown how long they take';
   if (length === undefined) return '';
   const why =
@@ -47,7 +48,7 @@ export function demandPolicy(
   const present = census ? census.ready.length + census.arriving.length : 0;
   const nodes = present > needed ? Math.max(needed, levelToKeep(memory.lulls, present, now, prices)) : needed;
 
-  let reason = describeWork(situation) + describeThrift(purchase, prices);
+  let reason = describeWork(situation) + describeRestraint(purchase, prices);
   if (headroom > 0) reason += `; ${plural(headroom, 'node')} of headroom`;
   if (nodes > needed)
     reason += `; keeping ${plural(nodes - needed, 'idle node')}, since work is likely to return and a new node takes ${formatDuration(prices.lead)}`;

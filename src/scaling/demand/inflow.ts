@@ -29,5 +29,5 @@ export function learnInflow(inflow: Inflow, tasks: number, now: number): Inflow 
 /** Tasks a millisecond. It is the median of the last whole minutes, so one burst is not taken for a stream. */
 export function steadyRate(inflow: Inflow, now: number): number {
   const whole = countsAt(inflow, now).slice(1);
-  return Math.max(0, whole.sort((a, b) => a - b)[whole.length >> 1] ?? 0) / MINUTE;
+  return Math.max(0, whole.sort((a, b) => a - b)[Math.floor(whole.length / 2)] ?? 0) / MINUTE;
 }

@@ -1,7 +1,7 @@
 // How long this pool's tasks take.
 import type { NodeInfo } from '../../core/batch.js';
 import { HOUR, SECOND } from '../../core/clock.js';
-import { tidy } from './tidy.js';
+import { truncate } from './truncate.js';
 
 export interface Lengths {
   /** Tasks that ended, by length, the older ones counting for less. */
@@ -17,7 +17,7 @@ const BIN_ENDS = Array.from({ length: BINS }, (_, bin) => SECOND * 2 ** (bin / 2
 const REMEMBERED = 30;
 const HALF_LIFE = HOUR;
 /** So many endless tasks are imagined beside the real ones, so that thin or old evidence holds no purchase back. */
-const DOUBT = 1;
+const IMAGINED_ENDLESS = 1;
 
 /** What a running task counts for beside one that has ended alone. */
 const RUNNING_WEIGHT = 0.3;
@@ -47,16 +47,16 @@ export function learnLengths(
     }
   }
   if (bins.length === 0) return { lengths: before, ended: 0 };
-  // Tasks that end together are mostly of one job, and say less about the next than so many strangers would.
+  // Tasks that end together are mostly of one job, and say less about the next than as many unrelated ones.
   const evidence = Math.sqrt(bins.length);
   const kept = fading(before, until) * Math.exp(-evidence / REMEMBERED);
   const weights = BIN_ENDS.map((_, bin) => (before.weights[bin] ?? 0) * kept);
   for (const bin of bins) weights[bin] = (weights[bin] ?? 0) + evidence / bins.length;
-  return { lengths: { weights: weights.map(tidy), until }, ended: bins.length };
+  return { lengths: { weights: weights.map(truncate), until }, ended: bins.length };
 }
 
 /** The share of tasks that outlast each bin. */
-export type Survival = readonly number[];
+type Survival = readonly number[];
 
 /** Kaplan and Meier's estimate, in which a running task counts as lasting at least as long as it has. */
 export function survivalOf(lengths: Lengths, runningAges: readonly number[], now: number): Survival {
@@ -64,7 +64,7 @@ export function survivalOf(lengths: Lengths, runningAges: readonly number[], now
   const running = BIN_ENDS.map(() => 0);
   for (const age of runningAges) running[binOf(age)] = (running[binOf(age)] ?? 0) + RUNNING_WEIGHT;
   let left =
-    DOUBT +
+    IMAGINED_ENDLESS +
     runningAges.length * RUNNING_WEIGHT +
     fade * lengths.weights.reduce((sum, weight) => sum + weight, 0);
   let share = 1;

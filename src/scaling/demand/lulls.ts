@@ -4,7 +4,7 @@
 // whether or not a node is kept for it, so what is learned does not depend on what was decided.
 import { HOUR, SECOND } from '../../core/clock.js';
 import type { Prices } from './prices.js';
-import { tidy } from './tidy.js';
+import { truncate } from './truncate.js';
 
 /** The levels from the band below, or from the demand, up to `top`. */
 interface Band {
@@ -53,7 +53,7 @@ const IMAGINED_LULLS = 3;
 /** In those, work comes back at this rate divided by the lull's age: soon, or not at all. */
 const IMAGINED_RETURN = 0.05;
 /** A miss costs more than its own node: the resize and the later removal hold up others. Set by measurement. */
-const KNOCK_ON = 2;
+const MISS_FACTOR = 2;
 
 export const NO_LULLS: Lulls = { level: 0, since: 0, bands: [], comebacks: [], tallies: [] };
 const NO_TALLY: Tally = { idle: [], saved: [] };
@@ -64,6 +64,12 @@ function ageBin(age: number): number {
 
 function ageStart(bin: number): number {
   return AGE_ENDS[bin - 1] ?? 0;
+}
+
+/** @param above how far a level lies above the demand, from 1 */
+function depthOf(above: number): number {
+  const wholeLog2 = 31 - Math.clz32(above);
+  return Math.min(DEPTHS - 1, wholeLog2);
 }
 
 /** Levels that share a band and a depth. */
@@ -80,7 +86,7 @@ function runsOf({ level, bands }: Lulls): Run[] {
   let bottom = level;
   for (const band of bands) {
     while (bottom < band.top) {
-      const depth = Math.min(DEPTHS - 1, 31 - Math.clz32(bottom - level + 1));
+      const depth = depthOf(bottom - level + 1);
       const end = depth === DEPTHS - 1 ? highest : Math.min(highest, level + 2 ** (depth + 1) - 1);
       const top = Math.min(band.top, end);
       runs.push({ bottom, top, depth, since: band.since, breadth: end - (level + 2 ** depth - 1) });
@@ -144,8 +150,8 @@ function withLessons(tallies: readonly Tally[], lessons: Lessons): Tally[] {
     if (!lesson) return old;
     const kept = Math.exp((-lesson.idle.reduce((sum, seconds) => sum + seconds) * SECOND) / MEMORY);
     return {
-      idle: lesson.idle.map((value, bin) => tidy(value + kept * (old.idle[bin] ?? 0))),
-      saved: lesson.saved.map((value, bin) => tidy(value + kept * (old.saved[bin] ?? 0))),
+      idle: lesson.idle.map((value, bin) => truncate(value + kept * (old.idle[bin] ?? 0))),
+      saved: lesson.saved.map((value, bin) => truncate(value + kept * (old.saved[bin] ?? 0))),
     };
   });
 }
@@ -172,7 +178,7 @@ function paysToStay({ idle, saved }: Tally, age: number, miss: number): boolean 
   for (let bin = first; bin < AGE_ENDS.length && ageStart(bin) < miss; bin++) {
     const [start, end] = [ageStart(bin), AGE_ENDS[bin] ?? 0];
     const assumed = IMAGINED_LULLS * (end - start) * ((miss * IMAGINED_RETURN) / (end + 10 * SECOND) - 1);
-    gain += KNOCK_ON * miss * (saved[bin] ?? 0) - (idle[bin] ?? 0) * SECOND + assumed;
+    gain += MISS_FACTOR * miss * (saved[bin] ?? 0) - (idle[bin] ?? 0) * SECOND + assumed;
     if (gain > 0) return true;
   }
   return false;

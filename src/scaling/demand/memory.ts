@@ -1,3 +1,4 @@
+// What the default policy learns of a pool from pass to pass.
 import type { Situation } from '../want.js';
 import { type Inflow, learnInflow, NO_INFLOW } from './inflow.js';
 import { learnLengths, type Lengths, NO_LENGTHS } from './lengths.js';

@@ -1,3 +1,4 @@
+// Orders nodes ahead of bursts that come at the same time each day or week.
 import { HOUR, isoTime } from '../../core/clock.js';
 import type { Condition } from '../../core/journal.js';
 import type { Floor } from '../bounds.js';
@@ -35,7 +36,8 @@ function judged(memory: ForecastMemory, now: number, lead: number): ForecastMemo
   if (!next || now < next.at - Math.max(lead, SAME_TIME)) return memory;
   const came = next.came || need - Math.min(next.base ?? need, rise?.from ?? need) >= next.nodes / 2;
   // Nodes that were ordered stay for the rest of a burst that has only begun.
-  if (now >= (!came ? next.at + SAME_TIME : next.base === undefined ? now : next.until)) {
+  const isOver = came ? next.base === undefined || now >= next.until : now >= next.at + SAME_TIME;
+  if (isOver) {
     return {
       ...memory,
       next: undefined,

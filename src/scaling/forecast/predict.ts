@@ -1,3 +1,4 @@
+// Finds the surges that repeat.
 import { DAY, MINUTE } from '../../core/clock.js';
 import type { Surge } from './surges.js';
 

@@ -1,3 +1,4 @@
+// Picks the surges out of a pool's need for nodes.
 import { DAY, MINUTE } from '../../core/clock.js';
 
 /** A quick rise in the nodes that a pool needs. */

@@ -1,5 +1,6 @@
+// What bounds an account's pools together: Azure's quotas, shown or learned, and the config's budget.
 import type { NodeCounts, PoolInfo } from '../../core/batch.js';
-import { DAY } from '../../core/clock.js';
+import { DAY, HOUR, MINUTE } from '../../core/clock.js';
 import type { CoreQuota } from '../../core/ports/accounts.js';
 import { KINDS, type NodeKind } from '../census.js';
 import { pauseAfter, quotaNamedBy } from '../resize-errors.js';
@@ -99,6 +100,18 @@ export function learnedLimits(learned: readonly LearnedLimit[], now: number): Li
     ...coreLimit(key, cores, 'seemingly '),
     doubted: now - at >= pauseAfter(refusals),
   }));
+}
+
+const FIRST_COSTLY_RETRY = 10 * MINUTE;
+
+/**
+ * The learned limits that a multi-instance task should not try again just yet. Each try buys the nodes that
+ * do fit, only for them to stand idle, so these tries are much further apart than those for other work.
+ */
+export function notToBeRetried(learned: readonly LearnedLimit[], now: number): LearnedLimit[] {
+  return learned.filter(
+    ({ at, refusals }) => now - at < Math.min(HOUR, FIRST_COSTLY_RETRY * 2 ** (refusals - 1)),
+  );
 }
 
 /** Learns a limit from each new refusal, and forgets one that has been exceeded or has not been met for a day. */

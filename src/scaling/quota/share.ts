@@ -1,5 +1,6 @@
+// Divides an account's limits among its pools. It knows nothing of pools but their claims.
 import type { NodeCounts } from '../../core/batch.js';
-import type { Floor } from '../bounds.js';
+import { atLeast, type Floor } from '../bounds.js';
 import { KINDS, type NodeKind, total } from '../census.js';
 import { costOfNodes, type Footprint, type Limit } from './limits.js';
 
@@ -12,7 +13,10 @@ export interface Claim {
   minimum: number;
   /** Nodes that it has or has ordered, leaving ones included. */
   held: NodeCounts;
+  /** It can be made to give up nodes that it still asks for. */
   mayYield: boolean;
+  /** It has yet to get or order what it was last granted, so it cannot be counted on to order more. */
+  lagging: boolean;
   /** Dedicated nodes that it may take where Spot nodes do not fit. */
   fallback: number;
 }
@@ -27,6 +31,12 @@ export interface Grant {
   waits: boolean;
 }
 
+/** Nodes of one pool that take up part of the limits. */
+interface Usage {
+  node: Footprint;
+  held: NodeCounts;
+}
+
 /** Sums of prices are not exact. */
 const TOLERANCE = 1e-9;
 
@@ -36,7 +46,7 @@ class Ledger {
 
   constructor(
     private readonly limits: readonly Limit[],
-    taken: readonly { node: Footprint; held: NodeCounts }[],
+    taken: readonly Usage[],
   ) {
     this.left = limits.map((limit) =>
       taken.reduce((left, { node, held }) => left - costOfNodes(limit, node, held), limit.amount),
@@ -49,11 +59,24 @@ class Ledger {
       const cost = limit.costOf(node, kind);
       return cost > 0 && cost > (this.left[index] ?? 0) + TOLERANCE;
     });
-    if (!full)
-      this.limits.forEach(
-        (limit, index) => (this.left[index] = (this.left[index] ?? 0) - limit.costOf(node, kind)),
-      );
+    if (!full) this.charge(node, kind, 1);
     return full;
+  }
+
+  /** Takes room whether or not there is any. */
+  charge(node: Footprint, kind: NodeKind, count: number): void {
+    this.limits.forEach((limit, index) => {
+      this.left[index] = (this.left[index] ?? 0) - count * limit.costOf(node, kind);
+    });
+  }
+
+  /** Takes room for up to `most` nodes. Gives how many, and the limit that had no room for more. */
+  takeUpTo(node: Footprint, kind: NodeKind, most: number): { taken: number; full?: Limit } {
+    for (let taken = 0; taken < most; taken++) {
+      const full = this.take(node, kind);
+      if (full) return { taken, full };
+    }
+    return { taken: Math.max(0, most) };
   }
 
   get exceeded(): Limit[] {
@@ -66,16 +89,21 @@ export function roomAlone(
   node: Footprint,
   kinds: readonly NodeKind[],
   most: number,
-  others: readonly { node: Footprint; held: NodeCounts }[],
+  others: readonly Usage[],
   limits: readonly Limit[],
 ): Floor | undefined {
   const ledger = new Ledger(limits, others);
   let nodes = 0;
   let full: Limit | undefined;
-  for (const kind of kinds) while (nodes < most && !(full = ledger.take(node, kind))) nodes++;
+  for (const kind of kinds) {
+    const room = ledger.takeUpTo(node, kind, most - nodes);
+    nodes += room.taken;
+    full = room.full;
+  }
   return full && { nodes, why: full.name };
 }
 
+/** What a pool is due, and the limit that keeps that below what it asked for. */
 interface Share {
   claim: Claim;
   due: NodeCounts;
@@ -98,12 +126,31 @@ function takeOne(share: Share, ledger: Ledger): boolean {
 /** Hands out nodes one at a time, so that equals end up with equal cores as far as they want them. */
 function fillEvenly(shares: readonly Share[], upTo: (claim: Claim) => number, ledger: Ledger): void {
   const cores = ({ claim, due }: Share): number => total(due) * claim.node.cores;
-  let hungry = shares.filter((share) => total(share.due) < upTo(share.claim));
-  while (hungry.length > 0) {
-    const level = Math.min(...hungry.map(cores));
-    hungry = hungry.filter(
+  let wanting = shares.filter((share) => total(share.due) < upTo(share.claim));
+  while (wanting.length > 0) {
+    const level = Math.min(...wanting.map(cores));
+    wanting = wanting.filter(
       (share) => cores(share) > level || (takeOne(share, ledger) && total(share.due) < upTo(share.claim)),
     );
+  }
+}
+
+function perKind(count: (kind: NodeKind) => number): NodeCounts {
+  return { dedicated: count('dedicated'), spot: count('spot') };
+}
+
+/** The nodes that a pool has and still asks for. */
+function keptBy({ asked, held }: Claim): NodeCounts {
+  return perKind((kind) => Math.min(asked[kind], held[kind]));
+}
+
+/** Nodes that will not be given up must not be promised to another pool. */
+function setAsideKept({ claim, due }: Share, ledger: Ledger): void {
+  const kept = keptBy(claim);
+  for (const kind of KINDS) {
+    const more = Math.max(0, kept[kind] - due[kind]);
+    ledger.charge(claim.node, kind, more);
+    due[kind] += more;
   }
 }
 
@@ -113,83 +160,104 @@ function entitlements(claims: readonly Claim[], ledger: Ledger): Share[] {
   const ranks = [...new Set(claims.map((claim) => claim.priority))].sort((a, b) => b - a);
   const tiers = ranks.map((rank) => shares.filter(({ claim }) => claim.priority === rank));
   for (const tier of tiers) fillEvenly(tier, (claim) => Math.min(claim.minimum, total(claim.asked)), ledger);
+  for (const share of shares) if (!share.claim.mayYield) setAsideKept(share, ledger);
   for (const tier of tiers) fillEvenly(tier, (claim) => total(claim.asked), ledger);
   return tiers.flat();
 }
 
-function perKind(count: (kind: NodeKind) => number): NodeCounts {
-  return { dedicated: count('dedicated'), spot: count('spot') };
+/** As much of a share as can be had now. */
+interface Reach extends Share {
+  nodes: NodeCounts;
+  /** The limits whose room other pools must give up before it gets the rest. */
+  waitsFor: Limit[];
+}
+
+function reachOf(share: Share, free: Ledger): Reach {
+  const { claim, due } = share;
+  const nodes = perKind((kind) => Math.min(due[kind], claim.held[kind]));
+  const waitsFor: Limit[] = [];
+  for (const kind of KINDS) {
+    const { taken, full } = free.takeUpTo(claim.node, kind, due[kind] - nodes[kind]);
+    nodes[kind] += taken;
+    if (full) waitsFor.push(full);
+  }
+  return { ...share, nodes, waitsFor };
+}
+
+/** A pool keeps what it has beyond its share, unless that takes up a `contested` limit. */
+function grantOf({ claim, due, nodes, heldBy, waitsFor }: Reach, contested: readonly Limit[]): Grant {
+  const mustYield = (kind: NodeKind): boolean =>
+    claim.mayYield && contested.some((limit) => limit.costOf(claim.node, kind) > 0);
+  const kept = keptBy(claim);
+  return {
+    nodes: perKind((kind) => (mustYield(kind) ? nodes[kind] : Math.max(nodes[kind], kept[kind]))),
+    heldBy: waitsFor.at(-1) ?? heldBy,
+    yields: KINDS.some((kind) => kept[kind] > due[kind] && mustYield(kind)),
+    waits: waitsFor.length > 0,
+  };
+}
+
+/** What a pool would get without the `doubted` limit, where ordering that would put the limit to the test. */
+function probeOf(
+  claim: Claim,
+  doubted: Limit,
+  taken: readonly Usage[],
+  limits: readonly Limit[],
+): Grant | undefined {
+  const certain = limits.filter((limit) => limit !== doubted);
+  const unhindered = { nodes: claim.asked, heldBy: doubted, yields: false, waits: false };
+  const probe = shareLimits([claim], taken, certain).get(claim) ?? unhindered;
+  const testsIt = KINDS.some(
+    (kind) => probe.nodes[kind] > claim.held[kind] && doubted.costOf(claim.node, kind) > 0,
+  );
+  return testsIt ? probe : undefined;
+}
+
+function atPeak({ node, held }: Claim, nodes: NodeCounts): Usage {
+  return { node, held: atLeast(nodes, held) };
 }
 
 /**
- * Divides an account's limits among its pools. A pool grows only into room that is free now, so no resize
- * fails for quota, and gives up nodes only for another pool or for a budget.
+ * A pool grows only into room that is free now, so no resize fails for quota, and gives up nodes only for
+ * another pool or for a budget.
  *
  * @param others what the pools that we do not manage take up
  * @returns nothing for a pool that may have all that it asked for
  */
 export function shareLimits(
   claims: readonly Claim[],
-  others: readonly { node: Footprint; held: NodeCounts }[],
+  others: readonly Usage[],
   limits: readonly Limit[],
 ): Map<Claim, Grant> {
   const grants = new Map<Claim, Grant>();
-  const atPeak = claims.map(({ node, asked, held }) => ({
-    node,
-    held: perKind((kind) => Math.max(asked[kind], held[kind])),
-  }));
-  if (new Ledger(limits, [...others, ...atPeak]).exceeded.length === 0) return grants;
+  const ifAllGranted = new Ledger(limits, [...others, ...claims.map((claim) => atPeak(claim, claim.asked))]);
+  if (ifAllGranted.exceeded.length === 0) return grants;
 
-  const shares = entitlements(claims, new Ledger(limits, others));
   const free = new Ledger(limits, [...others, ...claims]);
-  const contested = new Set(free.exceeded.filter((limit) => limit.budget));
-  const reachable = shares.map((share) => {
-    const nodes = perKind((kind) => Math.min(share.due[kind], share.claim.held[kind]));
-    let waitsFor: Limit | undefined;
-    for (const kind of KINDS) {
-      let full: Limit | undefined;
-      while (nodes[kind] < share.due[kind] && !(full = free.take(share.claim.node, kind))) nodes[kind]++;
-      if (full) contested.add((waitsFor = full));
-    }
-    return { ...share, nodes, waitsFor };
-  });
+  const overspent = free.exceeded.filter((limit) => limit.budget);
+  const reaches = entitlements(claims, new Ledger(limits, others)).map((share) => reachOf(share, free));
+  const contested = [...new Set([...overspent, ...reaches.flatMap(({ waitsFor }) => waitsFor)])];
+  const takenBesides = (own: Claim): Usage[] => [
+    ...others,
+    ...reaches.filter(({ claim }) => claim !== own).map(({ claim, nodes }) => atPeak(claim, nodes)),
+  ];
 
+  // Only ordering more shows whether a learned limit still holds. The pools that it holds back are let
+  // through in order, up to the first that can be counted on to do so.
   const probed = new Set<Limit>();
-  for (const { claim, due, nodes, heldBy, waitsFor } of reachable) {
-    const inDemand = (kind: NodeKind): boolean =>
-      claim.mayYield && [...contested].some((limit) => limit.costOf(claim.node, kind) > 0);
-    const kept = perKind((kind) => Math.min(claim.asked[kind], claim.held[kind]));
-    const yields = KINDS.some((kind) => kept[kind] > due[kind] && inDemand(kind));
-    const limit = waitsFor ?? heldBy;
-    // Only asking shows whether a learned limit still holds, so the first pool that it holds back asks.
-    if (limit?.doubted && !yields && !probed.has(limit)) {
-      probed.add(limit);
-      const known = limits.filter((other) => other !== limit);
-      const probe = shareLimits([claim], [...others, ...atPeakBesides(claim, reachable)], known).get(claim);
-      grants.set(claim, probe ?? { nodes: claim.asked, heldBy: limit, yields: false, waits: false });
+  for (const reach of reaches) {
+    const { claim } = reach;
+    const grant = grantOf(reach, contested);
+    const limit = grant.heldBy;
+    if (KINDS.every((kind) => grant.nodes[kind] >= claim.asked[kind])) {
+      // It has ordered past the limit and awaits the answer, which its status should say.
+      if (limit?.doubted && claim.lagging) grants.set(claim, grant);
       continue;
     }
-    const granted = perKind((kind) => (inDemand(kind) ? nodes[kind] : Math.max(nodes[kind], kept[kind])));
-    if (KINDS.some((kind) => granted[kind] < claim.asked[kind])) {
-      grants.set(claim, {
-        nodes: granted,
-        heldBy: limit,
-        yields,
-        waits: waitsFor !== undefined,
-      });
-    }
+    const mayProbe = limit?.doubted && !grant.yields && !probed.has(limit);
+    const probe = mayProbe ? probeOf(claim, limit, takenBesides(claim), limits) : undefined;
+    if (limit && probe && !claim.lagging) probed.add(limit);
+    grants.set(claim, probe ?? grant);
   }
   return grants;
-}
-
-function atPeakBesides(
-  own: Claim,
-  planned: readonly { claim: Claim; nodes: NodeCounts }[],
-): { node: Footprint; held: NodeCounts }[] {
-  return planned
-    .filter(({ claim }) => claim !== own)
-    .map(({ claim, nodes }) => ({
-      node: claim.node,
-      held: perKind((kind) => Math.max(nodes[kind], claim.held[kind])),
-    }));
 }

@@ -1,3 +1,4 @@
+// Tells the tasks that can start from those that wait on others.
 import type { TaskInfo } from '../../core/batch.js';
 
 export interface TaskList {
@@ -6,7 +7,7 @@ export interface TaskList {
 }
 
 /** `waiting`: a parent has yet to end. `stuck`: a parent failed or does not exist. */
-export type Readiness = 'ready' | 'waiting' | 'stuck';
+type Readiness = 'ready' | 'waiting' | 'stuck';
 
 /** Answers how many of some task ids, read as whole numbers, lie in a range. */
 function numbered(tasks: readonly TaskInfo[]): (start: number, end: number) => number {

@@ -1,3 +1,4 @@
+// What listing a job's tasks shows beyond Batch's counts, and when to list them again.
 import type { JobInfo, TaskCounts, TaskInfo } from '../../core/batch.js';
 import { MINUTE } from '../../core/clock.js';
 import { readinessOf, type TaskList } from './dependencies.js';
@@ -73,7 +74,7 @@ function oldestOf(ready: readonly TaskInfo[], job: JobInfo): number {
   return ready.reduce((oldest, task) => Math.min(oldest, task.createdAt), Infinity);
 }
 
-export function distil(
+export function insightFrom(
   job: JobInfo,
   counts: TaskCounts,
   { open, ended }: TaskLook,
@@ -126,30 +127,31 @@ const DOUBT_RECHECK = MINUTE;
 const ROUTINE_RECHECK = 5 * MINUTE;
 
 /**
- * How badly a job's tasks need listing: 0 not at all, 1 as a routine, 2 because its counts cannot be
- * sized without.
+ * Whether a job's tasks should be listed: `needed` where its counts cannot be sized without, and `routine`
+ * where one page will do to check that nothing unusual hides behind them.
  *
  * @param inDoubt the pool's nodes and Batch's counts have disagreed for a while
  */
-export function urgeToLook(
+export function needToLook(
   job: JobInfo,
   counts: TaskCounts,
   insight: JobInsight | undefined,
   inDoubt: boolean,
   now: number,
-): 0 | 1 | 2 {
+): 'needed' | 'routine' | undefined {
   const age = now - (insight?.asOf ?? -Infinity);
-  if (job.state !== 'active') return 0;
-  if ((inDoubt || insight?.starvedSince !== undefined) && age >= DOUBT_RECHECK) return 2;
-  if (counts.tasks.active === 0) return 0;
-  // A routine look takes one page, which says little of a graph.
-  const routine = job.usesTaskDependencies ? 2 : 1;
-  if (insight?.signature === signatureOf(job, counts)) return age >= ROUTINE_RECHECK ? routine : 0;
+  if ((inDoubt || insight?.starvedSince !== undefined) && age >= DOUBT_RECHECK) return 'needed';
+  if (counts.tasks.active === 0) return undefined;
+  if (insight?.signature === signatureOf(job, counts)) {
+    if (age < ROUTINE_RECHECK) return undefined;
+    // One page says little of a graph.
+    return job.usesTaskDependencies ? 'needed' : 'routine';
+  }
   const wide =
     insight &&
     (insight.runningSlots !== insight.running || insight.ready.some(({ instances }) => instances > 1));
   const unusual = wide || insight?.manager?.waiting || insight?.stall;
-  if (job.usesTaskDependencies || counts.slots.active !== counts.tasks.active || unusual) return 2;
+  if (job.usesTaskDependencies || counts.slots.active !== counts.tasks.active || unusual) return 'needed';
   // Multi-instance tasks look like any other in the counts, so new work in a quiet job gets a look too.
-  return !insight || age >= (insight.ready.length === 0 ? DOUBT_RECHECK : ROUTINE_RECHECK) ? 1 : 0;
+  return age >= (insight?.ready.length ? ROUTINE_RECHECK : DOUBT_RECHECK) ? 'routine' : undefined;
 }

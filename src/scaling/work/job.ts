@@ -1,3 +1,4 @@
+// How many of one job's tasks more nodes could start.
 import type { JobInfo, NodeInfo, TaskCounts } from '../../core/batch.js';
 import { SECOND } from '../../core/clock.js';
 import type { Condition } from '../../core/journal.js';
@@ -18,7 +19,7 @@ export interface PoolLimits {
   now: number;
 }
 
-export interface JobWork {
+interface JobWork {
   /** Tasks that more nodes could start. */
   waiting: readonly Shape[];
   running: number;
@@ -104,7 +105,7 @@ export const COUNTS_LAG = 30 * SECOND;
  * A task whose preparation has just failed waits again, while the counts still show it as running. Were its
  * node let go on their word, another would be bought for it, and so on for ever.
  */
-function justTurnedBack(job: JobInfo, counts: TaskCounts, insight: JobInsight, limits: PoolLimits): Shape[] {
+function justRequeued(job: JobInfo, counts: TaskCounts, insight: JobInsight, limits: PoolLimits): Shape[] {
   if (!job.hasPreparationTask || insight.started > 0 || hasEnded(counts)) return [];
   const freed = limits.idle().filter(({ stateSince }) => limits.now - stateSince < COUNTS_LAG);
   const count = Math.min(counts.tasks.running, freed.length);
@@ -173,7 +174,7 @@ export function measureJob(
   );
   const ready = withRoom(job, possible, limits.room, conditions);
   const known = withManager(job, atMost(ready, allowed), insight, limits.slotsPerNode);
-  const startable = known.length > 0 ? known : justTurnedBack(job, counts, insight, limits);
+  const startable = known.length > 0 ? known : justRequeued(job, counts, insight, limits);
   const needsDedicated = insight.manager?.waiting && !job.manager?.allowSpot;
   const idle = startable.length > 0 ? limits.idle().filter((node) => node.dedicated || !needsDedicated) : [];
   const progress = watchProgress(job, counts, insight, startable, idle, limits.now);

@@ -1,3 +1,5 @@
+// How many nodes a mix of tasks needs.
+
 /** Waiting tasks of one kind. */
 export interface Shape {
   /** On each node. */
@@ -7,7 +9,7 @@ export interface Shape {
   count: number;
 }
 
-export interface Packing {
+interface Packing {
   /** Empty nodes that it takes. */
   nodes: number;
   /** Slots left free on those and on the nodes that were partly used. */
@@ -36,6 +38,7 @@ export function pack(shapes: readonly Shape[], rooms: readonly number[], slotsPe
   if (slotsPerNode === 1) {
     return { nodes: shapes.reduce((sum, { instances, count }) => sum + instances * count, 0), spareSlots: 0 };
   }
+  // How many nodes there are with each number of free slots.
   const nodesByRoom = new Array<number>(slotsPerNode + 1).fill(0);
   for (const room of rooms) nodesByRoom[room] = (nodesByRoom[room] ?? 0) + 1;
   let nodes = 0;
@@ -48,7 +51,8 @@ export function pack(shapes: readonly Shape[], rooms: readonly number[], slotsPe
     for (let room = slots; room < slotsPerNode && left > 0; room++)
       left -= fill(nodesByRoom, room, slots, left);
     const added = Math.ceil(left / Math.floor(slotsPerNode / slots));
-    nodes += nodesByRoom[slotsPerNode] = added;
+    nodes += added;
+    nodesByRoom[slotsPerNode] = added;
     fill(nodesByRoom, slotsPerNode, slots, left);
   }
   return { nodes, spareSlots: nodesByRoom.reduce((sum, count, room) => sum + count * room, 0) };

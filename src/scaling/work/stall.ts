@@ -1,3 +1,4 @@
+// Stops buying nodes for a job whose tasks do not start.
 import type { JobInfo, NodeInfo, TaskCounts } from '../../core/batch.js';
 import { DAY, HOUR, MINUTE } from '../../core/clock.js';
 import type { JobInsight } from './insight.js';
@@ -6,7 +7,7 @@ import type { Shape } from './packing.js';
 /** Batch starts a task within seconds of a node being free. */
 const STARVED_AFTER = 2 * MINUTE;
 
-export interface Progress {
+interface Progress {
   insight: JobInsight;
   /** Most waiting tasks to buy nodes for. */
   credit: number;
@@ -16,6 +17,7 @@ function tasksAdded({ tasks }: TaskCounts): number {
   return tasks.active + tasks.running + tasks.succeeded + tasks.failed;
 }
 
+/** Whether any of the job's tasks has. */
 export function hasEnded({ tasks }: TaskCounts): boolean {
   return tasks.succeeded + tasks.failed > 0;
 }

@@ -1,4 +1,4 @@
 /** Three decimals keep the stored state short, and let a fading weight reach zero. */
-export function tidy(weight: number): number {
+export function truncate(weight: number): number {
   return Math.floor(weight * 1000) / 1000;
 }

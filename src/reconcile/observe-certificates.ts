@@ -1,1 +1,0 @@
-export * from './observe/certificates.js';

@@ -1,0 +1,54 @@
+// All the reads of a pass, made side by side.
+import type { AccountConfig } from '../../config/config.js';
+import { messageOf } from '../../core/errors.js';
+import type { BatchPort } from '../../core/ports/batch.js';
+import type { DefinitionObserver } from '../../definitions/observe-definitions.js';
+import { withOtherPools } from '../../definitions/overlays.js';
+import type { PassRecord } from '../pass-record.js';
+import { retryAfter } from '../request-budget.js';
+import { type CertificateObserver, certificatesOf } from './certificates.js';
+import type { ImageObserver } from './images.js';
+import type { PoolObserver, PoolsObserved } from './pools.js';
+import { type QueueObserver, queuesOf } from './queues.js';
+
+export interface Observers {
+  pools: PoolObserver;
+  queues: QueueObserver;
+  certificates: CertificateObserver;
+  images: ImageObserver;
+  definitions: DefinitionObserver;
+}
+
+/**
+ * Gives the pools, and puts the readings that are kept between passes into the state. Where the pools cannot
+ * be listed it gives undefined, and the state says why.
+ */
+export async function observeEverything(
+  observers: Observers,
+  batch: BatchPort,
+  account: AccountConfig,
+  record: PassRecord,
+): Promise<PoolsObserved | undefined> {
+  const { state, now } = record;
+  const workAnnounced = [...state.pools.values()].some((pool) => pool.recount);
+  const [pools, queues, certificates, images, definitions] = await Promise.all([
+    observers.pools
+      .read(batch, withOtherPools(account, state.lineages), state, now)
+      .catch((error: unknown) => ({ error })),
+    observers.queues.read(queuesOf(account), state.queues, now, workAnnounced),
+    observers.certificates.read(certificatesOf(account), state.certificates, now),
+    observers.images.read(batch, state.images, now),
+    observers.definitions.read(account, state, now),
+  ]);
+  record.update({
+    queues: queues.readings,
+    certificates,
+    images,
+    definitions,
+    throttled: { ...state.throttled, queues: state.throttled.queues + queues.throttled },
+  });
+  if (!('error' in pools)) return pools;
+  const wait = retryAfter(pools.error);
+  record.update({ problem: { why: messageOf(pools.error), retryAt: wait > 0 ? now + wait : undefined } });
+  return undefined;
+}

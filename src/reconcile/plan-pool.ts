@@ -1,1 +1,0 @@
-export * from './decide/plan-pool.js';

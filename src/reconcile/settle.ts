@@ -1,1 +1,0 @@
-export * from './act/settle.js';
