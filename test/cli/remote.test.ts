@@ -112,3 +112,9 @@ it('shows and steers a pool and an account called __proto__', async () => {
   expect(shown).toMatchObject(Array(3).fill({ code: 0, stdout: expect.stringContaining(name) }));
   expect(rig.target(name)).toBe(1);
 });
+
+it('takes a list of messages on the command line as JSON, and not as the name of a file', async () => {
+  const nowhere = 'Endpoint=sb://127.0.0.1:1;SharedAccessKeyName=a;SharedAccessKey=b';
+  const refused = await runCli(['send', '[{"version":1,"type":"evaluate"}]', '--connection-string', nowhere]);
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/The argument.*pool/) });
+});

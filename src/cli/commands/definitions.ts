@@ -17,7 +17,8 @@ function planCommand(program: Command, name: 'plan' | 'apply', description: stri
     .action(async (file: string | undefined, flags: ApplyFlags, command: Command) => {
       if (file === undefined && flags.url === undefined)
         command.error('error: name a config file, or give --url for the config in force');
-      await (await import('../definitions/apply.js'))[name](file, flags);
+      const { plan, apply } = await import('../definitions/apply.js');
+      await (name === 'plan' ? plan : apply)(file, flags);
     });
 }
 
