@@ -1,7 +1,7 @@
 // The part of a pass that moves replacements on. It runs last, since it may give a name to another pool.
 import type { Services } from '../app/services.js';
 import type { AccountConfig, PoolConfig } from '../config/config.js';
-import { AzureError, messageOf } from '../core/errors.js';
+import { asAzureError, AzureError } from '../core/errors.js';
 import type { BatchPort } from '../core/ports/batch.js';
 import type { PoolAddress } from '../core/ports/definitions.js';
 import { advance, afterStep, type AccountView } from '../lifecycle/replacement/advance.js';
@@ -81,11 +81,7 @@ export class Replacer {
 
   private async take(name: string, config: PoolConfig | undefined, steps: readonly Step[]): Promise<void> {
     for (const step of steps) {
-      const error = await this.call(name, config, step).then(
-        () => undefined,
-        (cause: unknown) =>
-          cause instanceof AzureError ? cause : new AzureError('unavailable', messageOf(cause)),
-      );
+      const error = await this.call(name, config, step).then(() => undefined, asAzureError);
       const outcome = error ? 'failed' : 'done';
       this.tools.record({
         pool: name,

@@ -1,7 +1,7 @@
 import type { Services } from '../app/services.js';
 import type { TargetConfig } from '../config/config.js';
 import { MINUTE, PASS_INTERVAL, SECOND } from '../core/clock.js';
-import { AzureError, isFailure, messageOf } from '../core/errors.js';
+import { asAzureError, isFailure, messageOf } from '../core/errors.js';
 import { phaseOf, type Progress, type TargetInfo, type Vouched } from '../core/ports/targets.js';
 import { sendWithSecrets } from '../definitions/secrets.js';
 import { conditionEntries } from '../reconcile/entries.js';
@@ -36,10 +36,6 @@ export interface TargetTools {
   inbox: Inbox<TargetCommand>;
   /** False where this pass's share of routine reads has been used up. */
   mayRead(now: number): boolean;
-}
-
-function asFailure(error: unknown): AzureError {
-  return error instanceof AzureError ? error : new AzureError('unavailable', messageOf(error));
 }
 
 function entryOf(
@@ -137,7 +133,7 @@ export class TargetPass {
       try {
         return await this.progress(operation, await this.tools.services.targets.poll(operation.monitor));
       } catch (error) {
-        this.state = afterFailedPoll(this.state, operation, asFailure(error), this.now);
+        this.state = afterFailedPoll(this.state, operation, asAzureError(error), this.now);
         return;
       }
     }
@@ -250,7 +246,7 @@ export class TargetPass {
         await this.progress({ ...operation, accepted: true }, progress);
       });
     } catch (error) {
-      const failure = storableRefusal(asFailure(error), this.config, before);
+      const failure = storableRefusal(asAzureError(error), this.config, before);
       this.entries.push(entryOf(write, 'failed', failure.message));
       // A write that got no clear answer may be running, so its operation stays until the resource shows otherwise.
       if (!attempt.sent || failure.kind !== 'unavailable')

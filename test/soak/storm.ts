@@ -3,6 +3,8 @@ import type { Rig } from '../support/rig.js';
 import type { Dice } from './dice.js';
 import { Faults } from './faults.js';
 
+const CAUGHT_BUGS = ['DecisionFailed', 'StepFailed'];
+
 const STORMY_STEPS = 70;
 const STORMY_STEP = 10_000;
 const CALM_STEP = 30_000;
@@ -78,8 +80,8 @@ export class Storm {
       ...instances.map((slot) => faults.instances[slot].tick().catch(() => undefined)),
       rig.deliver({ receive: (delivery) => faults.instances[1 - first].receive(delivery) }),
     ]);
-    // The loop catches an exception in one pool's decision, so it would not fail the run by itself.
-    const thrown = rig.journal.find(({ details }) => details?.code === 'DecisionFailed');
+    // The loop catches an exception in one pool's decision or upkeep, so it would not fail the run by itself.
+    const thrown = rig.journal.find(({ details }) => CAUGHT_BUGS.includes(details?.code));
     this.check(7, !thrown, `deciding ${thrown?.pool} threw: ${thrown?.reason}`);
     this.afterStep();
     for (const { time, pool, kind, reason, error } of rig.journal)

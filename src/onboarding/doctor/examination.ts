@@ -1,5 +1,5 @@
 import type { Permissions } from '../../azure/permissions.js';
-import { AzureError, isFailure, messageOf } from '../../core/errors.js';
+import { asAzureError, AzureError, isFailure } from '../../core/errors.js';
 import { attempt } from '../../core/reading.js';
 import { keyOfRight } from '../rights.js';
 import { pathWithin, type Right } from '../roles.js';
@@ -30,9 +30,7 @@ export class Examination {
   /** Gives the read's result, or its failure. */
   async try<Value>(right: Right, read: () => Promise<Value>): Promise<Value | AzureError> {
     const key = keyOfRight(right);
-    const result = await read().catch((error: unknown) =>
-      error instanceof AzureError ? error : new AzureError('unavailable', messageOf(error)),
-    );
+    const result = await read().catch(asAzureError);
     if (isFailure(result, 'denied')) this.tried.set(key, result);
     else if (!this.tried.has(key) && (!(result instanceof AzureError) || result.kind === 'notFound'))
       this.tried.set(key, true);
