@@ -1,29 +1,35 @@
 import { describe, expect, it } from 'vitest';
-import { DAY } from '../../src/core/clock.js';
-import { rigWith } from '../support/rig.js';
+import { loadConfig } from '../../src/config/load.js';
+import { configText } from '../support/rig.js';
+import { CERTIFICATE, NAME, VAULT } from './support.js';
 
-describe("an image's end of life", () => {
-  it('is announced ahead, and stays so when Batch stops listing the image', async () => {
-    const imageReference = {
-      publisher: 'Canonical',
-      offer: '0001-com-ubuntu-server-focal',
-      sku: '20_04-lts',
-    };
-    const old = {
-      virtualMachineConfiguration: { imageReference, nodeAgentSKUId: 'batch.node.ubuntu 20.04' },
-    };
-    const pools = { old: { scale: { max: 1 } }, new: { scale: { max: 1 } } };
-    const rig = await rigWith({ pools }, { pools: { old }, model: { start: Date.parse('2025-01-01') } });
-    const stages = [];
-    for (const days of [0, 30, 60, 17, 10]) {
-      if (days === 10)
-        rig.intercept(async ({ method }, proceed) => (method === 'listSupportedImages' ? [] : proceed()));
-      rig.advance(days * DAY);
-      await rig.run('1m');
-      stages.push((await rig.status('old')).conditions.find(({ code }) => code === 'ImageEndOfLife')?.stage);
-    }
-    expect(stages).toEqual([undefined, '90d', '30d', '7d', 'past']);
-    expect(await rig.conditions('new')).toEqual([]);
-    expect(rig.callsTo('batch', 'listSupportedImages')).toHaveLength(5);
+describe('certificates in the config', () => {
+  const load = (...certificates) =>
+    loadConfig(configText({ pools: { p: { scale: { max: 1 }, certificates } } }));
+
+  it.each([
+    'https://Farm.vault.azure.net/',
+    'farm.vault.azure.cn',
+    'https://farm.vault.usgovcloudapi.net:443',
+  ])('takes the vault %s', (vault) => {
+    expect(load({ vault, name: NAME }).diagnostics).toEqual([]);
+  });
+
+  it.each([
+    'http://farm.vault.azure.net',
+    'https://farm.vault.azure.net.example.com',
+    'https://farm.vault.azure.net@example.com',
+    'https://example.com/.vault.azure.net',
+    `${VAULT}/certificates/a`,
+  ])('refuses the vault %s', (vault) => {
+    expect(load({ vault, name: NAME }).diagnostics[0].message).toMatch(
+      /certificates\[0\]\.vault: give a Key Vault's URL/,
+    );
+  });
+
+  it('asks for a variable where two certificates would share one', () => {
+    const twin = { vault: 'https://other.vault.azure.net', name: NAME };
+    expect(load(CERTIFICATE, twin).diagnostics[0].message).toContain('its own `variable`');
+    expect(load(CERTIFICATE, { ...twin, variable: 'OTHER' }).ok).toBe(true);
   });
 });

@@ -210,3 +210,46 @@ describe('a pool with no identity', () => {
     expect(await condition('NoIdentity')).toMatchObject({ needsPerson: true });
   });
 });
+
+describe('delivery by the extension', () => {
+  const url = `${VAULT}/secrets/${NAME}`;
+  const extended = (settings) => certified({ body: machineWith(settings), entry: { startTask: undefined } });
+
+  it.each([
+    ['version 3 settings', observing({ url })],
+    ['version 1 settings', observing(url.toUpperCase())],
+    ['settings as JSON text', JSON.stringify(observing({ url: `${url}/` }))],
+  ])('leaves a new version to the nodes and claims none of them, with %s', async (_, settings) => {
+    const { rig, publish, shown } = await extended(settings);
+    const second = await publish();
+    const status = await shown();
+    expect(status).toMatchObject({
+      delivery: 'extension',
+      thumbprint: second.certificate.thumbprint,
+      nodes: { known: null, total: 3 },
+    });
+    await rig.run(Date.parse(status.expectedBy) - rig.clock.now());
+    for (const { id } of rig.model.listNodes('p'))
+      expect(rig.model.nodeRecord('p', id).keyVaultPolledAt).toBeGreaterThanOrEqual(second.created);
+    expect([patches(rig), rig.callsTo('batch', 'rebootNode').length]).toEqual([0, 0]);
+    expect(await rig.conditions('p')).toEqual([]);
+  });
+
+  it.each(['disabled', 'expired'])('calls for a person when the newest version is %s', async (fault) => {
+    const { rig, publish, condition } = await extended(observing({ url }));
+    await publish(unfit(rig.clock.now())[fault]);
+    expect(await condition('CertificateUnusable')).toMatchObject({ needsPerson: true });
+    await publish();
+    expect(await rig.conditions('p')).toEqual([]);
+  });
+
+  it('says that a URL with a version never gets the next', async () => {
+    const { condition } = await extended(observing({ url: `${url}/${'a'.repeat(32)}` }));
+    expect((await condition('CertificateNotDelivered')).message).toContain('Take the version out');
+  });
+
+  it('uses the start task for a certificate that the extension does not observe', async () => {
+    const { shown } = await certified({ body: machineWith(observing({ url: `${url}-2` })) });
+    expect(await shown()).toMatchObject({ delivery: 'startTask', nodes: { known: 3 } });
+  });
+});

@@ -1,32 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { DAY } from '../../src/core/clock.js';
-import { selfSigned } from '../../src/sandbox/key-vault/index.js';
-import { CERTIFICATE, certified, NAME, START_TASK } from './support.js';
-
-describe('rotate', () => {
-  it('gets a new version onto the nodes without any event', async () => {
-    const { rig, reaches, reads } = await certified();
-    const { body } = await rig.api('POST', '/pools/p/rotate');
-    expect(body.certificates).toEqual([{ ...CERTIFICATE, outcome: 'requested' }]);
-    expect((await rig.api('POST', '/pools/p/rotate')).body.certificates[0].outcome).toBe('pending');
-    await reaches(rig.vault.get('Certificate', NAME), '15m');
-    expect(rig.vault.versions('Certificate', NAME)).toHaveLength(2);
-    expect(reads()).toBeLessThan(8);
-  });
-
-  it('says why where there is nothing that the vault can renew', async () => {
-    const { rig } = await certified();
-    const wrong = await rig.api('POST', '/pools/p/rotate', { certificate: 'other' });
-    expect([wrong.status, wrong.body.detail]).toEqual([409, expect.stringContaining(NAME)]);
-    const now = rig.clock.now();
-    rig.vault.importCertificate(
-      NAME,
-      selfSigned({ subject: 'CN=a', notBefore: now, expires: now + DAY }).pfx,
-    );
-    const imported = await rig.api('POST', '/pools/p/rotate');
-    expect([imported.status, imported.body.detail]).toEqual([409, expect.stringContaining('import it')]);
-  });
-});
+import { rigWith } from '../support/rig.js';
+import { certified, START_TASK } from './support.js';
 
 describe("S20: Batch's certificate store is gone", () => {
   it('names the pool and the command, repeats no call, and rotates once it is migrated', async () => {
@@ -53,5 +28,31 @@ describe("S20: Batch's certificate store is gone", () => {
       'ab12',
     ]);
     expect(rig.model.getPool('p')).toMatchObject({ certificateReferences: [], startTask: START_TASK });
+  });
+});
+
+describe("an image's end of life", () => {
+  it('is announced ahead, and stays so when Batch stops listing the image', async () => {
+    const imageReference = {
+      publisher: 'Canonical',
+      offer: '0001-com-ubuntu-server-focal',
+      sku: '20_04-lts',
+    };
+    const old = {
+      virtualMachineConfiguration: { imageReference, nodeAgentSKUId: 'batch.node.ubuntu 20.04' },
+    };
+    const pools = { old: { scale: { max: 1 } }, new: { scale: { max: 1 } } };
+    const rig = await rigWith({ pools }, { pools: { old }, model: { start: Date.parse('2025-01-01') } });
+    const stages = [];
+    for (const days of [0, 30, 60, 17, 10]) {
+      if (days === 10)
+        rig.intercept(async ({ method }, proceed) => (method === 'listSupportedImages' ? [] : proceed()));
+      rig.advance(days * DAY);
+      await rig.run('1m');
+      stages.push((await rig.status('old')).conditions.find(({ code }) => code === 'ImageEndOfLife')?.stage);
+    }
+    expect(stages).toEqual([undefined, '90d', '30d', '7d', 'past']);
+    expect(await rig.conditions('new')).toEqual([]);
+    expect(rig.callsTo('batch', 'listSupportedImages')).toHaveLength(5);
   });
 });

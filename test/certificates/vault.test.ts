@@ -1,60 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { DAY } from '../../src/core/clock.js';
+import { selfSigned } from '../../src/sandbox/key-vault/index.js';
 import { accountId, Rig } from '../support/rig.js';
-import {
-  CERTIFICATE,
-  certified,
-  eventAbout,
-  machineWith,
-  NAME,
-  observing,
-  patches,
-  unfit,
-  START_TASK,
-  VAULT,
-} from './support.js';
-
-describe('delivery by the extension', () => {
-  const url = `${VAULT}/secrets/${NAME}`;
-  const extended = (settings) => certified({ body: machineWith(settings), entry: { startTask: undefined } });
-
-  it.each([
-    ['version 3 settings', observing({ url })],
-    ['version 1 settings', observing(url.toUpperCase())],
-    ['settings as JSON text', JSON.stringify(observing({ url: `${url}/` }))],
-  ])('leaves a new version to the nodes and claims none of them, with %s', async (_, settings) => {
-    const { rig, publish, shown } = await extended(settings);
-    const second = await publish();
-    const status = await shown();
-    expect(status).toMatchObject({
-      delivery: 'extension',
-      thumbprint: second.certificate.thumbprint,
-      nodes: { known: null, total: 3 },
-    });
-    await rig.run(Date.parse(status.expectedBy) - rig.clock.now());
-    for (const { id } of rig.model.listNodes('p'))
-      expect(rig.model.nodeRecord('p', id).keyVaultPolledAt).toBeGreaterThanOrEqual(second.created);
-    expect([patches(rig), rig.callsTo('batch', 'rebootNode').length]).toEqual([0, 0]);
-    expect(await rig.conditions('p')).toEqual([]);
-  });
-
-  it.each(['disabled', 'expired'])('calls for a person when the newest version is %s', async (fault) => {
-    const { rig, publish, condition } = await extended(observing({ url }));
-    await publish(unfit(rig.clock.now())[fault]);
-    expect(await condition('CertificateUnusable')).toMatchObject({ needsPerson: true });
-    await publish();
-    expect(await rig.conditions('p')).toEqual([]);
-  });
-
-  it('says that a URL with a version never gets the next', async () => {
-    const { condition } = await extended(observing({ url: `${url}/${'a'.repeat(32)}` }));
-    expect((await condition('CertificateNotDelivered')).message).toContain('Take the version out');
-  });
-
-  it('uses the start task for a certificate that the extension does not observe', async () => {
-    const { shown } = await certified({ body: machineWith(observing({ url: `${url}-2` })) });
-    expect(await shown()).toMatchObject({ delivery: 'startTask', nodes: { known: 3 } });
-  });
-});
+import { CERTIFICATE, certified, eventAbout, NAME, patches, START_TASK, VAULT } from './support.js';
 
 describe('reading the vault', () => {
   it('takes either schema of event as a prompt, and ignores other objects', async () => {
@@ -122,5 +70,30 @@ describe('reading the vault', () => {
       message: expect.stringContaining('typo'),
     });
     expect(patches(rig)).toBe(0);
+  });
+});
+
+describe('rotate', () => {
+  it('gets a new version onto the nodes without any event', async () => {
+    const { rig, reaches, reads } = await certified();
+    const { body } = await rig.api('POST', '/pools/p/rotate');
+    expect(body.certificates).toEqual([{ ...CERTIFICATE, outcome: 'requested' }]);
+    expect((await rig.api('POST', '/pools/p/rotate')).body.certificates[0].outcome).toBe('pending');
+    await reaches(rig.vault.get('Certificate', NAME), '15m');
+    expect(rig.vault.versions('Certificate', NAME)).toHaveLength(2);
+    expect(reads()).toBeLessThan(8);
+  });
+
+  it('says why where there is nothing that the vault can renew', async () => {
+    const { rig } = await certified();
+    const wrong = await rig.api('POST', '/pools/p/rotate', { certificate: 'other' });
+    expect([wrong.status, wrong.body.detail]).toEqual([409, expect.stringContaining(NAME)]);
+    const now = rig.clock.now();
+    rig.vault.importCertificate(
+      NAME,
+      selfSigned({ subject: 'CN=a', notBefore: now, expires: now + DAY }).pfx,
+    );
+    const imported = await rig.api('POST', '/pools/p/rotate');
+    expect([imported.status, imported.body.detail]).toEqual([409, expect.stringContaining('import it')]);
   });
 });
