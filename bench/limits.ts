@@ -51,7 +51,7 @@ function figure(name: string, printed: string): number {
   return Number(new RegExp(`"${name}":(\\d+)`).exec(printed)?.[1]);
 }
 
-function knock(folder: string, door: string, args: readonly string[], input: Input): void {
+function measure(folder: string, door: string, args: readonly string[], input: Input): void {
   const { stdout, stderr } = spawnSync(process.execPath, ['--import', PRINT_USAGE, ...args], {
     cwd: folder,
     encoding: 'utf8',
@@ -88,7 +88,7 @@ export async function run(args: string[]): Promise<void> {
       const file = `input.${input.extension ?? 'txt'}`;
       writeFileSync(join(folder, file), input.text());
       for (const [door, command] of Object.entries(DOORS[input.kind]))
-        knock(folder, door, [...command, file], input);
+        measure(folder, door, [...command, file], input);
     }
   } finally {
     rmSync(folder, { recursive: true, force: true });

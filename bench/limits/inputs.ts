@@ -50,6 +50,7 @@ const CONFIGS_PAST: Row[] = [
   ['5,001 pools in flow YAML', /5,000 pools/, () => richJson(5001).replace(/"(\w+)":/g, '$1: ')],
   ['120,000 pools', /5,000 pools/, () => HEAD + pools(120_000, () => ' { scale: { max: 1 } }')],
   ['4 MB of brackets', /limit of 200/, () => fill('[')],
+  ['4 MB of closing brackets', /limit/, () => fill(']')],
   ['4 MB of nested dashes', /limit of 200/, () => fill('- ')],
   ['2,800 levels of indentation', /limit of 200/, () => times(2800, (depth) => `${' '.repeat(depth)}a:\n`)],
   ['a billion laughs', /limit/, () => `a0: &a0 [x]\n${LAUGHS}`],
@@ -63,11 +64,27 @@ const CONFIGS_PAST: Row[] = [
   ['two million values in JSON', /limit/, () => `{"a":[${fill('1,')}1]}`],
   ['a million values in YAML', /limit/, () => `a:\n${fill('- 1\n')}`],
   ['a formula of 3.9 MB', /64 KB/, () => HEAD + pools(1, () => formulaPool(`"${sums(ROOM)}"`))],
+  ['a formula of 65 KB', /64 KB/, () => HEAD + pools(1, () => formulaPool(`"${sums(65 * 1024)}"`))],
+  [
+    '5,000 merges of 20,000 keys',
+    /limit/,
+    () => `a: &a {${times(20_000, (index) => `k${index}: 1,`)}}\nb:\n${'- <<: *a\n'.repeat(5000)}`,
+  ],
   ['a formula nested 201 deep', /200/, () => HEAD + pools(1, () => formulaPool(`"${nested(201)}"`))],
 ];
 
 const CONFIGS_INSIDE: Row[] = [
   ['5,000 pools in 3.9 MB of YAML', /valid|revision/, () => HEAD + pools(5000, () => RICH_YAML)],
+  ['5,000 pools in JSON', /valid|revision/, () => richJson(5000)],
+  [
+    '5,000 formulas that each read a month of samples',
+    /valid|revision/,
+    () =>
+      HEAD +
+      pools(5000, (index) =>
+        formulaPool(`"$TargetDedicated = ${index} + std($PendingTasks.GetSample(86400))"`),
+      ),
+  ],
   [
     '5,000 different formulas',
     /valid|revision/,
@@ -79,8 +96,7 @@ const CONFIGS_INSIDE: Row[] = [
     () => HEAD + pools(5000, (index) => formulaPool(index ? '*f' : `&f "${sums(8000)}"`)),
   ],
   ['4 MB of empty lines', /valid|revision/, () => HEAD + fill('\n')],
-  ['4 MB of closing brackets', /syntax|limit|Unexpected/, () => fill(']')],
-  ['4 MB of stray quotes', /syntax|limit|Unexpected/, () => fill('"a" ')],
+  ['2 MB of stray quotes', /Unexpected/, () => fill('"a" ', 2 * MB)],
   ['200,000 unknown keys', /unknown key/, () => HEAD + times(200_000, (index) => `key${index}: 1\n`)],
   [
     '400,000 wrong values',

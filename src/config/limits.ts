@@ -39,8 +39,3 @@ export function scanForExcess(text: string): Diagnostic | undefined {
   for (let at = 0; at < excess.offset; at++) if (text[at] === '\n') line++;
   return { ...REFUSALS[excess.limit], line };
 }
-
-/** Without a byte order mark, and with each line ending in `\n`. */
-export function cleanText(saved: string): string {
-  return saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-}

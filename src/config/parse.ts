@@ -2,8 +2,9 @@
 import { type Document, parseDocument } from 'yaml';
 import type { Diagnostic } from '../core/diagnostic.js';
 import { messageOf } from '../core/errors.js';
+import { cleanText } from '../core/text.js';
 import { jsonDocument } from './json-document.js';
-import { cleanText, scanForExcess, wholeFileError } from './limits.js';
+import { scanForExcess, wholeFileError } from './limits.js';
 import { positionFinder, type Source } from './locate.js';
 import { type Fault, plainValueOf } from './plain-value.js';
 

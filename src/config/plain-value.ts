@@ -1,5 +1,5 @@
 // Turns a YAML document into plain data. The library's own `toJS` searches the document for each alias and
-// copies each merge, so a small file could take minutes. This takes one pass, and counts what aliases add.
+// copies each merge, so a small file could take minutes. This takes linear time, and counts what aliases add.
 import { type Alias, type Document, isAlias, isMap, isNode, isPair, isScalar, isSeq } from 'yaml';
 import type { Node, Pair } from 'yaml';
 import type { Diagnostic } from '../core/diagnostic.js';
@@ -47,6 +47,12 @@ function setField(fields: Fields, key: string, value: unknown): void {
   else Object.defineProperty(fields, key, { value, writable: true, enumerable: true, configurable: true });
 }
 
+/** The library gives the merge key as a symbol. A key that is a list or a map goes by its JSON. */
+function nameOf(key: unknown, node: unknown): string {
+  if (typeof key === 'symbol') return '<<';
+  return key === null ? '' : String(typeof key === 'object' ? node : key);
+}
+
 class Converter {
   readonly targets = new Map<Alias, Node>();
   readonly faults: Fault[] = [];
@@ -56,6 +62,9 @@ class Converter {
   private characters = 0;
   /** The deepest level reached within the anchored node that is being converted. */
   private deepest = 0;
+  hasMerges = false;
+
+  constructor(private readonly merges: 'copied' | 'only counted') {}
 
   convert(node: unknown, depth: number): unknown {
     if (isAlias(node)) return this.follow(node, depth);
@@ -120,19 +129,20 @@ class Converter {
     const written = new Set<string>();
     for (const pair of pairs) {
       const key = this.convert(pair.key, depth);
-      // The library gives the merge key, `<<`, as a symbol.
-      const name = typeof key === 'symbol' ? '<<' : String(typeof key === 'object' ? key && pair.key : key);
+      const name = nameOf(key, pair.key);
       if (written.has(name)) this.fault(pair.key, `the key "${name.slice(0, 128)}" is given twice; keep one`);
       written.add(name);
       const value = this.convert(pair.value, depth);
       if (typeof key === 'symbol') this.merge(fields, value, pair.key);
-      else setField(fields, key === null ? '' : name, value);
+      else setField(fields, name, value);
     }
     return fields;
   }
 
   /** A key that is already there wins. */
   private merge(fields: Fields, sources: unknown, mergeKey: unknown): void {
+    this.hasMerges = true;
+    if (this.merges === 'only counted') return;
     for (const source of [sources].flat()) {
       if (!isFields(source))
         return this.fault(mergeKey, '<< takes a set of keys and values, or a list of them');
@@ -142,11 +152,17 @@ class Converter {
   }
 }
 
+function convert(document: Document, converter: Converter): PlainValue {
+  const value = converter.convert(document.contents, 0);
+  return { value, targets: converter.targets, faults: converter.faults };
+}
+
 export function plainValueOf(document: Document): PlainValue | { refusal: Diagnostic } {
-  const converter = new Converter();
   try {
-    const value = converter.convert(document.contents, 0);
-    return { value, targets: converter.targets, faults: converter.faults };
+    // Merges are copied only once the whole is known to be within the limits.
+    const counter = new Converter('only counted');
+    const counted = convert(document, counter);
+    return counter.hasMerges ? convert(document, new Converter('copied')) : counted;
   } catch (error) {
     if (error instanceof PastLimit) return { refusal: { ...error.refusal } };
     throw error;

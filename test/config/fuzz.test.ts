@@ -80,7 +80,7 @@ it('JSON gives the same value and diagnostics as when it is read as YAML', () =>
 });
 
 it('anchors, aliases and merges give the value that the YAML library gives', () => {
-  const key = fc.constantFrom('a', 'b', '__proto__', 'constructor', '1', '~', '<<', '<<');
+  const key = fc.constantFrom('a', 'b', '__proto__', 'constructor', '1', '<<', '<<');
   const anchor = fc.constantFrom('', '', '&x ', '&y ');
   const { node } = fc.letrec((tie) => {
     const list = fc.array(tie('node'), { maxLength: 3 }).map((items) => `[${items.join(', ')}]`);

@@ -68,3 +68,10 @@ describe('a file that cannot be read', () => {
     expect(error.message).not.toContain('hunter2');
   });
 });
+
+it('takes an object with a key named toString for a value of the wrong type', async () => {
+  const odd = { toString: 1 };
+  const identity = { type: 'UserAssigned', userAssignedIdentities: [{ resourceId: odd }] };
+  const pool = { id: 'p', vmSize: 'Standard_D2s_v3', identity, certificateReferences: [{ thumbprint: odd }] };
+  expect(Object.keys((await imported({ 'pool.json': pool })).config.pools)).toEqual(['p']);
+});

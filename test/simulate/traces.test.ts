@@ -200,6 +200,7 @@ describe('a trace that cannot be read', () => {
     ['submit_s,duration_s,tasks\n', 'it has no tasks to replay'],
     ['task_id\thash\trealtime\n1\ta\t5s', 'needs the columns submit and realtime'],
     ['{"value": [', 'it is not valid JSON'],
+    [JSON.stringify([{ ...BATCH_TASKS[0], requiredSlots: { toString: 1 } }]), 'no readable requiredSlots'],
     ['{"pools": 1}', 'not a list of Batch tasks'],
     [
       'submit_s,duration_s,tasks\n0,1,5000000\n0,1,1',

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
-import { cleanText, MAX_CONFIG_BYTES, scanForExcess } from '../../config/limits.js';
+import { MAX_CONFIG_BYTES, scanForExcess } from '../../config/limits.js';
 import { type Diagnostic, renderDiagnostic } from '../../core/diagnostic.js';
 import { InputError } from '../../core/errors.js';
+import { cleanText } from '../../core/text.js';
 import { readInputText } from '../input.js';
 import { print, printJson } from '../output.js';
 

@@ -2,7 +2,7 @@
 import { formatIsoDuration } from '../../core/duration.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../core/clock.js';
 import { listAt, type Fields } from '../definition/values.js';
-import { isData } from './blank.js';
+import { isData, stringOf } from './blank.js';
 import { fieldAt, omit } from './conform.js';
 
 const REPORTED = [
@@ -70,7 +70,10 @@ function machine(configuration: unknown): unknown {
 }
 
 function identity(value: unknown): Fields {
-  const ids = listAt(fieldAt(value, 'userAssignedIdentities')).map((one) => [fieldAt(one, 'resourceId'), {}]);
+  const ids = listAt(fieldAt(value, 'userAssignedIdentities')).map((one) => [
+    stringOf(fieldAt(one, 'resourceId')),
+    {},
+  ]);
   return { type: fieldAt(value, 'type'), userAssignedIdentities: Object.fromEntries(ids) };
 }
 

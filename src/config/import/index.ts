@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.js';
-import { listSome } from '../../core/text.js';
+import { cleanText, listSome } from '../../core/text.js';
 import type { Fields } from '../definition/values.js';
-import { cleanText, MAX_POOLS } from '../limits.js';
+import { MAX_POOLS } from '../limits.js';
 import { isArmParameters, isArmTemplate, readArmTemplate } from './arm/template.js';
 import { assemble, isImported } from './assemble.js';
 import { parseJson } from './json.js';

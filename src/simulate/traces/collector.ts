@@ -3,8 +3,6 @@ import { InputError } from '../../core/errors.js';
 import type { TraceTask } from '../trace-task.js';
 import { MAX_SPAN, MAX_TASKS } from './limits.js';
 
-export { MAX_SPAN };
-
 /** Rows that were left out for one reason. */
 export interface Skipped {
   reason: string;
