@@ -53,6 +53,7 @@ export class Pass {
     open: OpenState,
   ) {
     this.now = tools.services.clock.now();
+    // The pass works on state with its secrets in it, and storage never sees them.
     const save = async (state: AccountState): Promise<void> =>
       open.save(await tools.secrets.remove(account, state));
     this.record = new PassRecord({ state: open.state, save }, this.now);

@@ -41,7 +41,7 @@ const POOL_METRICS = [
   'CurrentLowPriorityNodes',
 ];
 
-export interface Sample {
+interface Sample {
   metrics: readonly string[];
   values: Values;
 }

@@ -23,7 +23,7 @@ export interface Revision {
   salt: string;
 }
 
-export interface StoredRevision {
+interface StoredRevision {
   revision: Revision;
   etag: string;
 }

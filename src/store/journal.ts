@@ -13,7 +13,7 @@ const MAX_APPEND_CHARACTERS = 2 ** 20;
 
 export type NewEntry = Omit<JournalEntry, 'version' | 'time'>;
 
-export interface JournalQuery {
+interface JournalQuery {
   account?: string;
   pool?: string;
   target?: string;

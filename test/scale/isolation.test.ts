@@ -73,6 +73,15 @@ it.each(['queues', 'arm'])('is not held up while %s hangs', async (hanging) => {
   expect(times.filter((ms) => ms > 250)).toEqual([3000]);
 });
 
+it("is not held up while the vault hangs on one pool's secret", async () => {
+  const value = { keyVault: 'https://test.vault.azure.net/secrets/licence' };
+  const startTask = { commandLine: 'true', environmentSettings: [{ name: 'LICENCE', value }] };
+  const rig = await rigWith({ pools: { ...pools, bad: { ...pools.bad, startTask } } });
+  hang(rig, ({ method }) => method === 'readSecret');
+  expect(Math.max(...(await timesOfTicks(rig, 6)))).toBe(3000);
+  expect(rig.callsTo('batch', 'patchPool')).toEqual([]);
+});
+
 describe('a write to one pool', () => {
   const toBad = (method) => (call) => call.method === method && call.args[0] === 'bad';
 

@@ -198,7 +198,11 @@ describe('messages in flight keep their workers (S23)', () => {
   it.each([
     ['to Spot', {}, { spot: { share: 1 } }],
     ['from Spot', { spot: { share: 1 } }, {}],
-    ['by a formula', {}, { formula: '$TargetDedicatedNodes = 0; $TargetLowPriorityNodes = 5;' }],
+    [
+      'by a formula, at max',
+      {},
+      { max: 5, formula: '$TargetDedicatedNodes = 0; $TargetLowPriorityNodes = 5;' },
+    ],
   ])('keeps every daemon when the kind of node is changed %s', async (_, before, after) => {
     const config = (scale) =>
       watching({ frames: queue('frames') }, { workers: { runAs: 'daemons' }, ...scale });
@@ -209,7 +213,7 @@ describe('messages in flight keep their workers (S23)', () => {
     await rig.configure(config(after));
     await rig.run('12m');
     expect(workers).toHaveLength(5);
-    expect(nodeIds(rig)).toEqual(after.formula ? expect.arrayContaining(workers) : workers);
+    expect(nodeIds(rig)).toEqual(workers);
   });
 
   it.each([
