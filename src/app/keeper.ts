@@ -60,7 +60,18 @@ export class Keeper {
   async command(account: AccountConfig, commands: readonly Command[]): Promise<boolean> {
     const reconciler = this.reconcilerOf(account);
     await reconciler.post(commands);
-    return reconciler.run(account).catch((error: unknown) => {
+    return this.tolerating(account, reconciler.run(account));
+  }
+
+  /** As `command`, but it never waits behind a pass that is under way. */
+  async handOver(account: AccountConfig, commands: readonly Command[]): Promise<void> {
+    const reconciler = this.reconcilerOf(account);
+    await reconciler.post(commands);
+    await this.tolerating(account, reconciler.nudge(account));
+  }
+
+  private tolerating(account: AccountConfig, pass: Promise<boolean>): Promise<boolean> {
+    return pass.catch((error: unknown) => {
       this.services.log.warn(
         `The pass over account ${account.name} failed, and the timer will repeat it: ${messageOf(error)}`,
       );

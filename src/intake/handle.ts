@@ -49,7 +49,7 @@ export async function handleRequest(keeper: Keeper, request: Request, envelope: 
       return reserveOrCancel(keeper, pool, request, envelope);
     case 'evaluate': {
       const from = { pool: pool.id, by: senderOf(request), at: keeper.services.clock.now() };
-      await keeper.command(pool.account, [{ ...from, type: 'evaluate', job: request.job }]);
+      await keeper.handOver(pool.account, [{ ...from, type: 'evaluate', job: request.job }]);
       return { ok: true, reason: `pool ${pool.id} is being looked at` };
     }
   }

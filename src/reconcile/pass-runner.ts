@@ -10,6 +10,7 @@ export class PassRunner<Config extends { id: string }, Command, State extends { 
   private running?: Promise<boolean>;
   private following?: Promise<boolean>;
   private newestConfig?: Config;
+  private nudged = false;
 
   /** @param pass is called under the resource's lease */
   constructor(
@@ -46,12 +47,25 @@ export class PassRunner<Config extends { id: string }, Command, State extends { 
     return this.following;
   }
 
+  /**
+   * As `run`, for messages. The host handles only a few at once, so they must not queue up behind a pass that
+   * hangs. Where one is under way this gives false at once, and that pass is followed by another.
+   */
+  async nudge(config: Config): Promise<boolean> {
+    if (!this.running) return this.run(config);
+    this.nudged = true;
+    return false;
+  }
+
   private async runWhileAsked(config: Config): Promise<boolean> {
     for (let passes = 0; passes < MAX_PASSES_IN_A_ROW; passes++) {
       const held = await withLease(this.blobs, config.id, () => this.pass(config));
       if (!held) return passes > 0;
+      if (this.following) break;
       // Looking after the release leaves no moment in which a command finds the lease taken and is missed.
-      if (this.following || (await this.inbox.after(held.result.lastCommand)).length === 0) break;
+      this.nudged = false;
+      const waiting = await this.inbox.after(held.result.lastCommand);
+      if (waiting.length === 0 && !this.nudged) break;
     }
     return true;
   }

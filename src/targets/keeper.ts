@@ -54,28 +54,26 @@ export class TargetKeeper {
   /** Stores a command and runs a pass for it. Gives false where it is left for another pass to take. */
   async command(target: TargetConfig, verb: TargetVerb, by: string): Promise<boolean> {
     await this.post(target, verb, by);
-    return this.runPass(target);
+    return this.tolerating(target, this.runnerOf(target).run(target));
   }
 
-  /** As `command`, but it never waits behind a pass that is running, which takes the command when it ends. */
+  /** As `command`, but it never waits behind a pass that is under way. */
   async handOver(target: TargetConfig, verb: TargetVerb, by: string): Promise<void> {
     await this.post(target, verb, by);
-    if (!this.runnerOf(target).busy) await this.runPass(target);
+    await this.tolerating(target, this.runnerOf(target).nudge(target));
   }
 
   private post(target: TargetConfig, verb: TargetVerb, by: string): Promise<void> {
     return this.runnerOf(target).post([{ ...verb, by, at: this.shared.services.clock.now() }]);
   }
 
-  private runPass(target: TargetConfig): Promise<boolean> {
-    return this.runnerOf(target)
-      .run(target)
-      .catch((error: unknown) => {
-        this.shared.services.log.warn(
-          `The pass over target ${target.name} failed, and the timer will repeat it: ${messageOf(error)}`,
-        );
-        return false;
-      });
+  private tolerating(target: TargetConfig, pass: Promise<boolean>): Promise<boolean> {
+    return pass.catch((error: unknown) => {
+      this.shared.services.log.warn(
+        `The pass over target ${target.name} failed, and the timer will repeat it: ${messageOf(error)}`,
+      );
+      return false;
+    });
   }
 
   private mayRead(now: number): boolean {
