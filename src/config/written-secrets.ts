@@ -17,6 +17,12 @@ export function isNamedSecret(name: string, text: string): boolean {
   return text !== '' && isSecretName(name) && !KEY_VAULT_REFERENCE.test(text);
 }
 
+/** Every text in plain data, at any depth. */
+export function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
 function secretsByForm(text: string): string[] {
   const parts: string[] = [];
   withoutSecrets(text, (part) => {

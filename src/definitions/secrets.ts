@@ -1,7 +1,7 @@
 // Resolves a request's Key Vault references as it is sent, and keeps their values out of its errors.
 import { isSecretReference } from '../config/definition/index.js';
 import { type Fields, isFields } from '../config/definition/values.js';
-import { secretPartsIn } from '../config/written-secrets.js';
+import { secretPartsIn, textsIn } from '../config/written-secrets.js';
 import { AzureError } from '../core/errors.js';
 import type { VaultsPort } from '../core/ports/vaults.js';
 import { withoutSecrets } from '../lifecycle/rollout/secrets.js';
@@ -23,11 +23,6 @@ function settingsIn(secret: string, reference: string): Fields {
 /** Shorter ones, such as `true` and `install`, would blank ordinary words. */
 const SHORTEST_VALUE = 5;
 const SHORTEST_WORD = 8;
-
-function textsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
-}
 
 /** The values of a secret that holds protected settings, and their words. */
 function partsOf(secret: string): string[] {

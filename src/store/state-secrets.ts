@@ -2,7 +2,7 @@
 import type { AccountConfig } from '../config/config.js';
 import type { Fields } from '../config/definition/values.js';
 import { parseSource } from '../config/parse.js';
-import { writtenSecretsIn } from '../config/written-secrets.js';
+import { textsIn, writtenSecretsIn } from '../config/written-secrets.js';
 import {
   type ConfigPointer,
   mapTexts,
@@ -24,16 +24,11 @@ const textsByRevision = new WeakMap<ConfigRevision, Texts>();
 /** Every save asks about the same start tasks. */
 const secretsByStartTask = new WeakMap<Fields, ReadonlySet<string>>();
 
-function stringsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
-}
-
 function textsOf(revision: ConfigRevision): Texts {
   let texts = textsByRevision.get(revision);
   if (!texts) {
     const parsed = parseSource(revision.text);
-    const strings = new Set('value' in parsed ? stringsIn(parsed.value) : []);
+    const strings = new Set('value' in parsed ? textsIn(parsed.value) : []);
     texts = new Map([...strings].map((text) => [pointerDigest(text), text]));
     textsByRevision.set(revision, texts);
   }

@@ -8,7 +8,7 @@ const matters = ({ write, service, args }) =>
 
 /** Runs a rollout whose `nth` write takes effect and is never answered. False if there were fewer writes. */
 async function disturbed(nth, stops, { quirks, startTask, state, ending }) {
-  const pool = await fleet(2, { taskLength: '40s', quirks });
+  const pool = await fleet(2, { taskLength: '40s', quirks, quick: true });
   await pool.change({ startTask });
   let [writes, dead] = [0, false];
   pool.rig.tolerateFailures = true;

@@ -4,6 +4,7 @@ import { rolloutView } from '../../src/lifecycle/rollout/view.js';
 import { poolStateOf } from '../../src/reconcile/state.js';
 import { Inbox } from '../../src/store/inbox.js';
 import { StateStore } from '../../src/store/state-store.js';
+import { QUICK } from '../replacement/support.js';
 import { accountId, rigWith } from '../support/rig.js';
 
 export const OLD = { commandLine: 'setup v1' };
@@ -11,11 +12,14 @@ export const NEW = { commandLine: 'setup v2; sleep 30' };
 export const BAD = { commandLine: 'echo no licence server >&2; exit 1' };
 
 /** A pool `p` with all its nodes up on `startTask`, and with them all busy if `taskLength` is given. */
-export async function fleet(size, { startTask = OLD, taskLength, quirks, body, ...entry } = {}) {
+export async function fleet(size, { startTask = OLD, taskLength, quirks, quick, body, ...entry } = {}) {
   const configFor = (changes) => ({
     pools: { p: { scale: { max: size, fixed: size }, ...entry, ...changes } },
   });
-  const rig = await rigWith(configFor({}), { model: { quirks }, pools: { p: { startTask, ...body } } });
+  const rig = await rigWith(configFor({}), {
+    model: { quirks, ...(quick && QUICK) },
+    pools: { p: { startTask, ...body } },
+  });
   const nodes = () => rig.model.listNodes('p');
   const state = async () => poolStateOf(await new StateStore(rig.blobs.port).read(accountId()), 'p');
   const rollout = async () => rolloutView(await state());
@@ -28,7 +32,7 @@ export async function fleet(size, { startTask = OLD, taskLength, quirks, body, .
     if (taskLength && waiting < size) rig.submit('p', size, taskLength);
     seen.fewestInService = Math.min(seen.fewestInService, inService().length);
   };
-  await rig.run('5m', feed);
+  await rig.run(quick ? '1m' : '5m', feed);
   seen.fewestInService = Infinity;
   const until = (done, limit = '4h') => rig.runUntil(() => (feed(), done()), limit);
   return {

@@ -2,7 +2,7 @@
 import { isSecretName } from '../../src/config/definition/literal-secrets.js';
 import { configJsonSchema } from '../../src/config/json-schema.js';
 
-export interface SecretField {
+interface SecretField {
   /** `*` stands for any name or index. */
   path: string[];
   takesReference: boolean;
