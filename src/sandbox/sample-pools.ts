@@ -1,6 +1,7 @@
 // The pools that the sandbox creates for a config.
 import { configOfPool, isGlob, type AccountConfig, type PoolConfig } from '../config/config.js';
 import { isSecretReference } from '../config/definition/index.js';
+import { isFields } from '../config/definition/values.js';
 import { InputError, messageOf } from '../core/errors.js';
 import type { BatchModel } from '../simulate/model/index.js';
 import { DEFAULT_WORLD } from '../simulate/world.js';
@@ -30,8 +31,17 @@ export function samplePoolId(account: AccountConfig, entry: PoolConfig): string 
     .find((id) => id && id.length <= MAX_ID_LENGTH && configOfPool(account, id) === entry);
 }
 
+/** Resource Manager spells a registry's user `username`, and refuses the config's `userName`. */
+function registryOnTheWire(registry: unknown): unknown {
+  if (!isFields(registry) || registry.userName === undefined) return registry;
+  const { userName, ...rest } = registry;
+  return { ...rest, username: userName };
+}
+
 function withSampleSecrets(value: object): unknown {
   const resolve = (name: string, item: unknown): unknown => {
+    if (name === 'registry') return registryOnTheWire(item);
+    if (name === 'containerRegistries' && Array.isArray(item)) return item.map(registryOnTheWire);
     if (!isSecretReference(item)) return item;
     return name === 'protectedSettings' ? JSON.parse(SAMPLE_SECRET) : SAMPLE_SECRET;
   };
