@@ -51,6 +51,7 @@ const CONFIGS_PAST: Row[] = [
   ['120,000 pools', /5,000 pools/, () => HEAD + pools(120_000, () => ' { scale: { max: 1 } }')],
   ['4 MB of brackets', /limit of 200/, () => fill('[')],
   ['4 MB of closing brackets', /limit/, () => fill(']')],
+  ['4 MB of stray quotes', /limit/, () => fill('"a" ')],
   ['4 MB of nested dashes', /limit of 200/, () => fill('- ')],
   ['2,800 levels of indentation', /limit of 200/, () => times(2800, (depth) => `${' '.repeat(depth)}a:\n`)],
   ['a billion laughs', /limit/, () => `a0: &a0 [x]\n${LAUGHS}`],
