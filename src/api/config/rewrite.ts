@@ -1,5 +1,5 @@
 // Changes pieces of a YAML file's values and comments, and leaves the rest of its text alone.
-import { type Document, isAlias, isScalar, type Scalar, visit } from 'yaml';
+import { type Scalar, visit } from 'yaml';
 import type { Source } from '../../config/locate.js';
 
 /** Gives a text back with some pieces changed. It reports each change, so that it can be made in place. */
@@ -22,22 +22,6 @@ function rewritten(scalar: Scalar, written: string, edit: Edit): string {
     // Without quotes, a value that is changed whole might read as a number or a boolean.
     !(scalar.type === 'PLAIN' && /^([-+.\d~]|(true|false|null)$)/i.test(wanted));
   return inPlace ? applied(written) : JSON.stringify(wanted) + written.slice(written.trimEnd().length);
-}
-
-/** Gives the scalar that a node is, or is an alias of. The library would search the whole file for each alias. */
-export function scalarFinder(document: Document): (node: unknown) => Scalar | undefined {
-  const anchored = new Map<string, unknown>();
-  const targets = new Map<unknown, unknown>();
-  visit(document, {
-    Node(_, node) {
-      if (isAlias(node)) targets.set(node, anchored.get(node.source));
-      else if (node.anchor) anchored.set(node.anchor, node);
-    },
-  });
-  return (node) => {
-    const resolved = targets.get(node) ?? node;
-    return isScalar(resolved) ? resolved : undefined;
-  };
 }
 
 /** `editOf` says what to do with each scalar, and with the comments (undefined) between them. */

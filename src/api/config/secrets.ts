@@ -1,12 +1,13 @@
 // A config leaves the app with a placeholder for each secret that was written into it, and gets them back on return.
 import { createHmac } from 'node:crypto';
-import { type Document, type Scalar, visit } from 'yaml';
+import { isAlias, isScalar, type Scalar, visit } from 'yaml';
 import { withoutSecrets } from '../../config/definition/literal-secrets.js';
+import type { Source } from '../../config/locate.js';
 import { parseSource } from '../../config/parse.js';
 import { isNamedSecret } from '../../config/written-secrets.js';
 import { InputError } from '../../core/errors.js';
 import type { Revision } from '../../store/config-store.js';
-import { type Edit, rewrite, scalarFinder } from './rewrite.js';
+import { type Edit, rewrite } from './rewrite.js';
 
 const PLACEHOLDER = /REDACTED-[\da-f]{12}/g;
 
@@ -20,10 +21,13 @@ interface Masked {
 }
 
 /** Values that are secret as a whole, by the name of their key or variable, and formulas, which hold none. */
-function sortScalars(document: Document): { secret: Set<Scalar>; harmless: Set<Scalar> } {
+function sortScalars({ document, targets }: Source): { secret: Set<Scalar>; harmless: Set<Scalar> } {
   const [secret, harmless] = [new Set<Scalar>(), new Set<Scalar>()];
   const variables: Scalar[] = [];
-  const scalarOf = scalarFinder(document);
+  const scalarOf = (node: unknown): Scalar | undefined => {
+    const target = isAlias(node) ? targets.get(node) : node;
+    return isScalar(target) ? target : undefined;
+  };
   visit(document, {
     Map(_, map) {
       for (const pair of map.items) {
@@ -61,7 +65,7 @@ export function mask({ text, salt }: Pick<Revision, 'text' | 'salt'>): Masked {
 
   const parsed = parseSource(text);
   if ('problems' in parsed) return { text: within(text, () => undefined), secrets };
-  const { secret, harmless } = sortScalars(parsed.source.document);
+  const { secret, harmless } = sortScalars(parsed.source);
   const masked = rewrite(parsed.source, (scalar) => {
     if (scalar && secret.has(scalar)) return whole;
     return scalar && harmless.has(scalar) ? (value) => value : within;
