@@ -22,7 +22,9 @@ it('sizes other targets and pools, and takes messages, while one target hangs', 
     return proceed();
   });
   const first = t.rig.tick();
-  await vi.waitFor(() => expect([t.writes().length, t.rig.target('render')]).toEqual([1, 3]), 20_000);
+  // The journal is the last thing that a pass writes.
+  const finished = () => t.rig.journal.some(({ target }) => target === 'other');
+  await vi.waitFor(() => expect([finished(), t.rig.target('render')]).toEqual([true, 3]), 20_000);
 
   await t.rig.send(...Array(20).fill({ version: 1, type: 'evaluate', pool: 't' }));
   await t.rig.runUntil(async () => (await t.view('other')).nodes === 3, '5m');
