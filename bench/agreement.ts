@@ -6,7 +6,7 @@ import { replay } from '../src/simulate/replay.js';
 import type { Summary } from '../src/simulate/summary.js';
 import type { TraceTask } from '../src/simulate/trace-task.js';
 import { DEFAULT_MAX_NODES, DEFAULT_WORLD } from '../src/simulate/world.js';
-import { policyWith } from './support/demand.js';
+import { policyWith } from './support/policy.js';
 import { hasPublicTraces, loadTrace, readShared } from './support/shared.js';
 import { target } from './support/targets.js';
 

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 import { withClosers } from './support/installation.js';
 import { buildApp, ROOT } from './support/instance.js';
+import { percentile } from './support/statistics.js';
 import { target } from './support/targets.js';
 
 const ROUNDS = 9;
@@ -63,9 +64,7 @@ function timeOfImporting(packages: string[]): number {
   return timeOf(`await Promise.all(${JSON.stringify(packages)}.map((name) => import(name)))`);
 }
 
-function median(values: number[]): number {
-  return values.sort((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
-}
+const median = (values: readonly number[]): number => percentile(values, 0.5);
 
 export function run(): Promise<void> {
   return withClosers(async (closers) => {

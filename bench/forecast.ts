@@ -4,7 +4,7 @@ import { seededRandom } from '../src/core/random.js';
 import { replay } from '../src/simulate/replay.js';
 import type { TraceTask } from '../src/simulate/trace-task.js';
 import { DEFAULT_WORLD } from '../src/simulate/world.js';
-import { policyWith } from './support/demand.js';
+import { policyWith } from './support/policy.js';
 import { hasPublicTraces, loadTrace, PUBLIC_TRACES } from './support/shared.js';
 import { target } from './support/targets.js';
 

@@ -6,6 +6,7 @@ import { SECOND } from '../src/core/clock.js';
 import { configWith } from '../src/sandbox/config-source.js';
 import { startSandbox } from '../src/sandbox/sandbox.js';
 import type { BatchModel } from '../src/simulate/model/index.js';
+import { percentile } from './support/statistics.js';
 import { target } from './support/targets.js';
 
 const SAMPLES = 30;
@@ -60,8 +61,8 @@ export async function run(): Promise<void> {
     await sandbox.close();
   }
   for (const type of Object.keys(ASKS)) {
-    const times = trials.flatMap((trial) => (trial.type === type ? [trial.ms] : [])).sort((a, b) => a - b);
-    const at = (share: number): number => Math.round(times[Math.ceil(share * times.length) - 1] ?? NaN);
+    const times = trials.flatMap((trial) => (trial.type === type ? [trial.ms] : []));
+    const at = (share: number): number => Math.round(percentile(times, share));
     const measured = `p50 ${at(0.5)} ms, p95 ${at(0.95)} ms, slowest ${at(1)} ms of ${times.length}`;
     target(`${type} to resize request, p95 at most 1 s`, measured, at(0.95) <= SECOND);
   }

@@ -9,13 +9,14 @@ import { nativePolicy } from '../src/simulate/native-policy.js';
 import { poolkeeperPolicy } from '../src/simulate/poolkeeper-policy.js';
 import { replay } from '../src/simulate/replay.js';
 import type { Policy } from '../src/simulate/scaler.js';
-import { BARE_SUBJECT, changed, configured } from '../src/simulate/subject.js';
+import { BARE_SUBJECT, withScale, configured } from '../src/simulate/subject.js';
 import type { Summary } from '../src/simulate/summary.js';
 import { DEFAULT_MAX_NODES, DEFAULT_WORLD, type World } from '../src/simulate/world.js';
 import { GENERATED } from './support/workloads.js';
 import { pictureOf } from './support/picture.js';
 import { hasPublicTraces, loadTrace, PUBLIC_TRACES, readShared } from './support/shared.js';
-import { geometricMean, target } from './support/targets.js';
+import { geometricMean } from './support/statistics.js';
+import { target } from './support/targets.js';
 
 const PARTS = ['baselines', 'policy', 'boot', 'generated'];
 const BASELINE_INTERVALS = { nextflow: 5 * MINUTE, averaging: 15 * MINUTE, tight: 5 * MINUTE };
@@ -109,7 +110,7 @@ export function run(args: string[]): void {
   const flags = addWorldFlags(addScaleFlags(command)).parse(args, { from: 'user' }).opts<Flags>();
   if (!hasPublicTraces()) return;
   const world = worldOf(flags);
-  const policy = poolkeeperPolicy('poolkeeper', configured(changed(BARE_SUBJECT, scaleChangesOf(flags))));
+  const policy = poolkeeperPolicy('poolkeeper', configured(withScale(BARE_SUBJECT, scaleChangesOf(flags))));
 
   if (flags.only.includes('baselines')) checkBaselines(flags.traces);
   if (flags.only.includes('policy')) {

@@ -3,9 +3,10 @@ import { HOUR, SECOND } from '../src/core/clock.js';
 import { NeverFinishes, replay } from '../src/simulate/replay.js';
 import type { TraceTask } from '../src/simulate/trace-task.js';
 import { DEFAULT_MAX_NODES, DEFAULT_WORLD } from '../src/simulate/world.js';
-import { policyWith } from './support/demand.js';
+import { policyWith } from './support/policy.js';
 import { hasPublicTraces, loadTrace, PUBLIC_TRACES } from './support/shared.js';
-import { geometricMean, target } from './support/targets.js';
+import { geometricMean } from './support/statistics.js';
+import { target } from './support/targets.js';
 
 const SPOT_PRICE = 0.3;
 

@@ -173,7 +173,7 @@ function signInOf(values: Values, cloud: Cloud, environment: Environment): SignI
   };
 }
 
-function slipsIn(environment: Environment): string[] {
+function unknownSettingWarnings(environment: Environment): string[] {
   const names = SETTINGS.map(({ name }) => name.toUpperCase());
   return Object.keys(environment).flatMap((name) => {
     if (!name.startsWith('POOLKEEPER_') || names.includes(name.toUpperCase())) return [];
@@ -202,6 +202,6 @@ export function readSettings(environment: Environment): Settings {
     cloud: { ...cloud, armUrl: values.POOLKEEPER_ARM_URL ?? cloud.armUrl },
     routes: values.POOLKEEPER_ROUTES ?? {},
     clientId: values.AZURE_CLIENT_ID,
-    warnings: slipsIn(environment),
+    warnings: unknownSettingWarnings(environment),
   };
 }

@@ -7,7 +7,7 @@ import { NATIVE_INTERVAL, nativePolicy } from './native-policy.js';
 import { poolkeeperPolicy } from './poolkeeper-policy.js';
 import { replay, type Outcome, type ReplayOptions } from './replay.js';
 import type { Policy } from './scaler.js';
-import { changed, configured, type Subject } from './subject.js';
+import { withScale, configured, type Subject } from './subject.js';
 import { rounded } from './summary.js';
 import type { TraceTask } from './trace-task.js';
 import type { World } from './world.js';
@@ -55,7 +55,7 @@ export interface LineUp {
 }
 
 function withPolicy(subject: Subject, policy: { demand?: unknown; formula?: string }): Subject {
-  return changed(subject, [
+  return withScale(subject, [
     ['fixed', undefined],
     ['demand', policy.demand],
     ['formula', policy.formula],
@@ -72,7 +72,10 @@ function refuseBadFormula({ text, file }: { text: string; file: string }, queues
 /** poolkeeper's own policy, the user's formula under poolkeeper where that is asked for, and the baseline. */
 export function lineUp(question: Question): LineUp {
   const { world, native = false, intervalMs } = question;
-  const subject = changed(question.subject, intervalMs ? [['interval', formatIsoDuration(intervalMs)]] : []);
+  const subject = withScale(
+    question.subject,
+    intervalMs ? [['interval', formatIsoDuration(intervalMs)]] : [],
+  );
   const given = configured(subject);
   const { min, max, interval, queues } = given.pool.scale;
   if (question.formula) refuseBadFormula(question.formula, [...queues.keys()]);
@@ -105,7 +108,7 @@ export function speedSweep(subject: Subject): (Contender & { speed: number })[] 
     speed,
     policy: poolkeeperPolicy(
       `poolkeeper, speed ${speed}`,
-      configured(changed(onDemand, [['demand.speed', speed]])),
+      configured(withScale(onDemand, [['demand.speed', speed]])),
     ),
   }));
 }

@@ -78,7 +78,7 @@ function withValue(fields: Fields, [key = '', ...deeper]: string[], value: unkno
   return { ...fields, [key]: deeper.length > 0 ? withValue(part(fields, key), deeper, value) : value };
 }
 
-export function changed(subject: Subject, changes: ScaleChanges): Subject {
+export function withScale(subject: Subject, changes: ScaleChanges): Subject {
   const scale = changes.reduce(
     (fields, [path, value]) => withValue(fields, path.split('.'), value),
     subject.scale,

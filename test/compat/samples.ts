@@ -83,7 +83,7 @@ async function richRun() {
   // Long tasks keep a rollout, and the nodes that it holds, under way.
   rig.submit('adopted', 3, '5h');
   await rig.run('1m');
-  await rig.configure(configWith('setup 2'));
+  await rig.configure(configWith('setup 2 --password written-out'));
   await rig.send(message('reserve', { id: 'nightly', slots: 2, for: '8h' }));
   await rig.api('POST', '/pools/frames/pin', { nodes: 2, for: '8h' });
   await rig.api('POST', '/pools/adopted/protect', { nodeId: rig.model.listNodes('adopted')[2].id });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { poolkeeperPolicy } from '../../src/simulate/poolkeeper-policy.js';
 import { replay } from '../../src/simulate/replay.js';
-import { BARE_SUBJECT, changed, configured } from '../../src/simulate/subject.js';
+import { BARE_SUBJECT, withScale, configured } from '../../src/simulate/subject.js';
 import { DEFAULT_WORLD } from '../../src/simulate/world.js';
 import { rigWith } from '../support/rig.js';
 
@@ -11,7 +11,7 @@ const every = (seconds, times, count, length) =>
 
 function play(tasks, speed = 0.5) {
   const events = [];
-  const policy = poolkeeperPolicy('ours', configured(changed(BARE_SUBJECT, [['demand.speed', speed]])));
+  const policy = poolkeeperPolicy('ours', configured(withScale(BARE_SUBJECT, [['demand.speed', speed]])));
   const { summary } = replay(tasks, policy, DEFAULT_WORLD, { onEvent: (event) => events.push(event) });
   return { ...summary, events, peak: Math.max(...events.map(({ to }) => to.dedicated)) };
 }

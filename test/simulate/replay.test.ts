@@ -5,7 +5,7 @@ import { HOUR, MINUTE } from '../../src/core/clock.js';
 import { lineUp, play, type Question } from '../../src/simulate/comparison.js';
 import { nativePolicy } from '../../src/simulate/native-policy.js';
 import { replay, type ScalingEvent } from '../../src/simulate/replay.js';
-import { BARE_SUBJECT, changed } from '../../src/simulate/subject.js';
+import { BARE_SUBJECT, withScale } from '../../src/simulate/subject.js';
 import type { TraceTask } from '../../src/simulate/trace-task.js';
 import { readTrace } from '../../src/simulate/traces/index.js';
 import { DEFAULT_WORLD, type World } from '../../src/simulate/world.js';
@@ -30,7 +30,7 @@ interface Settings extends Pick<Question, 'native' | 'intervalMs'> {
 
 function simulate(tasks: TraceTask[], { scale = {}, formula, ...settings }: Settings = {}) {
   const world = { ...DEFAULT_WORLD, ...settings.world };
-  const subject = changed(BARE_SUBJECT, Object.entries(scale));
+  const subject = withScale(BARE_SUBJECT, Object.entries(scale));
   const { asked } = lineUp({
     ...settings,
     subject,

@@ -10,7 +10,7 @@ import { lineUp, play, speedSweep } from '../../simulate/comparison.js';
 import type { Contender, Prices, Question, Run } from '../../simulate/comparison.js';
 import { describeSimulation } from '../../simulate/describe.js';
 import type { ReplayOptions } from '../../simulate/replay.js';
-import { BARE_SUBJECT, changed, subjectFromConfig } from '../../simulate/subject.js';
+import { BARE_SUBJECT, withScale, subjectFromConfig } from '../../simulate/subject.js';
 import { rounded, summaryText } from '../../simulate/summary.js';
 import { readTrace, traceWarnings, type Trace } from '../../simulate/traces/index.js';
 import { checkOutputs, writeOutput } from './files.js';
@@ -26,7 +26,7 @@ async function questionOf(flags: SimulateFlags): Promise<Question> {
       ? BARE_SUBJECT
       : subjectFromConfig(await readInputText(config, MAX_CONFIG_BYTES), config, pool);
   return {
-    subject: changed(base, scaleChangesOf(flags)),
+    subject: withScale(base, scaleChangesOf(flags)),
     world: worldOf(flags, base),
     formula:
       formula === undefined
