@@ -17,26 +17,21 @@ function withoutQuotation(message: string): string {
   return message.replace(/: .*/s, '');
 }
 
-/**
- * The parser makes an Error of every fault, and their stacks would cost more than all the rest. It also looks
- * for a debugging variable at every token, and reading the real environment takes a quarter of its time.
- */
-function withoutOverhead<T>(parse: () => T): T {
-  const [{ stackTraceLimit }, { env }] = [Error, process];
+/** The parser makes an Error of every fault, and their stacks would cost more than all the rest. */
+function withoutStacks<T>(parse: () => T): T {
+  const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
-  process.env = {};
   try {
     return parse();
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
-    process.env = env;
   }
 }
 
 function composeYaml(text: string): { document: Document; faults: Fault[] } {
   // Its own check for repeated keys takes quadratic time, so `plainValueOf` finds them.
   const options = { prettyErrors: false, uniqueKeys: false, merge: true, logLevel: 'error' } as const;
-  const document = withoutOverhead(() => parseDocument(text, options));
+  const document = withoutStacks(() => parseDocument(text, options));
   const faults = document.errors.map(({ code, message, pos }) => ({
     offset: pos[0],
     message:
