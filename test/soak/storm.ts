@@ -92,6 +92,7 @@ export class Storm {
 
 /** Why a pool is not yet at rest with `min` nodes in service. */
 export function notAtRest(rig: Rig, id: string, min: number): string | undefined {
+  if (!rig.model.listPools().some((pool) => pool.id === id)) return `${id} is not there`;
   const working = rig.model.listNodes(id).filter(({ state }) => state !== 'preempted');
   if (working.length !== min) return `${id} has ${working.length} nodes where min is ${min}`;
   if (working.some((node) => node.state !== 'idle' || !node.schedulingEnabled))
