@@ -58,6 +58,11 @@ export function listSome(names: readonly string[], most = 3): string {
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
 
+/** For someone else's words inside a sentence of ours, which brings its own full stop. */
+export function withoutFullStop(text: string): string {
+  return text.trimEnd().replace(/\.$/, '');
+}
+
 /** Keeps users' text from moving the cursor or starting a line of its own in a terminal or log. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, ' ');

@@ -4,6 +4,7 @@ import type { SettingName } from '../app/settings.js';
 import { MINUTE, SECOND } from '../core/clock.js';
 import { AzureError, type FailureKind, isFailure } from '../core/errors.js';
 import type { DeploymentsPort, DeploymentState } from '../core/ports/deployments.js';
+import { withoutFullStop } from '../core/text.js';
 import type { Plan } from './plan.js';
 import { TEMPLATE, wrapped } from './template.js';
 
@@ -91,7 +92,9 @@ async function publish(siteId: string, zip: Uint8Array, tools: Tools): Promise<v
     const publication = await following();
     if (publication.state !== 'failed') return publication.state === 'succeeded' || undefined;
     following = undefined;
-    throw new AzureError('unavailable', `Publishing failed: ${publication.cause}.`, { retryAfterMs: MINUTE });
+    throw new AzureError('unavailable', `Publishing failed: ${withoutFullStop(publication.cause)}.`, {
+      retryAfterMs: MINUTE,
+    });
   });
 }
 

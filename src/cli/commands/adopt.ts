@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { PoolView } from '../../api/schemas/pool.js';
 import { InputError, messageOf } from '../../core/errors.js';
-import { printable } from '../../core/text.js';
+import { printable, withoutFullStop } from '../../core/text.js';
 import { note, print, printJson } from '../output.js';
 import { Remote } from '../remote/client.js';
 import { poolCommand, type PoolFlags, postVerb, showVerb } from '../remote/command.js';
@@ -16,7 +16,9 @@ interface Flags extends PoolFlags {
 function outcomeOf({ id, custody }: PoolView, applied: boolean): string {
   if (!applied) return `${id} will be adopted in the next pass.`;
   if (custody?.stage === 'held') return `Adopted ${id}. To undo it, run: poolkeeper release ${id}`;
-  const why = custody?.waiting ? `${custody.waiting}. The app keeps trying` : 'the journal says why';
+  const why = custody?.waiting
+    ? `${withoutFullStop(custody.waiting)}. The app keeps trying`
+    : 'the journal says why';
   throw new InputError(printable(`${id} has not been adopted: ${why}.`));
 }
 

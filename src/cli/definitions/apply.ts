@@ -4,7 +4,7 @@ import type { Change, Plan } from '../../api/schemas/plan.js';
 import type { Config } from '../../config/config.js';
 import { MINUTE, SECOND } from '../../core/clock.js';
 import { formatDuration } from '../../core/duration.js';
-import { printable } from '../../core/text.js';
+import { printable, withoutFullStop } from '../../core/text.js';
 import { joinPlans, planConfig, type Scope } from '../../definitions/plan.js';
 import { readConfigFile } from '../config-file.js';
 import { note } from '../output.js';
@@ -48,7 +48,7 @@ async function repeatWhileWaiting(round: () => Promise<Plan>): Promise<Plan> {
     const waiting = plan.changes.filter((change) => change.outcome === 'waiting' && left(change) > 0);
     for (const change of waiting)
       if (earlier.get(keyOf(change))?.reason !== change.reason)
-        note(printable(`Waiting for ${keyOf(change)}: ${change.reason}.`));
+        note(printable(`Waiting for ${keyOf(change)}: ${withoutFullStop(change.reason)}.`));
     const done = [...earlier.values()].filter(({ outcome }) => outcome === 'done');
     if (waiting.length === 0) {
       const changes = [...done, ...plan.changes.map(timedOut)];

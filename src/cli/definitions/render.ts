@@ -1,7 +1,7 @@
 // Plans and replacements, worded for a terminal.
 import type { Change, Plan } from '../../api/schemas/plan.js';
 import type { PoolView } from '../../api/schemas/pool.js';
-import { plural, printable } from '../../core/text.js';
+import { plural, printable, withoutFullStop } from '../../core/text.js';
 import { whyStateUnknown } from '../remote/pools.js';
 import { stderrLines } from '../remote/render.js';
 
@@ -34,7 +34,7 @@ function changeLines(change: Change): string[] {
   const open = approval !== undefined && (outcome === undefined || outcome === 'needsApproval');
   const details = [
     ...differences.map(differenceLine),
-    outcome ? `${OUTCOMES[outcome]}: ${reason}.` : `To be ${reason}.`,
+    outcome ? `${OUTCOMES[outcome]}: ${withoutFullStop(reason)}.` : `To be ${reason}.`,
     ...warnings.map((warning) => `Warning: ${warning}`),
     ...(open ? [`To approve it, apply with --url and: --approve ${approval}`] : []),
   ];

@@ -1,5 +1,6 @@
 /** Mistakes that fail a run. */
 import type { Diagnostic } from '../../core/diagnostic.js';
+import { withoutFullStop } from '../../core/text.js';
 import type { Analysis } from '../compile.js';
 import { diagnose, excerpt } from '../findings.js';
 import { timeFromText } from '../language/functions.js';
@@ -31,7 +32,7 @@ export function checkNamesAndTypes(
   return certainFirst.slice(0, MAX_DIAGNOSTICS).map(({ at, certain, unknownName, ...problem }: Fault) => {
     if (unknownName !== undefined) problem.suggestion = adviceOnName(unknownName, formula.statements, queues);
     if (!certain)
-      problem.message = `${problem.message.replace(/\.$/, '')}. A run that takes this branch fails.`;
+      problem.message = `${withoutFullStop(problem.message)}. A run that takes this branch fails.`;
     return diagnose(certain ? 'error' : 'warning', at, problem);
   });
 }
