@@ -9,12 +9,15 @@ import { afterFailure, bodyOf, type Envelope, envelopeOf, forward, senderOf } fr
 import { handlePass, handleRequest } from './handle.js';
 import type { Outcome } from './messages.js';
 import { answer, type Bus, safeReason } from './reply.js';
+import { isOutage, keepUnsent } from './unsent.js';
 import { isVaultEvent, onVaultEvent } from './vault-event.js';
 
 const FIRST_DELAY = SECOND;
 const LONGEST_DELAY = 5 * MINUTE;
 /** About six hours of them. */
 const MAX_TRIES = 80;
+/** The broker delivers again at once and gives up after ten times, which an outage uses up in seconds. */
+const MAX_DELIVERIES_IN_OUTAGE = 3;
 
 /** One try at one message. */
 class Arrival {
@@ -97,9 +100,16 @@ class Arrival {
   private readonly warn = (error: unknown): void => this.keeper.services.log.warn(messageOf(error));
 }
 
-/** Throws only where the message could not be sent on either, so that the broker keeps it. */
+/** Throws only where the message could be neither sent on nor stored, so that the broker keeps it. */
 export async function receive(keeper: Keeper, delivery: Delivery): Promise<void> {
-  const { bus, clock } = keeper.services;
+  const { blobs, bus, clock, log } = keeper.services;
   if (!bus) throw new Error('A message arrived, but the app has no Service Bus settings.');
-  await new Arrival(keeper, bus, envelopeOf(delivery, clock.now())).settle();
+  const envelope = envelopeOf(delivery, clock.now());
+  try {
+    await new Arrival(keeper, bus, envelope).settle();
+  } catch (error) {
+    if (!isOutage(error) || delivery.deliveryCount < MAX_DELIVERIES_IN_OUTAGE) throw error;
+    const name = await keepUnsent(blobs, envelope);
+    log.warn(`A message waits in the blob ${name} until Service Bus takes it: ${messageOf(error)}`);
+  }
 }
