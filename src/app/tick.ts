@@ -1,6 +1,7 @@
 import type { AccountConfig, Config } from '../config/config.js';
-import { HOUR, SECOND } from '../core/clock.js';
+import { HOUR, MINUTE, SECOND } from '../core/clock.js';
 import { messageOf } from '../core/errors.js';
+import { requeueUnsent } from '../intake/unsent.js';
 import { settlesWithin } from '../reconcile/patience.js';
 import { Stragglers } from '../reconcile/stragglers.js';
 import type { Keeper } from './keeper.js';
@@ -11,10 +12,13 @@ const ACCOUNTS_RUN_BY_TIMER = 4;
 /** The next tick is armed only when this one ends, so it does not wait long for a slow account. */
 const PATIENCE = 8 * SECOND;
 
+const REQUEUE_INTERVAL = 5 * MINUTE;
+
 /** What the timer does every 10 seconds. */
 export class Ticker {
   private readonly stragglers = new Stragglers();
   private prunedAt = -Infinity;
+  private requeuedAt = -Infinity;
 
   constructor(private readonly keeper: Keeper) {}
 
@@ -30,6 +34,7 @@ export class Ticker {
       ),
       ...this.targetPasses(config),
       ...this.housekeeping(config),
+      ...this.requeueing(),
     ];
     // One piece of work alone still holds up the accounts that were handed out, and those that are busy.
     await this.finish(work, work.length > 1 || accounts.length + config.targets.length > 1);
@@ -56,6 +61,14 @@ export class Ticker {
         ),
       ),
     ];
+  }
+
+  private requeueing(): Promise<Error | undefined>[] {
+    const { services } = this.keeper;
+    const now = services.clock.now();
+    if (!services.bus || now - this.requeuedAt < REQUEUE_INTERVAL) return [];
+    this.requeuedAt = now;
+    return [this.attempt('requeueing messages', requeueUnsent(services))];
   }
 
   /** False where the timer should run the accounts itself. */
