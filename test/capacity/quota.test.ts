@@ -88,6 +88,24 @@ describe('a learned quota is tried again', () => {
     await rig.run('6m');
     expect(sizes(rig)).toEqual({ first: 4, second: 2 });
   });
+
+  it('within the budget, though two pools try it in the same pass', async () => {
+    const bothAt = (fixed) => ({
+      accounts: { main: { id: accountId(), budget: { cores: 20 } } },
+      pools: { first: pool(0, { fixed }), second: pool(0, { fixed }) },
+    });
+    const rig = await rigWith(bothAt(2), { model: { quota: { dedicatedCores: 8, hidden: true } } });
+    await rig.run('4m');
+    await rig.configure(bothAt(9));
+    await rig.run('100s');
+    rig.model.setQuota({ dedicatedCores: 100 });
+    // The first try is lost, so that pool repeats it just as the other is let through.
+    let tries = 0;
+    rig.fail(({ method }) => method === 'resize' && ++tries === 1);
+    const ordered = () => rig.target('first') + rig.target('second');
+    await rig.run('15m', () => expect(ordered()).toBeLessThanOrEqual(10));
+    expect(ordered()).toBe(10);
+  });
 });
 
 it("takes no task for another pool's sake, even where the formula says requeue", async () => {

@@ -237,14 +237,16 @@ export function shareLimits(
   const overspent = free.exceeded.filter((limit) => limit.budget);
   const reaches = entitlements(claims, new Ledger(limits, others)).map((share) => reachOf(share, free));
   const contested = [...new Set([...overspent, ...reaches.flatMap(({ waitsFor }) => waitsFor)])];
-  const takenBesides = (own: Claim): Usage[] => [
-    ...others,
-    ...reaches.filter(({ claim }) => claim !== own).map(({ claim, nodes }) => atPeak(claim, nodes)),
-  ];
 
   // Only ordering more shows whether a learned limit still holds. The pools that it holds back are let
   // through in order, up to the first that can be counted on to do so.
+  const granted = new Map(reaches.map(({ claim, nodes }) => [claim, nodes]));
+  const probeBy = (own: Claim, limit: Limit): Grant | undefined => {
+    const besides = [...granted].flatMap(([claim, nodes]) => (claim === own ? [] : atPeak(claim, nodes)));
+    return probeOf(own, limit, [...others, ...besides], limits);
+  };
   const probed = new Set<Limit>();
+  const probers: { claim: Claim; limit: Limit }[] = [];
   for (const reach of reaches) {
     const { claim } = reach;
     const grant = grantOf(reach, contested);
@@ -254,10 +256,17 @@ export function shareLimits(
       if (limit?.doubted && claim.lagging) grants.set(claim, grant);
       continue;
     }
-    const mayProbe = limit?.doubted && !grant.yields && !probed.has(limit);
-    const probe = mayProbe ? probeOf(claim, limit, takenBesides(claim), limits) : undefined;
-    if (limit && probe && !claim.lagging) probed.add(limit);
-    grants.set(claim, probe ?? grant);
+    grants.set(claim, grant);
+    if (!limit?.doubted || grant.yields || probed.has(limit) || !probeBy(claim, limit)) continue;
+    probers.push({ claim, limit });
+    if (!claim.lagging) probed.add(limit);
+  }
+  // All of them may order, so they share what the other limits leave. The one that can be counted on goes first.
+  for (const { claim, limit } of probers.reverse()) {
+    const probe = probeBy(claim, limit);
+    if (!probe) continue;
+    grants.set(claim, probe);
+    granted.set(claim, probe.nodes);
   }
   return grants;
 }
