@@ -128,6 +128,44 @@ describe('a write to one pool', () => {
     expect(rig.target('bad')).toBe(5);
   });
 
+  it('is put right if it lands after the pool has been released', async () => {
+    const rig = await shrinking();
+    rig.intercept((call, proceed) =>
+      toBad('disableScheduling')(call) ? wait(19_000).then(proceed) : proceed(),
+    );
+    await timesOfTicks(rig, 1);
+    expect((await rig.api('POST', '/pools/bad/release')).status).toBe(200);
+    await timesOfTicks(rig, 4);
+    expect(inScheduling(rig)).toEqual([true, true, true, true]);
+  });
+
+  it('pauses the pool for as long though the next call of the pass is refused', async () => {
+    const rig = await shrinking();
+    const refuse = rig.fail(toBad('removeNodes'), 'conflict');
+    await timesOfTicks(rig, 1);
+    refuse();
+    await rig.configure({ pools: { ...pools, bad: { scale: { min: 2, max: 5 } } } });
+    hang(rig, toBad('enableScheduling'));
+    rig.fail(toBad('removeNodes'));
+    rig.calls.length = 0;
+    await timesOfTicks(rig, 3);
+    const writes = rig.callsTo('batch').filter(({ write, args }) => write && args[0] === 'bad');
+    expect(writes.map(({ method }) => method)).toEqual(['enableScheduling', 'removeNodes']);
+  });
+
+  it('is not waited for again once it has hung, though it was only slow before', async () => {
+    const rig = await rigWith({ pools });
+    const mend = rig.intercept((call, proceed) =>
+      toBad('resize')(call) ? wait(15_000).then(proceed) : proceed(),
+    );
+    await timesOfTicks(rig, 18);
+    mend();
+    hang(rig, toBad('resize'));
+    await rig.configure({ pools: { ...pools, bad: { scale: { min: 2, max: 5 } } } });
+    await timesOfTicks(rig, 3);
+    expect(Math.max(...(await timesOfTicks(rig, 6)))).toBe(3000);
+  });
+
   it('is waited for once it has proved to be only slow', async () => {
     const rig = await rigWith({ pools });
     rig.intercept((call, proceed) => (toBad('resize')(call) ? wait(5000).then(proceed) : proceed()));

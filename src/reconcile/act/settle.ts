@@ -39,7 +39,8 @@ function backoffAfter(
   );
   return {
     failures: count,
-    retryAt: now + pause,
+    // An earlier action of this pass may have asked for a longer wait.
+    retryAt: Math.max(state.backoff?.retryAt ?? 0, now + pause),
     why: `Batch did not take the call ${action.kind}: ${first.error.message}`,
   };
 }

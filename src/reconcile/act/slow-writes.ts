@@ -39,8 +39,16 @@ export class SlowWrites {
       throw new AzureError('unavailable', message, { code: UNANSWERED });
     }
     const wasQuick = performance.now() - startedAt < PATIENCE / 2;
-    if (wasQuick && this.slow.get(key)?.abandoned === 0) this.slow.delete(key);
-    return reply;
+    if (wasQuick) this.forget(key);
+    return reply.catch((error: unknown) => {
+      // Patience may have grown past the call's own timeout, and every hang would then be waited out.
+      this.forget(key);
+      throw error;
+    });
+  }
+
+  private forget(key: string): void {
+    if (this.slow.get(key)?.abandoned === 0) this.slow.delete(key);
   }
 
   /** A write that succeeds late was only slow, so the next one is waited for. One that fails had hung. */
@@ -56,7 +64,7 @@ export class SlowWrites {
       .then((patience) => {
         slowness.abandoned--;
         slowness.patience = patience;
-        if (slowness.abandoned === 0 && patience === PATIENCE) this.slow.delete(key);
+        if (patience === PATIENCE) this.forget(key);
       });
   }
 }
