@@ -33,11 +33,11 @@ export class PassRunner<Config extends { id: string }, Command, State extends { 
    * Gives false where another instance holds the lease. That one looks at the inbox before it stops.
    */
   run(config: Config): Promise<boolean> {
+    this.newestConfig = config;
     if (!this.running) {
       this.running = this.runWhileAsked(config).finally(() => (this.running = undefined));
       return this.running;
     }
-    this.newestConfig = config;
     this.following ??= this.running
       .catch(() => false)
       .then(() => {
@@ -53,13 +53,14 @@ export class PassRunner<Config extends { id: string }, Command, State extends { 
    */
   async nudge(config: Config): Promise<boolean> {
     if (!this.running) return this.run(config);
+    this.newestConfig = config;
     this.nudged = true;
     return false;
   }
 
   private async runWhileAsked(config: Config): Promise<boolean> {
     for (let passes = 0; passes < MAX_PASSES_IN_A_ROW; passes++) {
-      const held = await withLease(this.blobs, config.id, () => this.pass(config));
+      const held = await withLease(this.blobs, config.id, () => this.pass(this.newestConfig ?? config));
       if (!held) return passes > 0;
       if (this.following) break;
       // Looking after the release leaves no moment in which a command finds the lease taken and is missed.

@@ -50,3 +50,16 @@ it('takes up a message that arrives just as a pass ends, without waiting for the
   await tick;
   expect(rig.target('a')).toBe(1);
 });
+
+it('serves a message that arrives during a pass by the config that came before it', async () => {
+  const rig = await rigWith({ pools: { a: { scale: { max: 5 } } } });
+  const hang = holdFirst(rig, ({ method }) => method === 'listPools');
+  const tick = rig.tick();
+  await hang.reached;
+
+  await rig.configure({ pools: { a: { scale: { max: 2 } } } });
+  await rig.send({ ...reserve('a', 'big'), slots: 5 });
+  hang.resume();
+  await tick;
+  expect(rig.target('a')).toBe(2);
+});
