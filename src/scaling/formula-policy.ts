@@ -5,6 +5,7 @@ import { DAY, HOUR, MINUTE } from '../core/clock.js';
 import { formatDuration } from '../core/duration.js';
 import type { Condition } from '../core/journal.js';
 import { seededRandom } from '../core/random.js';
+import { withoutFullStop } from '../core/text.js';
 import { type Formula, runFormula } from '../formula/index.js';
 import type { FormulaEnvironment, FormulaRun } from '../formula/run-types.js';
 import type { Backlog } from './backlog.js';
@@ -64,7 +65,7 @@ function failure(run: FormulaRun): { reason: string; condition: Condition } {
   const lacksSamples = run.error?.code === 'InsufficientSampleData';
   const detail = run.error?.values[0]?.value ?? run.error?.message;
   const reason = `the formula ${lacksSamples ? 'lacks samples' : 'failed'} (${detail}), so the size is left as it is`;
-  const message = `The formula ${lacksSamples ? 'lacks samples' : 'failed'}: ${detail}. The pool keeps its size, within min and max.`;
+  const message = `The formula ${lacksSamples ? 'lacks samples' : 'failed'}: ${withoutFullStop(detail ?? '')}. The pool keeps its size, within min and max.`;
   return { reason, condition: { code: lacksSamples ? 'FormulaLacksSamples' : 'FormulaFailed', message } };
 }
 

@@ -48,6 +48,18 @@ describe('reading the vault', () => {
     await reaches(second, '30m');
   });
 
+  it('reads again after ten minutes, whatever the Retry-After', async () => {
+    const { rig, publish, reads } = await certified();
+    const mend = rig.fail(({ service }) => service === 'vaults', 'throttled', { retryAfterMs: DAY });
+    await publish();
+    mend();
+    const before = reads();
+    await rig.run('590s');
+    expect(reads()).toBe(before);
+    await rig.run('20s');
+    expect(reads()).toBe(before + 1);
+  });
+
   it('scales while the vault hangs, and takes its answer when it comes', async () => {
     const { rig, pool, reaches, reads } = await certified();
     let answer;

@@ -63,6 +63,15 @@ describe('a node that Batch has lost (S16)', () => {
   });
 });
 
+it("does not double the full stop that ends Batch's own words", async () => {
+  const pool = await fleet(0, { quick: true });
+  const errors = [{ code: 'MountFailed', message: 'The share is gone.' }];
+  pool.rig.model.setNewNodeFault('p', { errors, reboot: 'fails' });
+  await pool.change({ scale: { max: 4, fixed: 4 } });
+  await pool.until(async () => (await pool.conditions()).includes('RepairHalted'));
+  expect(JSON.stringify(await pool.rig.status('p'))).toContain('The share is gone. The pool does not grow');
+});
+
 describe.each([{ errors: [], reboot: 'fails' }, { state: 'starttaskfailed' }])(
   'when every new node fails with %j (S17)',
   (fault) => {

@@ -59,6 +59,20 @@ it.each(['listPools', 'resize', 'depth'])(
   },
 );
 
+it("patches within ten minutes, whatever the Retry-After of the start task's vault", async () => {
+  const value = { keyVault: 'https://test.vault.azure.net/secrets/licence' };
+  const startTask = { commandLine: 'true', environmentSettings: [{ name: 'LICENCE', value }] };
+  const rig = await rigWith({ pools: { render: { scale: { max: 1 }, startTask } } });
+  rig.vault.setSecret('licence', { value: 'x' });
+  const mend = rig.fail(({ service }) => service === 'vaults', 'throttled', { retryAfterMs: 1e12 });
+  await rig.tick();
+  mend();
+  await rig.run('590s');
+  expect(rig.callsTo('batch', 'patchPool')).toHaveLength(0);
+  await rig.tick();
+  expect(rig.callsTo('batch', 'patchPool')).toHaveLength(1);
+});
+
 it("waits out Resource Manager's Retry-After, and scales meanwhile", async () => {
   const rig = await rigWith({ pools: poolsOf(['render'], { max: 5 }) });
   await rig.tick();

@@ -1,7 +1,7 @@
 // Which nodes are broken, and whether replacing them helps.
 import type { NodeInfo } from '../../core/batch.js';
 import { HOUR, isoTime, MINUTE } from '../../core/clock.js';
-import { listSome, plural } from '../../core/text.js';
+import { listSome, plural, withoutFullStop } from '../../core/text.js';
 import { isUp, KINDS, total } from '../../scaling/census.js';
 import { idsOf } from '../../scaling/holds.js';
 import type { Want } from '../../scaling/want.js';
@@ -121,7 +121,7 @@ export function repairConditions(
   state: RepairState | undefined,
 ): LifecycleCondition[] {
   if (state?.halt) {
-    const message = `${plural(state.failures, 'replacement')} in a row failed: ${state.error}. The pool does not grow until a probe node works; the next is due at ${isoTime(state.halt.probeAt)}.`;
+    const message = `${plural(state.failures, 'replacement')} in a row failed: ${withoutFullStop(state.error ?? '')}. The pool does not grow until a probe node works; the next is due at ${isoTime(state.halt.probeAt)}.`;
     return [{ code: 'RepairHalted', message, needsPerson: true }];
   }
   if (census.broken.length === 0) return [];

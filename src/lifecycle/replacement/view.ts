@@ -2,6 +2,7 @@
 import type { PoolConfig } from '../../config/config.js';
 import { isoTime, MINUTE } from '../../core/clock.js';
 import type { Condition } from '../../core/journal.js';
+import { withoutFullStop } from '../../core/text.js';
 import type { Evidence } from '../evidence.js';
 import { approvalDigestOf } from './approval.js';
 import type { JobMove, Lineage, Stage } from './state.js';
@@ -54,17 +55,14 @@ export function replacementConditions(lineage: Lineage, config: PoolConfig, now:
   if (!replacement) return conditions;
   const { stage, setback, reason, shape, refusal } = replacement;
   if (stage !== 'ended') {
-    const message = `The pool is being replaced: ${reason}.`;
-    conditions.push({
-      code: 'Replacing',
-      message: setback ? `The replacement is being undone: ${reason}.` : message,
-    });
+    const news = setback ? 'The replacement is being undone' : 'The pool is being replaced';
+    conditions.push({ code: 'Replacing', message: `${news}: ${withoutFullStop(reason)}.` });
   }
   if (refusal?.lasting)
     conditions.push({ code: 'ReplacementStuck', message: refusal.why, needsPerson: true });
   if (setback?.kind === 'failed' && !setback.acknowledged && shape === approvalDigestOf(config)) {
     const message =
-      `The replacement failed, and the pool carries on as it was: ${setback.why}. ` +
+      `The replacement failed, and the pool carries on as it was: ${withoutFullStop(setback.why)}. ` +
       `Mend the definition, approve the change again, or run: poolkeeper replacement cancel ${name}`;
     conditions.push({ code: 'ReplacementFailed', message, needsPerson: true });
   }

@@ -1,6 +1,7 @@
 // Giving the pool its revision. Only reading the pool back shows that this has worked.
 import { MINUTE, SECOND } from '../../core/clock.js';
 import type { AzureError } from '../../core/errors.js';
+import { retryAfter } from '../../reconcile/request-budget.js';
 import type { LifecycleAction } from '../actions.js';
 import type { Context } from '../context.js';
 import { withUpdatedMarks } from './marks.js';
@@ -52,6 +53,6 @@ export function afterPatchCall(
   if (!patch) return state;
   if (error?.kind === 'changed')
     return { ...state, patch: { ...patch, tries: patch.tries - 1, retryAt: now } };
-  const retryAt = Math.max(patch.retryAt, now + (error?.retryAfterMs ?? 0));
+  const retryAt = Math.max(patch.retryAt, now + retryAfter(error));
   return { ...state, patch: { ...patch, retryAt, accepted: !error, error: error?.message } };
 }
