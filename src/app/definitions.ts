@@ -58,7 +58,7 @@ export async function planInApp(keeper: Keeper, config: Config, scope: Scope, by
     targets: {
       port: targets,
       now: () => clock.now(),
-      stateOf: ({ id }: TargetConfig) => keeper.targets.states.read(id),
+      stateOf: async (target: TargetConfig) => (await keeper.targets.open(target)).state,
     },
     appFor: (account: AccountConfig) => appFor(keeper, account, by),
   };

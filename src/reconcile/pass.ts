@@ -4,6 +4,7 @@ import { installationId } from '../adoption/installation.js';
 import type { Services } from '../app/services.js';
 import type { AccountConfig } from '../config/config.js';
 import type { BatchPort } from '../core/ports/batch.js';
+import { unknown } from '../core/reading.js';
 import { underConfigNames } from '../definitions/named-batch.js';
 import { withOverlays } from '../definitions/overlays.js';
 import { Replacer, underFamilyName } from '../definitions/replacer.js';
@@ -46,6 +47,7 @@ export class Pass {
   private readonly now: number;
   private readonly record: PassRecord;
   private readonly guard = new StepGuard();
+  private unreadSecrets: ReadonlyMap<string, string> = new Map();
 
   constructor(
     private readonly tools: PassTools,
@@ -64,7 +66,7 @@ export class Pass {
     const takenBefore = record.state.lastCommand;
     try {
       await this.takeCommands();
-      record.state = await this.tools.secrets.restore(this.account, record.state);
+      await this.restoreSecrets();
       const { problem, budget } = record.state;
       if (this.now >= Math.max(problem?.retryAt ?? 0, budget?.retryAt ?? 0)) await this.reachBatch();
       await record.save();
@@ -83,6 +85,12 @@ export class Pass {
       const { pool, type, by } = command;
       if (type !== 'evaluate') record.note({ pool, kind: type, by, reason: describeCommand(command) });
     }
+  }
+
+  private async restoreSecrets(): Promise<void> {
+    const { state, unread } = await this.tools.secrets.restore(this.account, this.record.state);
+    this.record.state = state;
+    this.unreadSecrets = unread;
   }
 
   /** Finds the account's endpoint, and reconciles through it within the request budget. */
@@ -139,8 +147,15 @@ export class Pass {
     return pools.map((pool) => (failures.has(pool) ? { ...pool, undecidable: failures.get(pool) } : pool));
   }
 
-  private decide(pools: readonly PoolSnapshot[], facts: AccountFacts): AccountDecision {
+  /** Nodes cannot be judged without their start task. While they are unknown, a pool can only grow. */
+  private heedingUnreadSecrets(pool: PoolSnapshot): PoolSnapshot {
+    const why = this.unreadSecrets.get(pool.info.id.toLowerCase());
+    return why ? { ...pool, nodes: unknown(`their start task has a secret, and ${why}`) } : pool;
+  }
+
+  private decide(snapshots: readonly PoolSnapshot[], facts: AccountFacts): AccountDecision {
     const { state } = this.record;
+    const pools = snapshots.map((pool) => this.heedingUnreadSecrets(pool));
     const account = withOverlays(this.account, state, pools, this.now);
     return decideAccount(account, { ...facts, pools, queues: state.queues }, state, this.now);
   }

@@ -4,11 +4,13 @@ import type { Config, TargetConfig } from '../config/config.js';
 import { PASS_INTERVAL } from '../core/clock.js';
 import { messageOf } from '../core/errors.js';
 import { PassRunner } from '../reconcile/pass-runner.js';
+import type { ConfigStore } from '../store/config-store.js';
 import { Inbox } from '../store/inbox.js';
-import { ResourceStates } from '../store/state-store.js';
+import { type OpenState, ResourceStates } from '../store/state-store.js';
 import { supersedes, type TargetCommand, type TargetVerb } from './commands.js';
 import { TargetPass, type TargetTools } from './pass.js';
 import { NEW_TARGET, type TargetState } from './state.js';
+import { TargetSecrets } from './stored-secrets.js';
 
 /** A read is two calls of its own at most, which makes half of the 25 a second that Resource Manager allows. */
 const READS_PER_PASS = 60;
@@ -20,13 +22,15 @@ export function targetNamed(config: Config | undefined, name: string): TargetCon
 /** Runs each target's passes apart from every other's, under a lease and in a state blob of its own. */
 export class TargetKeeper {
   readonly states: ResourceStates<TargetState>;
+  private readonly secrets: TargetSecrets;
   private readonly runners = new Map<string, PassRunner<TargetConfig, TargetCommand, TargetState>>();
   private readonly reportPass?: ReturnType<typeof targetReporter>;
   private reads = { pass: 0, count: 0 };
 
-  constructor(private readonly shared: Omit<TargetTools, 'inbox' | 'mayRead'>) {
+  constructor(private readonly shared: Omit<TargetTools, 'inbox' | 'mayRead'> & { configs: ConfigStore }) {
     const { blobs, clock, telemetry } = shared.services;
     this.reportPass = telemetry && targetReporter(clock, telemetry);
+    this.secrets = new TargetSecrets(shared.configs);
     this.states = new ResourceStates(blobs, {
       version: 1,
       empty: NEW_TARGET,
@@ -36,6 +40,15 @@ export class TargetKeeper {
     });
   }
 
+  /** The state with its secrets in it, which storage never sees. */
+  async open(target: TargetConfig): Promise<OpenState<TargetState>> {
+    const stored = await this.states.open(target.id);
+    return {
+      state: await this.secrets.restore(target, stored.state),
+      save: async (state) => stored.save(await this.secrets.remove(target, state)),
+    };
+  }
+
   runnerOf({ id }: TargetConfig): PassRunner<TargetConfig, TargetCommand, TargetState> {
     const known = this.runners.get(id.toLowerCase());
     if (known) return known;
@@ -43,7 +56,7 @@ export class TargetKeeper {
     const inbox = new Inbox(blobs, clock, id, supersedes);
     const tools = { ...this.shared, inbox, mayRead: (now: number) => this.mayRead(now) };
     const runner = new PassRunner(blobs, inbox, async (config: TargetConfig) => {
-      const state = await new TargetPass(tools, config, await this.states.open(id)).run();
+      const state = await new TargetPass(tools, config, await this.open(config)).run();
       this.reportPass?.(config, state);
       return state;
     });

@@ -86,14 +86,29 @@ describe('a secret that is written out in the config', () => {
     expect(patches(pool)).toBe(2);
   });
 
-  it('is not taken for lost when storage fails', async () => {
+  it('is not taken for lost while its revision cannot be read, and pools go on growing', async () => {
     const pool = await fleetAfter(FIRST, SECOND);
-    pool.rig.restart();
-    const mend = pool.rig.fail(({ args }) => args[0] === REVISION_WITH_FIRST);
-    await expect(pool.tell('rollBack')).rejects.toThrow('injected');
+    const { rig } = pool;
+    rig.restart();
+    const mend = rig.fail(({ args }) => args[0] === REVISION_WITH_FIRST);
+    await pool.tell('rollBack');
+    const scale = { max: 3, fixed: 3 };
+    await rig.configure({ pools: { p: { scale, startTask: SECOND }, other: { scale } } });
+    await pool.run('1m');
+    expect([rig.target('p'), rig.target('other'), patches(pool)]).toEqual([3, 3, 2]);
+    expect(JSON.stringify(await rig.status('p'))).toContain('revision 2 of the config');
+    expect(await storedState(pool)).not.toContain('hunter2');
+
     mend();
     await pool.reaches('rolledBack');
-    pool.expectAllOn(FIRST);
+    pool.expectAllOn(FIRST, 3);
+  });
+
+  it("stops no pass where it is the pool's own, and an earlier revision cannot be searched for it", async () => {
+    const pool = await fleet(2, { startTask: FIRST });
+    pool.rig.fail(({ args, write }) => !write && String(args[0]).startsWith('config/revisions/'));
+    await rollOut(pool, NEW);
+    pool.expectAllOn(NEW);
   });
 });
 

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { identity, IDS, targetRig, VAULT } from './support.js';
 
 const id = IDS.nodeType;
+const FIRST_REVISION = 'config/revisions/00000001.json';
 const reference = (name) => ({ keyVault: `${VAULT}/secrets/${name}` });
 const script = (commandToExecute, more = {}) => ({
   name: 'setup',
@@ -130,6 +131,49 @@ describe('a node type', () => {
     await t.configure({ t: { id, vmExtensions: [] } });
     await t.settle();
     expect(t.properties(id).vmExtensions).toEqual([]);
+  });
+
+  describe('whose extension has a secret written out in its settings', () => {
+    const good = script('setup.cmd --password hunter2');
+    const bad = script('exit 1');
+    const installed = (t) => t.properties(id).vmExtensions.map(({ properties }) => properties.settings);
+
+    /** The secret is in revision 1 of the config alone, and no instance remembers it. */
+    async function failingRollout() {
+      const t = await targetRig({ t: { id, vmExtensions: [good] } });
+      await t.settle();
+      t.rig.restart();
+      expect((await t.rig.api('POST', '/plan')).body.changes).toEqual([]);
+      for (const name of ['skipped', 'setup'])
+        await t.configure({ t: { id, vmExtensions: [{ ...bad, name }] } });
+      await t.rig.tick();
+      t.rig.restart();
+      return t;
+    }
+
+    it('goes back to it, once its revision of the config can be read', async () => {
+      const t = await failingRollout();
+      const mend = t.rig.fail(({ args }) => args[0] === FIRST_REVISION);
+      t.rig.tolerateFailures = true;
+      await t.rig.run('3m');
+      expect(t.writes()).toHaveLength(2);
+      mend();
+      await t.rig.runUntil(async () => (await t.view()).rollout.state === 'rolledBack', '10m');
+      expect(installed(t)).toEqual([good.properties.settings]);
+    });
+
+    it('is sent no way back once that revision is deleted, and takes a corrected config', async () => {
+      const t = await failingRollout();
+      await t.rig.blobs.port.remove(FIRST_REVISION);
+      await t.rig.run('5m');
+      expect(t.writes()).toHaveLength(2);
+      expect(JSON.stringify((await t.view()).conditions)).toContain(
+        'revision 1 of the config, which is deleted',
+      );
+      await t.configure({ t: { id, vmExtensions: [script('setup.cmd')] } });
+      await t.rig.runUntil(async () => (await t.view()).rollout.state === 'succeeded', '10m');
+      expect(installed(t)).toEqual([{ commandToExecute: 'setup.cmd' }]);
+    });
   });
 
   it('takes corrected extensions even where the way back keeps failing', async () => {

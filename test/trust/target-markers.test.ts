@@ -35,7 +35,7 @@ const entry = (version, { fixed = 1, protectedSettings = reference('setup') } = 
 /** As an extension's error does: parts of its settings, in no JSON. */
 const QUOTED = `Running '${settings.commandToExecute}' as ${settings.apiToken} on ${settings.fileUris[0]} failed: bad ${mark('argument')}, ${mark('nested')} or ${mark('workspace')}.`;
 
-it("shows no secret of a target's extensions, and stores only those that the config writes out", async () => {
+it("shows no secret of a target's extensions, and stores those that the config writes out nowhere else", async () => {
   const shown = { telemetry: [], webhook: [], replies: [] };
   const services = {
     webhook: { post: async (_, payload) => void shown.webhook.push(payload) },
@@ -131,6 +131,5 @@ it("shows no secret of a target's extensions, and stores only those that the con
     ).toBeUndefined();
   expect([...everStored.other]).toEqual([]);
   expect([...everStored.config].sort()).toEqual(LITERALS);
-  // The extensions that a rollout leads to and a rollback leads back to.
-  expect([...everStored.state].sort()).toEqual(LITERALS);
+  expect([...everStored.state]).toEqual([]);
 });

@@ -161,7 +161,10 @@ export function planPool(sized: SizedPool, off: HandsOff | undefined): PoolDecis
   const waiting = backoff !== undefined && now < backoff.retryAt;
   const acting = !off && !waiting;
   const idleBecause = off ? `not acting, because ${off.why}` : 'waiting to repeat a call that failed';
-  const delays = protection ? [...steps.delays, protection.why] : steps.delays;
+  const delays = protection ? [...steps.delays, protection.why] : [...steps.delays];
+  // A size that does not depend on the nodes has not said so yet.
+  if (!nodes.known && sized.want.unknown.length === 0)
+    delays.push(`its nodes are left as they are until they can be read (${nodes.why})`);
   const lifecycleState = (acting ? intent : review)?.state;
   const state = copyWith(lifecycleState ? { ...before, ...lifecycleState } : before, {
     holds: acting ? steps.holds : holds,

@@ -5,7 +5,8 @@ import type { DeclaredExtension } from '../../config/targets.js';
 import { digestOf } from '../../core/digest.js';
 import type { Condition } from '../../core/journal.js';
 import { type Extension, phaseOf, type TargetInfo } from '../../core/ports/targets.js';
-import { listSome, sameName } from '../../core/text.js';
+import { listSome, sameName, withoutFullStop } from '../../core/text.js';
+import { pointersIn } from '../../lifecycle/rollout/config-pointer.js';
 import type { ExtensionRollout, Plan, TargetState, Write } from '../state.js';
 
 const OUR_TAG = 'poolkeeper-';
@@ -61,9 +62,17 @@ function wayBack(rollout: ExtensionRollout): Write {
   };
 }
 
-function failedCondition({ state, failure }: ExtensionRollout): Condition {
+/** A pointer that is left in the way back stands for a secret that could not be found. */
+function noWayBack({ before, failure = '' }: ExtensionRollout): Condition | undefined {
+  const [lost] = pointersIn(before);
+  if (!lost) return undefined;
+  const message = `The rollout of vmExtensions failed: ${withoutFullStop(failure)}. The previous ones cannot be put back: they need a secret from revision ${lost.configRevision} of the config, which is deleted or damaged. Change vmExtensions.`;
+  return { code: 'RolloutFailed', message, needsPerson: true };
+}
+
+function failedCondition({ state, failure = '' }: ExtensionRollout): Condition {
   const outcome = state === 'rolledBack' ? 'have been put back' : 'are being put back';
-  const message = `The rollout of vmExtensions failed, and the previous ones ${outcome}: ${failure}. Change them, or use retry-rollout.`;
+  const message = `The rollout of vmExtensions failed, and the previous ones ${outcome}: ${withoutFullStop(failure)}. Change them, or use retry-rollout.`;
   return { code: 'RolloutFailed', message, needsPerson: true };
 }
 
@@ -71,10 +80,15 @@ export function planExtensions(config: TargetConfig, info: TargetInfo, state: Ta
   const { vmExtensions: declared, otherExtensions } = config;
   const { rollout, extensions: applied } = state;
   const revision = digestOf(declared ?? []);
-  // Where even the way back has failed, a corrected config is the only way out.
-  const overtaken = declared && revision !== rollout?.revision && state.setbacks?.extensions;
-  if (rollout?.state === 'rollingBack' && !overtaken)
-    return { write: wayBack(rollout), conditions: [failedCondition(rollout)] };
+  if (rollout?.state === 'rollingBack') {
+    const stuck = noWayBack(rollout);
+    // Where even the way back has failed, a corrected config is the only way out.
+    const overtaken = declared && revision !== rollout.revision && (stuck ?? state.setbacks?.extensions);
+    if (!overtaken)
+      return stuck
+        ? { conditions: [stuck] }
+        : { write: wayBack(rollout), conditions: [failedCondition(rollout)] };
+  }
   if (!declared) return {};
   if (rollout?.state === 'rolledBack' && rollout.revision === revision)
     return { conditions: [failedCondition(rollout)] };

@@ -1,0 +1,89 @@
+// Finds a text in the stored revisions of the config, by its digest.
+import { parseSource } from '../config/parse.js';
+import { textsIn } from '../config/written-secrets.js';
+import { AzureError } from '../core/errors.js';
+import { type ConfigPointer, pointerDigest } from '../lifecycle/rollout/config-pointer.js';
+import type { ConfigStore, Revision } from './config-store.js';
+import { UnreadableBlobError } from './format.js';
+
+/** Every text of one config revision, by its digest. */
+type Texts = ReadonlyMap<string, string>;
+
+/** All accounts share the revision in force, which is then parsed once. */
+const textsByRevision = new WeakMap<Revision, Texts>();
+
+function textsOf(revision: Revision): Texts {
+  let texts = textsByRevision.get(revision);
+  if (!texts) {
+    const parsed = parseSource(revision.text);
+    const strings = new Set('value' in parsed ? textsIn(parsed.value) : []);
+    texts = new Map([...strings].map((text) => [pointerDigest(text), text]));
+    textsByRevision.set(revision, texts);
+  }
+  return texts;
+}
+
+/** Reads each revision at most once. */
+export class ConfigSearch {
+  private latest?: number;
+  private readonly read = new Map<number, Texts | AzureError>();
+
+  constructor(private readonly configs: ConfigStore) {}
+
+  /** Undefined where the revision is deleted or damaged. Fails where it cannot be read just now. */
+  async textAt({ digest, configRevision, lost }: ConfigPointer): Promise<string | undefined> {
+    const found = await this.find(digest, configRevision);
+    const texts = this.read.get(configRevision);
+    if (!found && !lost && texts instanceof AzureError) throw texts;
+    return found?.text;
+  }
+
+  async pointerTo(text: string): Promise<ConfigPointer | undefined> {
+    const digest = pointerDigest(text);
+    const found = await this.find(digest);
+    return found && { configRevision: found.configRevision, digest };
+  }
+
+  /** Until this is called, a revision that could not be read is not asked for again. */
+  forgetFailures(): void {
+    for (const [number, texts] of this.read) if (texts instanceof AzureError) this.read.delete(number);
+  }
+
+  /** Tries the newest revisions first, since the oldest are the first to be deleted. */
+  private async find(
+    digest: string,
+    hint?: number,
+  ): Promise<{ configRevision: number; text: string } | undefined> {
+    const latest = (this.latest ??= await this.readLatest());
+    // The one before the latest is what a pass has, if the config changed while it ran.
+    for (const configRevision of [latest, hint ?? latest - 1, ...this.read.keys()]) {
+      const texts = this.read.get(configRevision) ?? (await this.readEarlier(configRevision));
+      this.read.set(configRevision, texts);
+      const text = texts instanceof AzureError ? undefined : texts.get(digest);
+      if (text !== undefined) return { configRevision, text };
+    }
+    return undefined;
+  }
+
+  /** A failure here is let through, or the secrets of the config in force would be stored as they are. */
+  private async readLatest(): Promise<number> {
+    const revision = (await this.configs.latest())?.revision;
+    if (revision) this.read.set(revision.revision, textsOf(revision));
+    return revision?.revision ?? 0;
+  }
+
+  private async readEarlier(number: number): Promise<Texts | AzureError> {
+    try {
+      const revision = await this.configs.revision(number);
+      return revision ? textsOf(revision) : new Map();
+    } catch (error) {
+      if (error instanceof UnreadableBlobError) return new Map();
+      if (!(error instanceof AzureError)) throw error;
+      return new AzureError(
+        error.kind,
+        `revision ${number} of the config cannot be read: ${error.message}`,
+        error,
+      );
+    }
+  }
+}
