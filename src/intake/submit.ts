@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { FoundPool } from '../app/find-pool.js';
 import type { Keeper } from '../app/keeper.js';
-import { InputError } from '../core/errors.js';
+import { AzureError, InputError } from '../core/errors.js';
 import type { AddTaskResult } from '../core/ports/batch.js';
 import { listSome, plural } from '../core/text.js';
 import { asSubmittersSeeIt } from '../definitions/named-batch.js';
@@ -85,6 +85,9 @@ export async function submit(
   const digest = receiptDigest(request);
   if (digest && hasReceipt(state.pools.get(id.toLowerCase())?.receipts, digest, services.clock.now()))
     return repeated();
+  const retryAfterMs = (state.budget?.retryAt ?? 0) - services.clock.now();
+  if (retryAfterMs > 0)
+    throw new AzureError('throttled', `Batch is throttling account ${account.name}.`, { retryAfterMs });
   const batchUrl = state.batchUrl ?? (await services.accounts.getAccount(account.id)).batchUrl;
   const batch = asSubmittersSeeIt(services.batchAt(batchUrl), state.lineages);
   const standing = await ensureJob(batch, pool, request);

@@ -180,3 +180,16 @@ it('grows each pool at once, however many others have just had work announced', 
   await rig.send(message('evaluate'));
   expect(rig.target('render')).toBe(3);
 });
+
+it('a submission waits out the Retry-After that a pass was given', async () => {
+  const rig = await intakeRig();
+  rig.tolerateFailures = true;
+  const mend = rig.fail(({ service }) => service === 'batch', 'throttled', { retryAfterMs: 120_000 });
+  await rig.tick();
+  mend();
+  await rig.send(submission(tasksOf(1)));
+  await rig.run('90s');
+  expect(rig.model.listJobs()).toEqual([]);
+  await rig.run('1m');
+  expect(rig.taskIds()).toEqual(['t0']);
+});
