@@ -1,5 +1,5 @@
 // Has Batch evaluate one small formula for each open question about its language. No node is needed.
-import { textAt } from '../src/config/definition/values.js';
+import { textAt } from '../src/core/plain-data.js';
 import { isFailure } from '../src/core/errors.js';
 import { evaluateFormula } from '../src/formula/index.js';
 import type { Bench, Finding } from './bench.js';

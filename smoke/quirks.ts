@@ -1,5 +1,5 @@
 // Puts a pool of two nodes through the cases that Batch does not document.
-import { textAt } from '../src/config/definition/values.js';
+import { textAt } from '../src/core/plain-data.js';
 import type { NodeInfo } from '../src/core/batch.js';
 import { MINUTE } from '../src/core/clock.js';
 import { isFailure } from '../src/core/errors.js';

@@ -1,6 +1,7 @@
 // The small schemas that poolkeeper's own settings are built from.
 import { z } from 'zod';
 import { formatDuration, parseDuration } from '../core/duration.js';
+import { isFields } from '../core/plain-data.js';
 
 /** A length of time as people write it. Parses to milliseconds. */
 export function duration(range: { min?: number; max?: number } = {}): z.ZodType<number, string | 0> {
@@ -28,17 +29,13 @@ export const countOrShare: z.ZodType<CountOrShare, number | string> = z
   })
   .transform((value) => (typeof value === 'number' ? { count: value } : { share: parseFloat(value) / 100 }));
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** Entries that users name. A Map, so that `__proto__` is as good a name as any. */
 export function named<Value extends z.ZodType>(
   name: z.ZodString,
   value: Value,
 ): z.ZodType<Map<string, z.output<Value>>> {
   return z.preprocess(
-    (entries) => (isRecord(entries) ? new Map(Object.entries(entries)) : entries),
+    (entries) => (isFields(entries) ? new Map(Object.entries(entries)) : entries),
     z.map(name, value),
   );
 }

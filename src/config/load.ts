@@ -1,8 +1,8 @@
 import { type Diagnostic, hasErrors, renderDiagnostic } from '../core/diagnostic.js';
 import { InputError } from '../core/errors.js';
 import { redact } from '../core/redact.js';
+import { isFields } from '../core/plain-data.js';
 import type { Config } from './config.js';
-import { isRecord } from './fields.js';
 import { type Finding, Findings, MAX_FINDINGS } from './findings.js';
 import { MAX_CONFIG_BYTES, MAX_POOLS, REFUSALS, wholeFileError } from './limits.js';
 import { locate, positionFinder, type Source } from './locate.js';
@@ -35,9 +35,9 @@ function parseWithEmptySections(value: Record<string, unknown>): ReturnType<type
     if (issue.code !== 'invalid_type' || !['object', 'map'].includes(issue.expected)) continue;
     const parent = issue.path
       .slice(0, -1)
-      .reduce<unknown>((part, step) => (isRecord(part) ? part[String(step)] : undefined), value);
+      .reduce<unknown>((part, step) => (isFields(part) ? part[String(step)] : undefined), value);
     const key = String(issue.path.at(-1));
-    if (isRecord(parent) && parent[key] === null) [parent[key], filled] = [{}, true];
+    if (isFields(parent) && parent[key] === null) [parent[key], filled] = [{}, true];
   }
   return filled ? parseWithEmptySections(value) : parsed;
 }
@@ -65,8 +65,8 @@ function load(text: string, findings: Findings): LoadedConfig {
   const parsed = parseSource(text);
   if ('problems' in parsed) return { ok: false, diagnostics: parsed.problems };
   const { source, value } = parsed;
-  if (!isRecord(value)) return refused(NOT_A_CONFIG);
-  if (isRecord(value.pools) && Object.keys(value.pools).length > MAX_POOLS) return refused(REFUSALS.pools);
+  if (!isFields(value)) return refused(NOT_A_CONFIG);
+  if (isFields(value.pools) && Object.keys(value.pools).length > MAX_POOLS) return refused(REFUSALS.pools);
 
   const { data, error } = parseWithEmptySections(value);
   for (const finding of findingsOf(error?.issues.slice(0, MAX_FINDINGS) ?? [])) findings.add(finding);

@@ -3,7 +3,7 @@
 import { type Alias, type Document, isAlias, isMap, isNode, isPair, isScalar, isSeq } from 'yaml';
 import type { Node, Pair } from 'yaml';
 import type { Diagnostic } from '../core/diagnostic.js';
-import { type Fields, isFields } from './definition/values.js';
+import { type Fields, isFields } from '../core/plain-data.js';
 import { MAX_DEPTH, REFUSALS, wholeFileError } from './limits.js';
 
 const MAX_VALUES = 1_000_000;

@@ -1,8 +1,7 @@
 // Puts zod's issues into plain words.
 import { z } from 'zod';
 import { nearest } from '../core/text.js';
-import { formatPath } from './definition/values.js';
-import { isRecord } from './fields.js';
+import { isFields, formatPath } from '../core/plain-data.js';
 import type { Finding } from './findings.js';
 
 type Issue = z.core.$ZodIssue;
@@ -37,7 +36,7 @@ const plainMessage: z.core.$ZodErrorMap = (issue) => {
         : undefined;
     case 'unrecognized_keys':
       // The schema is at hand only here, so the keys that it knows travel on in the message.
-      return isRecord(issue.inst) && 'shape' in issue.inst
+      return isFields(issue.inst) && 'shape' in issue.inst
         ? Object.keys(issue.inst.shape as object).join(' ')
         : '';
     default:

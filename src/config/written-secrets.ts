@@ -1,6 +1,6 @@
 // Finds the secrets that a config writes out, where it should refer to Key Vault.
 import { isSecretName, withoutSecrets } from './definition/literal-secrets.js';
-import { entriesAt, type Path, textAt } from './definition/values.js';
+import { entriesAt, type Path, textAt } from '../core/plain-data.js';
 
 interface WrittenSecret {
   path: Path;

@@ -1,6 +1,6 @@
 // Reading a pool out of Resource Manager's JSON.
 import { type AccountConfig, configOfPool, isGlob, type PoolConfig } from '../config/config.js';
-import { at, listAt, textAt } from '../config/definition/values.js';
+import { at, listAt, textAt } from '../core/plain-data.js';
 import type { NameValue } from '../core/batch.js';
 import type { ArmJson } from '../core/ports/definitions.js';
 import { nameOf } from '../adoption/marks.js';

@@ -3,7 +3,7 @@ import type { JobInfo, PoolInfo } from '../core/batch.js';
 import type { BatchPort } from '../core/ports/batch.js';
 import { batchIdOf, familyOf, nameOfPool } from '../lifecycle/replacement/names.js';
 import type { Lineages } from '../lifecycle/replacement/state.js';
-import { textAt } from '../config/definition/values.js';
+import { textAt } from '../core/plain-data.js';
 
 function renamed(batch: BatchPort, lineages: Lineages, poolOfJob: (batchId: string) => string): BatchPort {
   if (!lineages?.length) return batch;

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import type { Change, Plan } from '../api/schemas/plan.js';
 import { type AccountConfig, type Config, entriesOf } from '../config/config.js';
 import { flattened } from '../config/definition/azure.js';
-import { at, entriesAt, isFields } from '../config/definition/values.js';
+import { at, entriesAt, isFields } from '../core/plain-data.js';
 import { isFailure, messageOf } from '../core/errors.js';
 import { timeoutOf } from '../lifecycle/replacement/context.js';
 import { sameId } from '../lifecycle/replacement/state.js';

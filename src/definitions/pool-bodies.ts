@@ -3,7 +3,7 @@ import { isMark, readMarks, withMarks, withName } from '../adoption/marks.js';
 import { variableOf } from '../config/certificates.js';
 import type { PoolConfig } from '../config/config.js';
 import type { PoolDefinition, StartTaskDefinition } from '../config/definition/index.js';
-import { at, entriesAt, type Fields, listAt, textAt } from '../config/definition/values.js';
+import { at, entriesAt, type Fields, listAt, textAt } from '../core/plain-data.js';
 import { listSome } from '../core/text.js';
 import { atMost } from '../scaling/bounds.js';
 import { type Difference, diffDefinition, mergeDefinition, type PoolWrite } from './diff/index.js';

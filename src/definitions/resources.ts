@@ -3,7 +3,7 @@ import { certificateKey } from '../config/certificates.js';
 import { type AccountConfig, configOfPool, entriesOf, type PoolConfig } from '../config/config.js';
 import { isSecretReference } from '../config/definition/index.js';
 import { isSecretName, withoutSecrets } from '../config/definition/literal-secrets.js';
-import { at, entriesAt, type Fields, isFields, listAt, textAt } from '../config/definition/values.js';
+import { at, entriesAt, type Fields, isFields, listAt, textAt } from '../core/plain-data.js';
 import { nameOf } from '../adoption/marks.js';
 import { isoTime } from '../core/clock.js';
 import { InputError, isFailure } from '../core/errors.js';

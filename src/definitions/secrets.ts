@@ -1,6 +1,6 @@
 // Resolves a request's Key Vault references as it is sent, and keeps their values out of its errors.
 import { isSecretReference } from '../config/definition/index.js';
-import { type Fields, isFields } from '../config/definition/values.js';
+import { type Fields, isFields } from '../core/plain-data.js';
 import { secretPartsIn, textsIn } from '../config/written-secrets.js';
 import { AzureError } from '../core/errors.js';
 import type { VaultsPort } from '../core/ports/vaults.js';

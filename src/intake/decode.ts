@@ -1,9 +1,9 @@
 // From a message's bytes to a checked request.
-import { isRecord } from '../config/fields.js';
 import { parseInput } from '../config/schema-findings.js';
 import { InputError } from '../core/errors.js';
 import { redact } from '../core/redact.js';
 import { decodeText, nearest, printable } from '../core/text.js';
+import { isFields } from '../core/plain-data.js';
 import {
   MAX_MESSAGE_BYTES,
   MAX_TASKS,
@@ -48,7 +48,7 @@ export function parseBody(body: Uint8Array): unknown {
 }
 
 export function headingOf(value: unknown): Heading {
-  if (!isRecord(value)) return {};
+  if (!isFields(value)) return {};
   const text = (field: unknown): string | undefined =>
     typeof field === 'string' && field.length <= MAX_HEADING_LENGTH ? printable(redact(field)) : undefined;
   return { type: text(value.type), id: text(value.id), pool: text(value.pool), replyTo: text(value.replyTo) };
@@ -83,7 +83,7 @@ function schemaOf({ version, type }: Record<string, unknown>): MessageSchema {
 
 /** Fails only with `InputError`, which never repeats a value. */
 export function decodeRequest(value: unknown): Request | PassRequest {
-  if (!isRecord(value)) throw new InputError('The message must be one JSON object, with version and type.');
+  if (!isFields(value)) throw new InputError('The message must be one JSON object, with version and type.');
   const schema = schemaOf(value);
   if (Array.isArray(value.tasks) && value.tasks.length > MAX_TASKS) {
     throw new InputError(

@@ -1,5 +1,5 @@
 // Finds the ways in which a submitted task could get admin rights on its node.
-import { isRecord } from '../config/fields.js';
+import { isFields } from '../core/plain-data.js';
 import type { Task } from './messages.js';
 
 // Docker has too many ways out of a container to list, so these are the options that open none.
@@ -12,7 +12,7 @@ const PLAIN_OPTIONS = /^[\w ,.:/=@+-]*$/;
 /** Every spelling of a key, since Batch may read any of them. */
 function fields(parents: readonly unknown[], name: string): unknown[] {
   return parents
-    .flatMap((parent) => (isRecord(parent) ? Object.entries(parent) : []))
+    .flatMap((parent) => (isFields(parent) ? Object.entries(parent) : []))
     .filter(([key, value]) => key.toLowerCase() === name.toLowerCase() && value !== null)
     .map(([, value]) => value);
 }

@@ -1,7 +1,7 @@
 // Turns what a person wrote for `poolkeeper send` into messages that the app will understand.
 import { splitSubmission } from '../client/split.js';
-import { isRecord } from '../config/fields.js';
 import { InputError } from '../core/errors.js';
+import { isFields } from '../core/plain-data.js';
 import { decodeRequest, parseJson } from './decode.js';
 import { MAX_TASKS, type Request } from './messages.js';
 
@@ -27,7 +27,7 @@ function valuesIn(text: string, name: string): unknown[] {
 
 function bodiesOf(value: unknown): object[] {
   if (
-    !isRecord(value) ||
+    !isFields(value) ||
     value.type !== 'submit' ||
     !Array.isArray(value.tasks) ||
     value.tasks.length === 0

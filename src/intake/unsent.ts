@@ -1,9 +1,9 @@
 // Messages that wait in storage because Service Bus would not take them back.
 import { randomUUID } from 'node:crypto';
 import type { Services } from '../app/services.js';
-import { isRecord } from '../config/fields.js';
 import { isFailure, messageOf } from '../core/errors.js';
 import type { BlobsPort } from '../core/ports/blobs.js';
+import { isFields } from '../core/plain-data.js';
 import { decodeVersioned, encodeJson } from '../store/format.js';
 import { afterFailure, type Envelope, forward } from './envelope.js';
 import type { Bus } from './reply.js';
@@ -32,7 +32,7 @@ async function requeue(blobs: BlobsPort, { port, requestQueue }: Bus, name: stri
   const blob = await blobs.read(name);
   if (!blob) return;
   const isWhole = ({ envelope, base64 }: Record<string, unknown>): boolean =>
-    isRecord(envelope) && typeof base64 === 'string';
+    isFields(envelope) && typeof base64 === 'string';
   const unsent = decodeVersioned<Unsent>(name, blob.bytes, VERSION, isWhole);
   const envelope = { ...unsent.envelope, body: Buffer.from(unsent.base64, 'base64') };
   await forward({ blobs, port }, requestQueue, envelope, afterFailure(envelope));

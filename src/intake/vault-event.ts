@@ -2,7 +2,7 @@
 // prompts a read of the vault, so a forged, late or repeated event can do no harm.
 import { askForRead } from '../app/certificates.js';
 import type { Keeper } from '../app/keeper.js';
-import { textAt } from '../config/definition/values.js';
+import { textAt } from '../core/plain-data.js';
 
 function eventsIn(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [value];

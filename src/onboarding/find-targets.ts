@@ -1,7 +1,7 @@
 // The targets that `init` writes: each as it is sized today, in observe mode.
 import pLimit from 'p-limit';
 import type { Discovery, Subscription } from '../azure/discovery.js';
-import type { Fields } from '../config/definition/values.js';
+import type { Fields } from '../core/plain-data.js';
 import { messageOf } from '../core/errors.js';
 import { TARGET_KINDS, type TargetKind, type TargetSize, type TargetsPort } from '../core/ports/targets.js';
 import { KINDS, nameOf } from '../targets/kinds.js';

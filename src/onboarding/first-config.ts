@@ -1,7 +1,7 @@
 // The config that `init` writes: each pool as it is sized today, in observe mode. Pure.
 // Unlike an import, it holds no start task or definition, which enforcing would put in our hands as well.
 import { readMarks } from '../adoption/marks.js';
-import type { Fields } from '../config/definition/values.js';
+import type { Fields } from '../core/plain-data.js';
 import { CONFIG_VERSION } from '../config/schema.js';
 import type { PoolInfo } from '../core/batch.js';
 import { formatDuration, parseDuration } from '../core/duration.js';

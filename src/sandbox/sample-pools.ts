@@ -1,7 +1,7 @@
 // The pools that the sandbox creates for a config.
 import { configOfPool, isGlob, type AccountConfig, type PoolConfig } from '../config/config.js';
 import { isSecretReference } from '../config/definition/index.js';
-import { isFields } from '../config/definition/values.js';
+import { isFields } from '../core/plain-data.js';
 import { InputError, messageOf } from '../core/errors.js';
 import type { BatchModel } from '../simulate/model/index.js';
 import { DEFAULT_WORLD } from '../simulate/world.js';

@@ -1,13 +1,11 @@
 // The pool to simulate: a config's entry, or a bare one, with the command line's changes laid over it.
 import { configOfPool, entriesOf, type Config, type PoolConfig } from '../config/config.js';
-import { isRecord } from '../config/fields.js';
 import { ConfigError, loadConfig } from '../config/load.js';
 import { InputError } from '../core/errors.js';
 import { listSome, printable } from '../core/text.js';
+import { type Fields, isFields } from '../core/plain-data.js';
 import type { ConfiguredPool } from './poolkeeper-policy.js';
 import { DEFAULT_MAX_NODES } from './world.js';
-
-type Fields = Record<string, unknown>;
 
 /** Values for paths under `scale`, such as `demand.speed`, in order. `undefined` removes a setting. */
 export type ScaleChanges = readonly (readonly [path: string, value: unknown])[];
@@ -35,8 +33,8 @@ export const BARE_SUBJECT: Subject = {
 };
 
 function part(parent: unknown, key: string): Fields {
-  const value = isRecord(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined;
-  return isRecord(value) ? value : {};
+  const value = isFields(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined;
+  return isFields(value) ? value : {};
 }
 
 function choosePool(config: Config, file: string, wanted: string | undefined): PoolConfig {
@@ -61,7 +59,7 @@ export function subjectFromConfig(text: string, file: string, wanted?: string): 
   const loaded = loadConfig(text);
   if (!loaded.ok) throw new ConfigError(file, loaded.diagnostics);
   const { name, id, account } = choosePool(loaded.config, file, wanted);
-  const { pools, targets, ...surroundings } = isRecord(loaded.document) ? loaded.document : {};
+  const { pools, targets, ...surroundings } = isFields(loaded.document) ? loaded.document : {};
   const entry = part(pools, name);
   const { vmSize, taskSlotsPerNode } = part(entry, 'definition');
   return {

@@ -1,7 +1,7 @@
 // How documents are stored: as JSON with a version and a checksum.
 import { digestOfText } from '../core/digest.js';
+import { isFields } from '../core/plain-data.js';
 import { gunzipSync } from 'node:zlib';
-import { isRecord } from '../config/fields.js';
 
 /** A stored blob that this release cannot read. It is reported, and never overwritten. */
 export class UnreadableBlobError extends Error {
@@ -60,11 +60,11 @@ export function decodeVersioned<T>(
   } catch {
     throw broken('is damaged');
   }
-  if (isRecord(document) && typeof document.version === 'number' && document.version > version) {
+  if (isFields(document) && typeof document.version === 'number' && document.version > version) {
     const problem = `has format ${document.version}, from a later release: deploy that release again`;
     throw new UnreadableBlobError(blob, problem);
   }
-  if (!isRecord(document) || document.version !== version || !isWhole(document))
+  if (!isFields(document) || document.version !== version || !isWhole(document))
     throw broken('is incomplete');
   const { checksum, ...content } = document;
   if (checksum !== checksumOf(JSON.stringify(content))) throw broken('does not match its checksum');

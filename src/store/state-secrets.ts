@@ -1,6 +1,6 @@
 // Keeps the secrets that a config writes out from being stored a second time, in a rollout's start tasks.
 import type { AccountConfig } from '../config/config.js';
-import type { Fields } from '../config/definition/values.js';
+import type { Fields } from '../core/plain-data.js';
 import { writtenSecretsIn } from '../config/written-secrets.js';
 import { AzureError } from '../core/errors.js';
 import { type ConfigPointer, mapTexts, pointersIn } from '../lifecycle/rollout/config-pointer.js';

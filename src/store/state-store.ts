@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
-import { isRecord } from '../config/fields.js';
 import { MINUTE } from '../core/clock.js';
 import type { BlobsPort, StoredBlob } from '../core/ports/blobs.js';
+import { isFields } from '../core/plain-data.js';
 import { type AccountState, EMPTY_STATE, type PoolState } from '../reconcile/state.js';
 import { decodeVersioned, folderOf, sealed, unzipped } from './format.js';
 
@@ -42,7 +42,7 @@ function substanceOf(json: string): string {
 
 function isWhole({ pools, queues, lastCommand }: Record<string, unknown>): boolean {
   const isPool = (pool: unknown): boolean =>
-    isRecord(pool) && typeof pool.id === 'string' && Array.isArray(pool.holds);
+    isFields(pool) && typeof pool.id === 'string' && Array.isArray(pool.holds);
   return (
     Array.isArray(pools) && pools.every(isPool) && Array.isArray(queues) && typeof lastCommand === 'number'
   );

@@ -1,6 +1,6 @@
 // Keeps the secrets that a config writes out in an extension's public settings from being stored a second time.
 import type { TargetConfig } from '../config/config.js';
-import { isFields } from '../config/definition/values.js';
+import { isFields } from '../core/plain-data.js';
 import { writtenSecretsIn } from '../config/written-secrets.js';
 import { type ConfigPointer, isConfigPointer, pointersIn } from '../lifecycle/rollout/config-pointer.js';
 import { ConfigSearch } from '../store/config-search.js';

@@ -12,7 +12,7 @@ async function refusing<T>(call: () => T): Promise<Awaited<T>> {
   }
 }
 
-export const pathOf = (address: QueueAddress) =>
+const pathOf = (address: QueueAddress) =>
   address.kind === 'subscription' ? subscriptionPath(address.topic, address.subscription) : address.queue;
 
 export function brokerQueues(broker: Broker): QueuesPort {

@@ -1,12 +1,12 @@
 // The checks that a config must pass before it is put in force.
 import type { Keeper } from '../../app/keeper.js';
 import type { Config } from '../../config/config.js';
-import { isRecord } from '../../config/fields.js';
 import { ConfigError, loadConfig } from '../../config/load.js';
 import { parseSource } from '../../config/parse.js';
 import type { Diagnostic } from '../../core/diagnostic.js';
 import { isFailure } from '../../core/errors.js';
 import { listSome } from '../../core/text.js';
+import { isFields } from '../../core/plain-data.js';
 import type { Revision } from '../../store/config-store.js';
 import { Refusal } from '../problem.js';
 import { unmask } from './secrets.js';
@@ -52,9 +52,9 @@ function checkPrecondition(headers: Headers, inForce: Revision | undefined): voi
 /** Does not need the revision to pass this release's checks. */
 function accountsIn({ text }: Revision): { name: string; id: string }[] {
   const parsed = parseSource(text);
-  const accounts = 'value' in parsed && isRecord(parsed.value) ? parsed.value.accounts : undefined;
-  return Object.entries(isRecord(accounts) ? accounts : {}).flatMap(([name, entry]) =>
-    isRecord(entry) && typeof entry.id === 'string' ? [{ name, id: entry.id }] : [],
+  const accounts = 'value' in parsed && isFields(parsed.value) ? parsed.value.accounts : undefined;
+  return Object.entries(isFields(accounts) ? accounts : {}).flatMap(([name, entry]) =>
+    isFields(entry) && typeof entry.id === 'string' ? [{ name, id: entry.id }] : [],
   );
 }
 

@@ -1,7 +1,7 @@
 // The calls that every kind of target makes, and Resource Manager's long-running operations.
 import { createHttpHeaders, createPipelineRequest, type PipelineResponse } from '@azure/core-rest-pipeline';
 import { z } from 'zod';
-import { at, textAt } from '../../config/definition/values.js';
+import { at, textAt } from '../../core/plain-data.js';
 import { AzureError } from '../../core/errors.js';
 import {
   type Labels,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { anyText, oneOf, record, text } from './fields.js';
 import { withRules, type Problem } from './rules.js';
-import { at, isFields, type Fields } from './values.js';
+import { at, isFields, type Fields } from '../../core/plain-data.js';
 
 /** With no `packages`, they are uploaded by other means, and only Azure knows which exist. */
 function defaultVersionExists({ defaultVersion, packages }: Fields): Problem[] {

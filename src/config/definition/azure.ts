@@ -1,5 +1,5 @@
 // What Azure adds to a pool by itself.
-import { isFields, type Fields, type Path } from './values.js';
+import { isFields, type Fields, type Path } from '../../core/plain-data.js';
 
 const VM = 'deploymentConfiguration.virtualMachineConfiguration';
 

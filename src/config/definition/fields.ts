@@ -1,7 +1,7 @@
 // The small schemas that definitions are built from.
 import { z } from 'zod';
 import { formatDuration, formatIsoDuration, parseDuration } from '../../core/duration.js';
-import { isFields } from './values.js';
+import { isFields } from '../../core/plain-data.js';
 
 /** How `poolkeeper import` begins a value that the user has to supply. */
 export const BLANK_MARK = '<FILL IN';

@@ -3,7 +3,7 @@ import { oneOf, record, text, whole } from './fields.js';
 import { atMostOne, unique, withRules, type Problem } from './rules.js';
 import { secretReference } from './secret.js';
 import { containerRegistry } from './start-task.js';
-import type { Fields } from './values.js';
+import type { Fields } from '../../core/plain-data.js';
 
 function oneImage(image: Fields): Problem[] {
   if (image.id !== undefined) {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { alsoSpelt, oneOf, text, whole } from './fields.js';
 import { unique, withRules, type Problem } from './rules.js';
-import { at, listAt, type Fields } from './values.js';
+import { at, listAt, type Fields } from '../../core/plain-data.js';
 
 const BATCH_PORTS = [29876, 29877];
 const RESERVED = { start: 50_000, end: 55_000 };

@@ -7,7 +7,7 @@ import { networkConfiguration } from './network.js';
 import { atMostOne, fileModesOnWindows, needs, unique, withRules, type Problem } from './rules.js';
 import { secretReference } from './secret.js';
 import { elevationLevel, startTask } from './start-task.js';
-import { entriesAt, type Fields } from './values.js';
+import { entriesAt, type Fields } from '../../core/plain-data.js';
 
 const scaleSettings = withRules(
   z.strictObject({

@@ -1,6 +1,6 @@
 // Rules that span fields. They read leniently, because they also run when a field has the wrong type.
 import type { z } from 'zod';
-import { at, isFields, listAt, textAt, type Fields, type Path } from './values.js';
+import { at, isFields, listAt, textAt, type Fields, type Path } from '../../core/plain-data.js';
 
 export interface Problem {
   path: Path;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { anyText } from './fields.js';
-import { isFields } from './values.js';
+import { isFields } from '../../core/plain-data.js';
 
 export interface SecretReference {
   /** The secret's URL, with or without a version. */

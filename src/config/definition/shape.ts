@@ -1,6 +1,6 @@
 // What a schema looks like, for code that walks a value beside it: the importer and the difference.
 import { z } from 'zod';
-import { at, entriesAt, isFields, listAt } from './values.js';
+import { at, entriesAt, isFields, listAt } from '../../core/plain-data.js';
 
 export type Shape =
   | { kind: 'object'; fields: Map<string, Shape>; required: Set<string> }

@@ -1,4 +1,4 @@
-import { at, listAt, type Fields, type Path } from './values.js';
+import { at, listAt, type Fields, type Path } from '../../core/plain-data.js';
 
 const REGISTRIES = [
   'deploymentConfiguration',

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { accountDefinition, applicationDefinition } from '../definition/account.js';
 import { flattened } from '../definition/azure.js';
 import { shapeOf } from '../definition/shape.js';
-import { isFields, type Fields } from '../definition/values.js';
+import { isFields, type Fields } from '../../core/plain-data.js';
 import { blankText, hasBlank, isUnset, stringOf } from './blank.js';
 import { conform, fieldAt, omit } from './conform.js';
 import { reportTo, type Note, type Report, type Resource } from './model.js';

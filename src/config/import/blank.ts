@@ -1,6 +1,6 @@
 // The importer's marks: for a value that is not known, and for the field that a value came from.
 import { BLANK_MARK } from '../definition/fields.js';
-import { isFields, type Fields } from '../definition/values.js';
+import { isFields, type Fields } from '../../core/plain-data.js';
 
 /** The text that stands in the config where the user has to supply `what`. It is safe inside a resource id. */
 export function blankText(what: string): string {

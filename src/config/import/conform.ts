@@ -3,7 +3,7 @@ import { BLANK_MARK } from '../definition/fields.js';
 import { isSecretName, withoutSecrets } from '../definition/literal-secrets.js';
 import { secretReference, type SecretReference } from '../definition/secret.js';
 import { fieldNamed, type ObjectShape, type Shape } from '../definition/shape.js';
-import { at, formatPath, type Fields, type Path } from '../definition/values.js';
+import { at, formatPath, type Fields, type Path } from '../../core/plain-data.js';
 import {
   Blank,
   blankIn,

@@ -1,5 +1,5 @@
 // An expression's values as the types that its functions need.
-import type { Fields } from '../definition/values.js';
+import type { Fields } from '../../core/plain-data.js';
 import { isData, isScalar } from './blank.js';
 
 /** An expression that its own tool would refuse too. The message never holds a value. */

@@ -1,7 +1,7 @@
 // The Batch service's own form of a pool, which `az batch pool show` prints.
 import { formatIsoDuration } from '../../core/duration.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../core/clock.js';
-import { listAt, type Fields } from '../definition/values.js';
+import { listAt, type Fields } from '../../core/plain-data.js';
 import { isData, stringOf } from './blank.js';
 import { fieldAt, omit } from './conform.js';
 

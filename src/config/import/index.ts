@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import { cleanText, listSome } from '../../core/text.js';
-import type { Fields } from '../definition/values.js';
+import type { Fields } from '../../core/plain-data.js';
 import { MAX_POOLS } from '../limits.js';
 import { isArmParameters, isArmTemplate, readArmTemplate } from './arm/template.js';
 import { assemble, isImported } from './assemble.js';

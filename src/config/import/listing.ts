@@ -1,5 +1,5 @@
 // What `az ... show`, `az ... list` and the REST APIs print.
-import { at, isFields, textAt, type Fields } from '../definition/values.js';
+import { at, isFields, textAt, type Fields } from '../../core/plain-data.js';
 import { blankText, stringOf } from './blank.js';
 import { isDataPlanePool } from './data-plane.js';
 import type { Reading, Resource } from './model.js';

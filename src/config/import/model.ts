@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.js';
-import type { Fields } from '../definition/values.js';
+import type { Fields } from '../../core/plain-data.js';
 
 export interface InputFile {
   path: string;

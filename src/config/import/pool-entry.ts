@@ -3,7 +3,7 @@ import { formatDuration, parseDuration } from '../../core/duration.js';
 import { flattened, REPORTED_FIELDS } from '../definition/azure.js';
 import { poolDefinition } from '../definition/index.js';
 import { shapeOf } from '../definition/shape.js';
-import { at, formatPath, isFields, listAt, textAt, type Fields } from '../definition/values.js';
+import { at, formatPath, isFields, listAt, textAt, type Fields } from '../../core/plain-data.js';
 import { withheldSecrets } from '../definition/withheld.js';
 import { Blank, blankText, hasBlank, isUnset, stringOf } from './blank.js';
 import { conform, fieldAt, omit, secretBlank } from './conform.js';

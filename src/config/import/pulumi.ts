@@ -1,5 +1,5 @@
 // `pulumi stack export`. The classic provider wraps Terraform's; azure-native speaks Resource Manager's names.
-import { at, isFields, listAt, textAt, type Fields } from '../definition/values.js';
+import { at, isFields, listAt, textAt, type Fields } from '../../core/plain-data.js';
 import { Blank, isUnset, mapValues, stringOf } from './blank.js';
 import { omit } from './conform.js';
 import type { Reading, Resource } from './model.js';

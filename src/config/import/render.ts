@@ -1,7 +1,7 @@
 import { Document, isScalar, visit } from 'yaml';
 import { printable } from '../../core/text.js';
 import { BLANK_MARK } from '../definition/fields.js';
-import type { Fields } from '../definition/values.js';
+import type { Fields } from '../../core/plain-data.js';
 import { hasBlank } from './blank.js';
 import type { Note } from './model.js';
 

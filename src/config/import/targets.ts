@@ -1,7 +1,7 @@
 // Service Fabric, Discovery and NetworkCloud resources as entries of `targets`.
 import { flattened } from '../definition/azure.js';
 import type { ObjectShape, Shape } from '../definition/shape.js';
-import type { Fields } from '../definition/values.js';
+import type { Fields } from '../../core/plain-data.js';
 import { blankText } from './blank.js';
 import { conform, fieldAt, omit } from './conform.js';
 import type { Report, Resource } from './model.js';

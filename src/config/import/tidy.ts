@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { formatIsoDuration, parseDuration } from '../../core/duration.js';
 import { azureDefault, fieldOf } from '../definition/azure.js';
-import { at, isFields, textAt, type Fields, type Path } from '../definition/values.js';
+import { at, isFields, textAt, type Fields, type Path } from '../../core/plain-data.js';
 import { hasBlank, mapValues } from './blank.js';
 
 /** Tools disagree on these defaults, so the config spells them out. Other defaults are left out. */

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { azureDefault } from '../../config/definition/azure.js';
 import { isSecretReference, poolDefinition, type PoolDefinition } from '../../config/definition/index.js';
 import { shapeOf, type ObjectShape, type Shape } from '../../config/definition/shape.js';
-import { at, entriesAt, formatPath, listAt, type Fields, type Path } from '../../config/definition/values.js';
+import { at, entriesAt, formatPath, listAt, type Fields, type Path } from '../../core/plain-data.js';
 import { isSecretName, withoutSecrets } from '../../config/definition/literal-secrets.js';
 import { absenceCounts, comparable, isOpaque, liveField, pairItems, takesOf, type Takes } from './fields.js';
 import { sidesOf } from './sides.js';

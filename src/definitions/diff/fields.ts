@@ -1,7 +1,7 @@
 // How each field of a pool compares, and what a change of it takes.
 import { azureDefault, fieldOf } from '../../config/definition/azure.js';
 import type { Shape } from '../../config/definition/shape.js';
-import { at, entriesAt, isFields, type Path } from '../../config/definition/values.js';
+import { at, entriesAt, isFields, type Path } from '../../core/plain-data.js';
 import { parseDuration } from '../../core/duration.js';
 
 export type Takes = 'inPlace' | 'reboot' | 'emptyPool' | 'newPool';

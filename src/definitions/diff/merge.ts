@@ -1,8 +1,8 @@
 // The body that writes a definition to a pool, and the secrets that such a write would lose.
 import { poolDefinition, type PoolDefinition } from '../../config/definition/index.js';
 import { fieldNamed, shapeOf, type ObjectShape, type Shape } from '../../config/definition/shape.js';
-import { at, entriesAt, formatPath, isFields, listAt, textAt } from '../../config/definition/values.js';
-import type { Fields, Path } from '../../config/definition/values.js';
+import { at, entriesAt, formatPath, isFields, listAt, textAt } from '../../core/plain-data.js';
+import type { Fields, Path } from '../../core/plain-data.js';
 import { withheldSecrets } from '../../config/definition/withheld.js';
 import { sameName } from '../../core/text.js';
 import { absenceCounts, liveField, pairItems } from './fields.js';

@@ -1,6 +1,6 @@
 import { flattened, REPORTED_FIELDS } from '../../config/definition/azure.js';
 import type { PoolDefinition } from '../../config/definition/index.js';
-import { at, textAt, type Fields } from '../../config/definition/values.js';
+import { at, textAt, type Fields } from '../../core/plain-data.js';
 
 const ENVELOPE = ['id', 'name', 'type', 'etag', 'systemData'];
 

@@ -1,7 +1,7 @@
 // How each certificate gets to a pool's nodes, and which version that is.
 import { type CertificateEntry, certificateKey, variableOf } from '../../config/certificates.js';
 import type { PoolConfig } from '../../config/config.js';
-import { type Fields, listAt, textAt } from '../../config/definition/values.js';
+import { type Fields, listAt, textAt } from '../../core/plain-data.js';
 import type { PoolInfo } from '../../core/batch.js';
 import type { CertificateVersion } from '../../core/ports/vaults.js';
 import { known, unknown } from '../../core/reading.js';

@@ -1,6 +1,6 @@
 // What a pool's Key Vault VM extension does about a certificate.
 import { certificateKey } from '../../config/certificates.js';
-import { at, listAt, textAt } from '../../config/definition/values.js';
+import { at, listAt, textAt } from '../../core/plain-data.js';
 import type { VmExtension } from '../../core/batch.js';
 import { HOUR, SECOND } from '../../core/clock.js';
 import type { VaultObject } from '../../core/ports/vaults.js';

@@ -1,5 +1,5 @@
 // In stored state, text that holds a secret is replaced by a pointer to the config revision that has it.
-import { type Fields, isFields } from '../../config/definition/values.js';
+import { type Fields, isFields } from '../../core/plain-data.js';
 import { digestOfText } from '../../core/digest.js';
 
 export interface ConfigPointer {

@@ -1,5 +1,5 @@
 // Which revision a pool should have now: the config's, or the one before it.
-import type { Fields } from '../../config/definition/values.js';
+import type { Fields } from '../../core/plain-data.js';
 import type { NameValue } from '../../core/batch.js';
 import type { Reading } from '../../core/reading.js';
 import type { Context } from '../context.js';

@@ -2,7 +2,7 @@
 import type { PoolConfig } from '../../config/config.js';
 import { azureDefault } from '../../config/definition/azure.js';
 import { isSecretReference } from '../../config/definition/secret.js';
-import { at, type Fields, isFields, listAt, type Path, textAt } from '../../config/definition/values.js';
+import { at, type Fields, isFields, listAt, type Path, textAt } from '../../core/plain-data.js';
 import type { NameValue, PoolInfo, StartTask } from '../../core/batch.js';
 import { digestOfText } from '../../core/digest.js';
 import type { PoolPatch } from '../../core/ports/batch.js';

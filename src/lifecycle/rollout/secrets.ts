@@ -1,7 +1,7 @@
 // The parts of a start task that are secret, or that run out.
 import { isSecretName } from '../../config/definition/literal-secrets.js';
 import { isSecretReference } from '../../config/definition/secret.js';
-import { at, type Fields, isFields, listAt, textAt } from '../../config/definition/values.js';
+import { at, type Fields, isFields, listAt, textAt } from '../../core/plain-data.js';
 import { withheldSecrets } from '../../config/definition/withheld.js';
 import { isoTime } from '../../core/clock.js';
 import { redact } from '../../core/redact.js';

@@ -1,7 +1,7 @@
 // Resources of any type with long-running operations, as a model that reads a clock and starts no timer.
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { type Fields, isFields } from '../../config/definition/values.js';
+import { type Fields, isFields } from '../../core/plain-data.js';
 import { parseInput } from '../../config/schema-findings.js';
 import type { Clock } from '../../core/clock.js';
 import { sameName } from '../../core/text.js';

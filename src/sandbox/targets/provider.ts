@@ -1,5 +1,5 @@
 // Puts the estate behind Resource Manager's wire protocol.
-import { textAt } from '../../config/definition/values.js';
+import { textAt } from '../../core/plain-data.js';
 import { sameName } from '../../core/text.js';
 import { nameOf, parentOf } from '../../targets/kinds.js';
 import { ArmError, armPage, type ArmProvider, type ArmRequest, type ArmRoute, IN_GROUP } from '../arm/kit.js';

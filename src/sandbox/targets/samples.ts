@@ -1,6 +1,6 @@
 // The resources that the sandbox creates for a config's targets.
 import type { TargetConfig } from '../../config/config.js';
-import type { Fields } from '../../config/definition/values.js';
+import type { Fields } from '../../core/plain-data.js';
 import { type Clock, DAY, isoTime } from '../../core/clock.js';
 import { InputError, messageOf } from '../../core/errors.js';
 import type { TargetKind } from '../../core/ports/targets.js';

@@ -1,7 +1,7 @@
 // Microsoft.ServiceFabric managed clusters and node types, after the 2026-02-01 specification.
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { at, isFields, listAt, textAt } from '../../config/definition/values.js';
+import { at, isFields, listAt, textAt } from '../../core/plain-data.js';
 import { MINUTE } from '../../core/clock.js';
 import { sameName } from '../../core/text.js';
 import { parseSecretUrl } from '../../core/vault-address.js';

@@ -1,5 +1,5 @@
 // Resource Manager's template expressions: `[concat(parameters('name'), '-pool')]`.
-import { at } from '../../definition/values.js';
+import { at } from '../../../core/plain-data.js';
 import { Blank, isData } from '../blank.js';
 import { fieldAt } from '../conform.js';
 import { MAX_NESTING } from '../model.js';

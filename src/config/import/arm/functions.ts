@@ -1,6 +1,6 @@
 // Resource Manager's template functions, apart from those that need the template itself.
 import { isDeepStrictEqual } from 'node:util';
-import { at } from '../../definition/values.js';
+import { at } from '../../../core/plain-data.js';
 import {
   Blank,
   blankIn,

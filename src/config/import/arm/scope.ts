@@ -1,5 +1,5 @@
 // What the expressions of one template can see.
-import { entriesAt, listAt, type Fields } from '../../definition/values.js';
+import { entriesAt, listAt, type Fields } from '../../../core/plain-data.js';
 import { Blank, blankIn, hasBlank, isData, isScalar, stringOf } from '../blank.js';
 import { fieldAt } from '../conform.js';
 import type { Budget, Place } from '../model.js';

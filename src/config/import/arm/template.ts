@@ -1,5 +1,5 @@
 // ARM templates, as people write them, as Bicep builds them and as the portal exports them.
-import { textAt } from '../../definition/values.js';
+import { textAt } from '../../../core/plain-data.js';
 import { isImported } from '../assemble.js';
 import { Blank, blankText, isData, stringOf } from '../blank.js';
 import { fieldAt, omit } from '../conform.js';

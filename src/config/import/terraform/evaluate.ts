@@ -1,5 +1,5 @@
 // Works out Terraform's expressions and blocks.
-import { at, entriesAt, type Fields } from '../../definition/values.js';
+import { at, entriesAt, type Fields } from '../../../core/plain-data.js';
 import { Blank, isData, isScalar, joinParts, sortedEntries, stringOf } from '../blank.js';
 import type { Budget } from '../model.js';
 import { asBoolean, asList, asNumber, asObject, asText } from '../conversions.js';

@@ -1,7 +1,7 @@
 // Terraform's functions, as far as a pool's code is likely to use them.
 import { posix } from 'node:path';
 import { parse as parseYaml } from 'yaml';
-import { at } from '../../definition/values.js';
+import { at } from '../../../core/plain-data.js';
 import { Blank, blankIn, isData, isScalar, joinParts, mapValues, sortedEntries } from '../blank.js';
 import { asBoolean, asList, asNumber, asObject, asText, ExpressionError } from '../conversions.js';
 import { decodeJson, replaceAll, sequence, sizeOf, type Library } from '../operations.js';

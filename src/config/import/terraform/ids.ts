@@ -1,4 +1,4 @@
-import { entriesAt, type Fields } from '../../definition/values.js';
+import { entriesAt, type Fields } from '../../../core/plain-data.js';
 import { Blank, blankIn, blankText, hasBlank, isScalar, stringOf } from '../blank.js';
 import type { Place } from '../model.js';
 import { BATCH_ACCOUNT, groupId, parseId, resourceId } from '../resource-id.js';

@@ -1,6 +1,6 @@
 // Terraform code: the files of one folder are one module, and share their variables, locals and resources.
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { at, entriesAt, isFields, type Fields } from '../../definition/values.js';
+import { at, entriesAt, isFields, type Fields } from '../../../core/plain-data.js';
 import { Blank, isData, mapValues, stringOf } from '../blank.js';
 import { reportTo, type Place, type Reading, type Resource } from '../model.js';
 import { asNumber } from '../conversions.js';

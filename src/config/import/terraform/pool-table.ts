@@ -1,5 +1,5 @@
 // `azurerm_batch_pool`, from provider 1.x to 4.x.
-import { at, listAt } from '../../definition/values.js';
+import { at, listAt } from '../../../core/plain-data.js';
 import { Blank, isData, Sourced, stringOf } from '../blank.js';
 import { attempt, decodeJson } from '../operations.js';
 import { blocksOf } from './evaluate.js';

@@ -1,4 +1,4 @@
-import { at, listAt, type Fields } from '../../definition/values.js';
+import { at, listAt, type Fields } from '../../../core/plain-data.js';
 import { Blank, isData, stringOf } from '../blank.js';
 import { reportTo, type Reading, type Report, type Resource } from '../model.js';
 import { attempt, decodeJson } from '../operations.js';

@@ -1,6 +1,6 @@
 // `terraform show -json` of a plan or of state, and the state file itself.
 import { InputError } from '../../../core/errors.js';
-import { at, entriesAt, isFields, listAt, textAt } from '../../definition/values.js';
+import { at, entriesAt, isFields, listAt, textAt } from '../../../core/plain-data.js';
 import { Blank, isData, isUnset, stringOf } from '../blank.js';
 import { omit } from '../conform.js';
 import type { Reading, Resource } from '../model.js';

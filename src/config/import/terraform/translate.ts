@@ -1,5 +1,5 @@
 // Moves values from Terraform's names to Resource Manager's, by a table.
-import { at, isFields, type Fields } from '../../definition/values.js';
+import { at, isFields, type Fields } from '../../../core/plain-data.js';
 import { Blank, isData, isUnset, Sourced } from '../blank.js';
 import type { Report } from '../model.js';
 import { blocksOf } from './evaluate.js';

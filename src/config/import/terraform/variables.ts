@@ -1,4 +1,4 @@
-import { at } from '../../definition/values.js';
+import { at } from '../../../core/plain-data.js';
 import { Blank, isData, mapValues, stringOf } from '../blank.js';
 import { asBoolean, asNumber } from '../conversions.js';
 import { attempt } from '../operations.js';

@@ -1,5 +1,5 @@
 // The resources that deployments have made or can see, with the rules of the types that infra/ uses.
-import { at, type Fields, listAt, textAt } from '../../../config/definition/values.js';
+import { at, type Fields, listAt, textAt } from '../../../core/plain-data.js';
 import { ArmError, type ArmResource, resourceNotFound, sameId } from '../kit.js';
 import { guidOf } from './expressions.js';
 

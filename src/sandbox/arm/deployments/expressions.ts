@@ -1,7 +1,7 @@
 // Template expressions as Resource Manager runs them: with real values, and failing on any gap.
 import { createHash } from 'node:crypto';
 import { CLOUDS } from '../../../azure/cloud.js';
-import { at, entriesAt, isFields, listAt } from '../../../config/definition/values.js';
+import { at, entriesAt, isFields, listAt } from '../../../core/plain-data.js';
 import { evaluateText } from '../../../config/import/arm/expression.js';
 import { FUNCTIONS } from '../../../config/import/arm/functions.js';
 import { Blank } from '../../../config/import/blank.js';

@@ -1,5 +1,5 @@
 // Deployments to a subscription. The template is really run, so its expressions are tried too.
-import { at, entriesAt, type Fields, listAt, textAt } from '../../../config/definition/values.js';
+import { at, entriesAt, type Fields, listAt, textAt } from '../../../core/plain-data.js';
 import { ArmError, armPage, type ArmProvider, type ArmRequest, type ArmRoute, IN_GROUP } from '../kit.js';
 import type { Estate, Resource } from './estate.js';
 import { TemplateRun } from './run.js';

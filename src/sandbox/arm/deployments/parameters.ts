@@ -1,5 +1,5 @@
 // Checks a template's parameters against their declarations, as Resource Manager does.
-import { at, entriesAt, isFields, listAt, textAt } from '../../../config/definition/values.js';
+import { at, entriesAt, isFields, listAt, textAt } from '../../../core/plain-data.js';
 import { invalidTemplate } from './expressions.js';
 
 const FITS: Record<string, (value: unknown) => boolean> = {

@@ -1,5 +1,5 @@
 // Runs one template, and through it those that it nests.
-import { at, entriesAt, type Fields, listAt, textAt } from '../../../config/definition/values.js';
+import { at, entriesAt, type Fields, listAt, textAt } from '../../../core/plain-data.js';
 import { declaredIn } from '../../../config/import/arm/scope.js';
 import type { Estate, Resource } from './estate.js';
 import { type Bindings, Evaluator, idOf, invalidTemplate, type Place, scopeOf } from './expressions.js';
