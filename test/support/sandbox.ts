@@ -18,8 +18,6 @@ interface Options extends Partial<Omit<SandboxOptions, 'config'>> {
   config?: string | object;
 }
 
-export type TestSandbox = Awaited<ReturnType<typeof openSandbox>>;
-
 let shared: ReturnType<typeof startShared> | undefined;
 
 /** One Azurite for all the sandboxes of a test worker. It ends when the worker does. */
