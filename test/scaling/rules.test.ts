@@ -21,6 +21,7 @@ describe('unknown never shrinks a pool', () => {
     await rig.run('20m');
     expect(rig.target('render')).toBe(5);
     expect(await rig.conditions('render')).not.toEqual([]);
+    expect((await rig.status('render')).reason).not.toContain('0 waiting');
     mend();
     await rig.run('20m');
     expect(rig.target('render')).toBe(0);

@@ -19,7 +19,9 @@ function describeWork({ work, backlog }: Situation): string {
   const queued = backlog.queues
     .map(({ name, messages }) => (messages ? `, ${plural(messages, 'message')} in queue ${name}` : ''))
     .join('');
-  return `${plural(work.runningTasks, 'task')} running, ${work.waitingTasks} waiting${queued}`;
+  const tasks = `${plural(work.runningTasks, 'task')} running, ${work.waitingTasks} waiting`;
+  if (work.unknown.length === 0) return tasks + queued;
+  return (work.waitingTasks > 0 ? `at least ${tasks}` : 'how many tasks are waiting is unknown') + queued;
 }
 
 function describeRestraint({ length, awaitsFirstTasks }: Purchase, { lead }: Prices): string {
