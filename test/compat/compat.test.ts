@@ -7,8 +7,10 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { installationId } from '../../src/adoption/installation.js';
 import { nodeKey, readMarks } from '../../src/adoption/marks.js';
 import { bodyOf } from '../../src/intake/envelope.js';
+import { requeueUnsent } from '../../src/intake/unsent.js';
 import { BatchModel } from '../../src/simulate/model/index.js';
 import { NATIVE } from '../adoption/support.js';
+import { brokerBus } from '../support/broker-ports.js';
 import { rigWithTarget, viewsOf } from './samples.js';
 import { schemaFacts, surface } from './surface.js';
 
@@ -80,6 +82,16 @@ describe.each(readdirSync(RELEASES))('since release %s', (release) => {
     const [parked] = await rig.blobs.port.list('messages/');
     const body = await bodyOf({ blobs: rig.blobs.port }, { parked });
     expect(JSON.parse(String(body))).toMatchObject({ type: 'evaluate', pool: 'elsewhere' });
+  });
+
+  it('its unsent message goes back in the queue', async () => {
+    const { rig } = await restored();
+    await requeueUnsent({
+      blobs: rig.blobs.port,
+      bus: { port: brokerBus(rig.broker), requestQueue: 'requests' },
+    });
+    const bodies = rig.broker.peek('requests', 10).map(({ body }) => JSON.parse(String(body)));
+    expect(bodies).toMatchObject([{ type: 'submit', job: 'late' }]);
   });
 
   it("its marks on a pool give the owner, the held nodes and Batch's own formula", async () => {

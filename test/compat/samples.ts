@@ -102,6 +102,10 @@ async function richRun() {
   let sends = 0;
   rig.fail(({ method }) => method === 'send' && sends++ === 0, 'invalid');
   await rig.send(message('evaluate', { pool: 'elsewhere' }));
+
+  // So does any message while Service Bus takes none.
+  rig.fail(({ service }) => service === 'bus' || service === 'batch');
+  await rig.send(message('submit', { id: 'u', job: 'late', tasks: [{ id: 'u', commandLine: 'sleep 9' }] }));
   await wire.close();
   return rig;
 }
