@@ -58,7 +58,7 @@ it('a successor that cannot start loses nothing, and the old pool remains', asyn
   });
   const { replacement, conditions } = await sandbox.status('render');
   expect(replacement).toMatchObject({ state: 'failed', failure: { state: 'starttaskfailed' } });
-  expect(sandbox.logged).toEqual([expect.stringContaining('ReplacementFailed')]);
+  expect(sandbox.logged).toEqual([]);
   expect(conditions).toContainEqual(
     expect.objectContaining({ code: 'ReplacementFailed', needsPerson: true }),
   );
