@@ -1,5 +1,4 @@
 // esbuild plugins that keep unused code out of the deployed app, since each cold start parses all of it.
-import { build } from 'esbuild';
 
 /** `z.locales` holds zod's messages in some fifty languages. */
 const englishOnly = {
@@ -8,17 +7,6 @@ const englishOnly = {
     bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
       contents: "export { default as en } from './en.js';",
     }));
-  },
-};
-
-/** esbuild shakes nothing out of mathjs once an `import()` can reach it, so that module is bundled first. */
-const shakenMath = {
-  name: 'shaken-math',
-  setup(bundler) {
-    bundler.onLoad({ filter: /formula[\\/]language[\\/]math\.ts$/ }, async ({ path }) => {
-      const { outputFiles } = await build({ entryPoints: [path], bundle: true, format: 'esm', write: false });
-      return { contents: outputFiles[0].text };
-    });
   },
 };
 
@@ -45,4 +33,4 @@ const oneCopyOfEachSdk = {
   },
 };
 
-export const LEAN_PLUGINS = [englishOnly, shakenMath, noLegacyTransport, oneCopyOfEachSdk];
+export const LEAN_PLUGINS = [englishOnly, noLegacyTransport, oneCopyOfEachSdk];

@@ -1,5 +1,5 @@
 // What the build makes. Each target takes the output folder.
-import { chmod, copyFile, readFile, rm, writeFile } from 'node:fs/promises';
+import { chmod, copyFile, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -31,23 +31,27 @@ const NODE = {
   plugins: [embedDashboard],
 };
 
+/** Bundled, since loading the SDKs file by file takes seconds; split, so that what is not used is not loaded. */
+const PROGRAM = {
+  ...NODE,
+  format: 'esm',
+  splitting: true,
+  banner: {
+    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
+  },
+};
+
 const clear = (folder) => rm(folder, { recursive: true, force: true });
 
-/** Bundled, since loading the SDKs file by file takes seconds; split, so a command loads only its own part. */
 async function cli(out) {
   await clear(join(out, 'cli'));
   await build({
-    ...NODE,
+    ...PROGRAM,
     entryPoints: { cli: 'src/cli/main.ts' },
     outdir: out,
     chunkNames: 'cli/[name]-[hash]',
-    format: 'esm',
-    splitting: true,
     // The host supplies the first. The others read files that lie beside their code.
     external: ['@azure/functions-core', 'azurite', '@cdktf/hcl2json'],
-    banner: {
-      js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
-    },
   });
   await chmod(join(out, 'cli.js'), 0o755);
 }
@@ -63,24 +67,20 @@ async function app(out) {
   const folder = join(out, 'app');
   await clear(folder);
   await build({
-    ...NODE,
+    ...PROGRAM,
     entryPoints: ['functions/index.ts'],
-    outfile: join(folder, 'index.js'),
-    format: 'cjs',
-    plugins: [...NODE.plugins, ...LEAN_PLUGINS],
+    outdir: folder,
+    plugins: [...PROGRAM.plugins, ...LEAN_PLUGINS],
     external: ['@azure/functions-core'],
-    // The Storage SDK reads `import.meta.url` as it loads, and CommonJS has none.
-    define: { 'import.meta.url': '__moduleUrl' },
-    banner: { js: "'use strict'; const __moduleUrl = require('node:url').pathToFileURL(__filename).href;" },
   });
-  await makeAscii(join(folder, 'index.js'));
+  for (const name of await readdir(folder)) await makeAscii(join(folder, name));
   const { name, version, license } = JSON.parse(await readFile(join(ROOT, 'package.json'), 'utf8'));
   const manifest = {
     name: `${name}-app`,
     version,
     license,
     private: true,
-    type: 'commonjs',
+    type: 'module',
     main: 'index.js',
   };
   await writeFile(join(folder, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);

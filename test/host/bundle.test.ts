@@ -37,8 +37,13 @@ beforeAll(async () => {
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
 it('packs the app with nothing of the sandbox, the simulator, the host or the command line', () => {
-  expect(Object.keys(files)).toEqual(['host.json', 'index.js', 'package.json']);
-  const sources = String(Buffer.from(files['index.js']!)).match(/^\/\/ src\/\w+/gm);
+  const parts = /^[a-z-]+-[A-Z\d]{8}\.js$/;
+  expect(Object.keys(files).filter((name) => !parts.test(name))).toEqual([
+    'host.json',
+    'index.js',
+    'package.json',
+  ]);
+  const sources = String(Buffer.concat(Object.values(files))).match(/^\/\/ src\/\w+/gm);
   expect(sources).toContain('// src/reconcile');
   expect(sources!.filter((source) => /sandbox|simulate|host|cli/.test(source))).toEqual([]);
 });

@@ -1,4 +1,4 @@
-// Loads the Function App in the working folder as Azure's worker does, and fires its timer when told to.
+// Loads the Function App in the working folder by its package.json, and fires its timer when told to.
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { systemClock } from '../../src/core/clock.js';
