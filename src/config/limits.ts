@@ -5,11 +5,13 @@ import { firstExcess, type Measures } from './measure.js';
 export const MAX_CONFIG_BYTES = 4 * 2 ** 20;
 export const MAX_POOLS = 5000;
 export const MAX_DEPTH = 200;
+export const MAX_VALUES = 1_000_000;
 
 const LIMITS: Measures = {
   depth: MAX_DEPTH,
   tokens: 1_000_000,
   aliases: 50_000,
+  values: MAX_VALUES,
   pools: MAX_POOLS,
   // Escapes and indentation add to a formula's 64 KB, which are checked exactly later.
   formula: 2 ** 20,
@@ -27,6 +29,10 @@ export const REFUSALS: Record<keyof Measures | 'bytes', Diagnostic> = {
   ),
   depth: wholeFileError('too-deep', `it nests deeper than the limit of ${MAX_DEPTH}`),
   aliases: wholeFileError('too-large', 'it has more than the limit of 50,000 aliases; use globs'),
+  values: wholeFileError(
+    'too-large',
+    'with its aliases followed, the config holds more than the limit of a million values or 64 MB',
+  ),
   tokens: wholeFileError('too-large', 'it has more than the limit of a million keys, values and brackets'),
   formula: wholeFileError('too-large', 'the formula is larger than the limit of 64 KB'),
 };

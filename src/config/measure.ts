@@ -1,11 +1,14 @@
 // The YAML parser takes seconds and hundreds of megabytes over 4 MB. One quick scan finds out first whether
 // a text is past a limit. It does not understand all of YAML, so the limits are checked again after parsing.
+import { Expansion } from './expansion.js';
 
 export interface Measures {
   depth: number;
   /** Keys, scalars, list items and brackets. */
   tokens: number;
   aliases: number;
+  /** Keys and list items, with aliases followed. */
+  values: number;
   /** The keys of the top-level `pools`. */
   pools: number;
   /** The value of a key `formula`, as it is written. */
@@ -57,7 +60,7 @@ function isKey(word: string, name: string): boolean {
 }
 
 class Scan {
-  readonly found: Measures = { depth: 0, tokens: 0, aliases: 0, pools: 0, formula: 0 };
+  readonly found: Measures = { depth: 0, tokens: 0, aliases: 0, values: 0, pools: 0, formula: 0 };
   /** Where the latest token starts. */
   offset = 0;
   private end = 0;
@@ -65,6 +68,7 @@ class Scan {
   private brackets = 0;
   /** Of the open block collections. */
   private readonly columns: number[] = [];
+  private readonly expansion = new Expansion();
   private line = { start: 0, end: -1 };
   private inPools = false;
   private inFormula = false;
@@ -85,6 +89,7 @@ class Scan {
     // Separators are not counted, unless nothing stands between them.
     if ((word !== ':' && word !== ',') || this.previous === ':' || this.previous === ',') this.found.tokens++;
     this.found.depth = this.columns.length + this.brackets;
+    this.expand(word);
     this.previous = word;
     this.offset = at;
     return true;
@@ -116,6 +121,20 @@ class Scan {
     if (this.inFormula && this.previous === ':') this.found.formula = this.end - at;
   }
 
+  private expand(word: string): void {
+    const { expansion, found } = this;
+    if (word === ':' || word === '-') expansion.entry(found.depth);
+    else if (word === ']' || word === '}') expansion.returnTo(found.depth);
+    else if (word.startsWith('*')) expansion.alias(word.slice(1));
+    else if (word.startsWith('&')) expansion.anchor(word.slice(1), found.depth, this.collectionFollows());
+    found.values = expansion.values;
+  }
+
+  private collectionFollows(): boolean {
+    const next = this.text.slice(this.end, this.end + 2);
+    return next === ' [' || next === ' {' || (this.brackets === 0 && next.startsWith('\n'));
+  }
+
   /** A plain or block scalar that is no key goes on in the lines below it. */
   private takeLinesBelow(): void {
     const column = this.columns.at(-1);
@@ -141,6 +160,7 @@ function excessOf(found: Measures, limits: Measures): keyof Measures | undefined
   if (found.depth > limits.depth) return 'depth';
   if (found.tokens > limits.tokens) return 'tokens';
   if (found.aliases > limits.aliases) return 'aliases';
+  if (found.values > limits.values) return 'values';
   if (found.pools > limits.pools) return 'pools';
   return found.formula > limits.formula ? 'formula' : undefined;
 }

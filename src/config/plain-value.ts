@@ -4,14 +4,9 @@ import { type Alias, type Document, isAlias, isMap, isNode, isPair, isScalar, is
 import type { Node, Pair } from 'yaml';
 import type { Diagnostic } from '../core/diagnostic.js';
 import { type Fields, isFields } from '../core/plain-data.js';
-import { MAX_DEPTH, REFUSALS, wholeFileError } from './limits.js';
+import { MAX_DEPTH, MAX_VALUES, REFUSALS } from './limits.js';
 
-const MAX_VALUES = 1_000_000;
 const MAX_CHARACTERS = 64 * 2 ** 20;
-const EXPANDS_TOO_FAR = wholeFileError(
-  'too-large',
-  'with its aliases followed, the config holds more than the limit of a million values or 64 MB',
-);
 
 /** A mistake in the YAML, at an offset of its text. */
 export interface Fault {
@@ -88,7 +83,7 @@ class Converter {
     this.values += values;
     this.characters += characters;
     this.deepest = Math.max(this.deepest, depth);
-    if (this.values > MAX_VALUES || this.characters > MAX_CHARACTERS) throw new PastLimit(EXPANDS_TOO_FAR);
+    if (this.values > MAX_VALUES || this.characters > MAX_CHARACTERS) throw new PastLimit(REFUSALS.values);
     if (depth > MAX_DEPTH) throw new PastLimit(REFUSALS.depth);
   }
 
@@ -103,7 +98,7 @@ class Converter {
       return {};
     }
     // An alias inside its own anchor never ends.
-    if (!anchor.expansion) throw new PastLimit(EXPANDS_TOO_FAR);
+    if (!anchor.expansion) throw new PastLimit(REFUSALS.values);
     const { value, values, characters, height } = anchor.expansion;
     this.count(values, characters, depth + height);
     this.targets.set(alias, anchor.node);

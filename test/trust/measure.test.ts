@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { stringify } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { loadConfig } from '../../src/config/load.js';
 import { firstExcess } from '../../src/config/measure.js';
 import { accountId, configText, rigWith } from '../support/rig.js';
@@ -9,6 +9,7 @@ const NO_LIMITS = {
   depth: Infinity,
   tokens: Infinity,
   aliases: Infinity,
+  values: Infinity,
   pools: Infinity,
   formula: Infinity,
 };
@@ -60,6 +61,33 @@ it('counts the pools of a config exactly, however it is written and whatever its
     }),
     { seed: 1, numRuns: 400 },
   );
+});
+
+it('counts what aliases add without parsing, and never more than there is', () => {
+  const entriesIn = (value) =>
+    typeof value === 'object'
+      ? Object.values(value).reduce((sum, child) => sum + 1 + entriesIn(child), 0)
+      : 0;
+  const { tree } = fc.letrec((tie) => ({
+    tree: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom(1, 'a: b', '- *a1', '&a1 {'),
+      fc.array(tie('tree'), { maxLength: 3 }),
+      fc.dictionary(fc.constantFrom('a', 'b', 'c'), tie('tree')),
+    ),
+  }));
+  fc.assert(
+    fc.property(tree, tree, fc.constantFrom(...STYLES), (one, other, write) => {
+      // The writer gives an anchor to each object that it meets twice.
+      const both = [one, { other }];
+      const text = write({ both, one, list: [other, both, one], again: both });
+      expect(firstExcess(text, { ...NO_LIMITS, values: entriesIn(parse(text)) })).toBeUndefined();
+    }),
+    { seed: 1, numRuns: 400 },
+  );
+  const merges = `a: &a {x: 1, y: 2}\nb: &b\n  <<: *a\n  z: 3\nc: *b\n`;
+  expect(firstExcess(merges, { ...NO_LIMITS, values: 13 })).toBeUndefined();
+  expect(firstExcess(merges, { ...NO_LIMITS, values: 12 })?.limit).toBe('values');
 });
 
 it.each([

@@ -11,7 +11,6 @@ import { ENVELOPE, poolEntry } from './pool-entry.js';
 import { BATCH_ACCOUNT, parseId, resourceId, type ParsedId } from './resource-id.js';
 import { isTargetType, targetEntry } from './targets.js';
 
-const COMPLETE_THE_ID = 'Fill it in, or pass --subscription and --resource-group.';
 const ACCOUNT = BATCH_ACCOUNT.toLowerCase();
 const ACCOUNT_REPORTS = [
   'accountEndpoint',
@@ -39,6 +38,11 @@ interface Account {
   report: Report;
   definition?: Fields;
   applications: Map<string, Fields>;
+}
+
+function adviceOnId({ subscription, resourceGroup }: ParsedId): string {
+  const flagsHelp = hasBlank(subscription) || hasBlank(resourceGroup);
+  return flagsHelp ? 'Fill it in, or pass --subscription and --resource-group.' : 'Fill it in.';
 }
 
 /** `wanted`, or the first of `wanted-2`, `wanted-3` and so on that is free. */
@@ -174,7 +178,7 @@ class Assembly {
     const name = id.names.at(-1) ?? '';
     const taken = hasBlank(name) || this.targets.has(name.toLowerCase());
     const key = freeKey(taken ? (hasBlank(id.names) ? 'target' : id.names.join('-')) : name, this.targets);
-    if (hasBlank(resource.id)) report('id', `is not wholly known. ${COMPLETE_THE_ID}`);
+    if (hasBlank(resource.id)) report('id', `is not wholly known. ${adviceOnId(id)}`);
     this.targets.set(key.toLowerCase(), [key, targetEntry(resource, id.type, report)]);
   }
 
@@ -182,7 +186,8 @@ class Assembly {
     const accounts = [...this.accounts.values()].map((account): [string, Fields] => {
       const { key, definition, applications, report } = account;
       const id = accountId(account);
-      if (hasBlank(id)) report('', `does not give the whole id of the account ${key}. ${COMPLETE_THE_ID}`);
+      if (hasBlank(id))
+        report('', `does not give the whole id of the account ${key}. ${adviceOnId(account.place)}`);
       return [
         key,
         {
