@@ -23,13 +23,13 @@ const WORKS = new Set(['idle', 'running', 'offline']);
 /** A dead instance's lease, the longest `Retry-After`, and the skew between two clocks. */
 const FAULTS_WEAR_OFF = 120_000;
 
-function storedPools(rig: Rig) {
+function storedState(rig: Rig) {
   const blob = rig.blobs.stored.get(stateBlobName(accountId()));
-  return blob ? JSON.parse(gunzipSync(blob.bytes).toString()).pools : [];
+  return blob ? JSON.parse(gunzipSync(blob.bytes).toString()) : { pools: [] };
 }
 
 export const storedHolds = (rig: Rig, pool: string) =>
-  storedPools(rig).find(({ id }) => id === pool)?.holds ?? [];
+  storedState(rig).pools.find(({ id }) => id === pool)?.holds ?? [];
 
 export class Rules {
   private writes: Call[] = [];
@@ -84,7 +84,9 @@ export class Rules {
   /** Once earlier faults have worn off, the pool that never answers is the only thing that is broken. */
   private checkNoneIsHeldUp() {
     this.storm.check(6, this.rig.callsTo('batch', 'listPools').length > 0, 'the account had no pass');
-    for (const { id, status } of storedPools(this.rig)) {
+    const { problem, pools } = storedState(this.rig);
+    this.storm.check(6, !problem, `the whole account is held up: ${problem?.why}`);
+    for (const { id, status } of pools) {
       const blind = status?.conditions.find(({ code }) => code === 'DataUnknown');
       this.storm.check(6, !blind || !WORKING.includes(id), `${id} is held up: ${blind?.message}`);
     }
