@@ -123,6 +123,26 @@ describe('the manual names only', () => {
   });
 });
 
+describe('the table of conditions that need a person', () => {
+  const table =
+    read('docs/operations.md')
+      .split('\n## ')
+      .find((part) => part.startsWith('Conditions')) ?? '';
+  const listed = captures(table, /`([A-Z]\w+)`/g);
+  const source = filesIn('src', /\.ts$/).map(read).join('\n');
+
+  it('has only codes that the source has', () => {
+    expect(listed).not.toEqual([]);
+    expect(listed.filter((code) => !source.includes(`'${code}'`))).toEqual([]);
+  });
+
+  it('has each code that the source names beside needsPerson', () => {
+    const raised = captures(source, /code: '(\w+)',(?:(?!code:)[^;}])*needsPerson/g);
+    expect(raised).not.toEqual([]);
+    expect(listed).toEqual(expect.arrayContaining(raised));
+  });
+});
+
 describe('examples', () => {
   const configProblem = (text: string) =>
     loadConfig(text)
