@@ -22,9 +22,10 @@ export class Faults {
   mishaps: Mishaps = { crashed: false, stale: false };
   /** Since the last pass began. */
   failedReads: Call[] = [];
+  /** The pass that took a lease away. It outlasts the other if that one fails in the meantime. */
+  usurper?: Promise<void>;
   lastFaultAt = -Infinity;
   private readonly answers = new Map<string, { at: number; value: unknown }>();
-  private usurping = false;
 
   constructor(
     private readonly rig: Rig,
@@ -72,11 +73,12 @@ export class Faults {
 
   /** The other instance runs a whole pass in the middle of this one's. */
   private async loseLease(slot: number) {
-    if (this.usurping) return;
-    this.usurping = this.mishaps.stale = true;
+    if (this.usurper) return;
+    this.mishaps.stale = true;
     this.rig.blobs.breakLeases();
-    await this.instances[1 - slot].tick().catch(() => undefined);
-    this.usurping = false;
+    this.usurper = this.instances[1 - slot].tick().catch(() => undefined);
+    await this.usurper;
+    this.usurper = undefined;
   }
 
   private async unreliably(call: Call, proceed: () => Promise<unknown>) {

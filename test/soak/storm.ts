@@ -80,6 +80,7 @@ export class Storm {
       ...instances.map((slot) => faults.instances[slot].tick().catch(() => undefined)),
       rig.deliver({ receive: (delivery) => faults.instances[1 - first].receive(delivery) }),
     ]);
+    await faults.usurper;
     // The loop catches an exception in one pool's decision or upkeep, so it would not fail the run by itself.
     const thrown = rig.journal.find(({ details }) => CAUGHT_BUGS.includes(details?.code));
     this.check(7, !thrown, `deciding ${thrown?.pool} threw: ${thrown?.reason}`);
