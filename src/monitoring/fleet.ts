@@ -6,7 +6,7 @@ import { MINUTE } from '../core/clock.js';
 import { messageOf } from '../core/errors.js';
 import type { Condition } from '../core/journal.js';
 import { familyOfOther } from '../lifecycle/replacement/names.js';
-import { accountConditions } from '../reconcile/conditions.js';
+import { accountConditions, stallConditions } from '../reconcile/conditions.js';
 import { type AccountState, EMPTY_STATE, type PoolState, poolStateOf } from '../reconcile/state.js';
 import { CHECKPOINT_INTERVAL } from '../store/state-store.js';
 
@@ -78,7 +78,11 @@ export function conditionsOfAccount(record: AccountRecord): Condition[] {
     code: 'PassOverdue',
     message: "Passes over the account have stopped, so its pools are not being sized. See the app's log.",
   };
-  return [...accountConditions(record.state), ...(isOverdue(record) ? [overdue] : [])];
+  return [
+    ...accountConditions(record.state),
+    ...(isOverdue(record) ? [overdue] : []),
+    ...stallConditions(record.state, record.now),
+  ];
 }
 
 /** Every pool that the config names, and every one that has been seen to match a glob. Sorted by id. */

@@ -3,7 +3,7 @@ import type { Keeper } from '../app/keeper.js';
 import type { AccountConfig, Config, TargetConfig } from '../config/config.js';
 import { attempt, type Reading } from '../core/reading.js';
 import { familyOfOther } from '../lifecycle/replacement/names.js';
-import { accountConditions } from '../reconcile/conditions.js';
+import { stallConditions } from '../reconcile/conditions.js';
 import { SlowRead } from '../reconcile/slow-read.js';
 import { UnreadableBlobError } from '../store/format.js';
 import type { Subject, Survey } from './ledger.js';
@@ -27,7 +27,7 @@ async function survey(
   }
 }
 
-function surveyAccount({ states }: Keeper, { id, name }: AccountConfig): Promise<Survey> {
+function surveyAccount({ states, services }: Keeper, { id, name }: AccountConfig): Promise<Survey> {
   const subject = { kind: 'account', name } as const;
   return survey(id, subject, async () => {
     const state = await states.read(id);
@@ -37,7 +37,7 @@ function surveyAccount({ states }: Keeper, { id, name }: AccountConfig): Promise
       subject: { kind: 'pool', name: pool.id, account: name } as const,
       conditions: pool.status?.conditions ?? [],
     }));
-    return [{ subject, conditions: accountConditions(state) }, ...pools];
+    return [{ subject, conditions: stallConditions(state, services.clock.now()) }, ...pools];
   });
 }
 

@@ -1,6 +1,9 @@
-import { isoTime, PASS_INTERVAL } from '../core/clock.js';
+import { isoTime, MINUTE, PASS_INTERVAL } from '../core/clock.js';
 import type { Condition } from '../core/journal.js';
 import type { AccountState } from './state.js';
+
+/** An outage that is shorter is likely to end by itself. */
+const STALLED_AFTER = 15 * MINUTE;
 
 /** The conditions that concern every pool of an account. */
 export function accountConditions({ problem, budget, asOf = Infinity }: AccountState): Condition[] {
@@ -14,4 +17,13 @@ export function accountConditions({ problem, budget, asOf = Infinity }: AccountS
     return [{ code: 'AccountThrottled', message }];
   }
   return [];
+}
+
+/** For an account whose pools nobody has sized for a long time, while other accounts may be doing well. */
+export function stallConditions({ problem, asOf }: AccountState, now: number): Condition[] {
+  const since = problem?.since ?? asOf ?? now;
+  if (now - since < STALLED_AFTER) return [];
+  const why = problem?.why ?? "no pass has finished; see the app's log";
+  const message = `The account's pools have kept their size and their bill since ${isoTime(since)}: ${why}`;
+  return [{ code: 'AccountStalled', message, needsPerson: true }];
 }

@@ -21,6 +21,11 @@ export class PassRecord {
     this.state = { ...this.state, ...changes };
   }
 
+  /** The account could not be read. A problem keeps its start for as long as no pass succeeds. */
+  cannotRead(why: string, retryAt?: number): void {
+    this.update({ problem: { why, since: this.state.problem?.since ?? this.now, retryAt } });
+  }
+
   updatePools(pools: readonly PoolState[]): void {
     this.state = withPoolStates(this.state, pools);
   }

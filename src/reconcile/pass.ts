@@ -100,7 +100,7 @@ export class Pass {
     const facts = await this.tools.facts.read(this.now);
     const batchUrl = facts.account.known ? facts.account.value.batchUrl : record.state.batchUrl;
     if (batchUrl === undefined) {
-      record.update({ problem: { why: facts.account.known ? 'it has no endpoint' : facts.account.why } });
+      record.cannotRead(facts.account.known ? 'it has no endpoint' : facts.account.why);
       return;
     }
     const installation = record.state.installation ?? (await installationId(services.blobs));

@@ -96,7 +96,7 @@ export interface AccountState {
   installation?: string;
   pause?: Pause;
   /** Why the last pass could not read the account. */
-  problem?: { why: string; retryAt?: number };
+  problem?: { why: string; since?: number; retryAt?: number };
   budget?: RequestBudget;
   /** Calls that Azure throttled, ever. */
   throttled: { batch: number; queues: number };

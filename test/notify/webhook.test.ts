@@ -105,6 +105,22 @@ describe('conditions that need a person', () => {
     ]);
   });
 
+  it.each(['listPools', 'acquireLease'])(
+    'include an account that %s has kept from being sized',
+    async (failing) => {
+      const { rig, run, heard } = await watched();
+      rig.tolerateFailures = true;
+      const mend = rig.fail(({ method, args }) => method === failing && !/notif/.test(args[0]));
+      await run('10m');
+      expect(heard()).toEqual([]);
+      await run('10m');
+      expect(await rig.conditions('p')).toContain('AccountStalled');
+      mend();
+      await run('2m');
+      expect(heard()).toEqual(['raised AccountStalled', 'cleared AccountStalled']);
+    },
+  );
+
   it('are logged without a webhook, and go to one from Key Vault that is added later', async () => {
     const { rig, run, pool, receiver } = await watched({ days: 20, webhook: null });
     await run('2m');

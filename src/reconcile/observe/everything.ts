@@ -49,6 +49,6 @@ export async function observeEverything(
   });
   if (!('error' in pools)) return pools;
   const wait = retryAfter(pools.error);
-  record.update({ problem: { why: messageOf(pools.error), retryAt: wait > 0 ? now + wait : undefined } });
+  record.cannotRead(messageOf(pools.error), wait > 0 ? now + wait : undefined);
   return undefined;
 }
