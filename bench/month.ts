@@ -5,7 +5,7 @@ import { createApp } from '../src/app/app.js';
 import { azureServices } from '../src/app/azure-services.js';
 import type { App, Services } from '../src/app/services.js';
 import { readSettings } from '../src/app/settings.js';
-import { DAY, HOUR, isoTime, ManualClock, MINUTE, PASS_INTERVAL } from '../src/core/clock.js';
+import { DAY, HOUR, isoTime, ManualClock, MINUTE } from '../src/core/clock.js';
 import { silentLog } from '../src/core/log.js';
 import { type Random, seededRandom } from '../src/core/random.js';
 import { SANDBOX_ACCOUNT_ID } from '../src/sandbox/config-source.js';
@@ -20,8 +20,8 @@ import { target } from './support/targets.js';
 
 const DAYS = 30;
 const RETENTION_DAYS = 7;
-/** A twelfth of the timer's rate, so that the month runs in a minute or two. `--every-pass` leaves none out. */
-const QUICK_STEP = 2 * MINUTE;
+/** A twelfth of the timer's rate, so that the month runs in a minute or two. */
+const STEP = 2 * MINUTE;
 /** The last week's peak may be this much above that of the week before last. */
 const LEVEL = 1.1;
 
@@ -81,8 +81,7 @@ function levelsOff(what: string, daily: readonly number[], show: (bytes: number)
   target(`${what} levels off`, measured, last <= earlier * LEVEL);
 }
 
-export async function run(args: string[]): Promise<void> {
-  const step = args.includes('--every-pass') ? PASS_INTERVAL : QUICK_STEP;
+export async function run(): Promise<void> {
   const clock = new ManualClock();
   const model = new BatchModel({ start: clock.now(), keepFinishedTasks: false });
   const { port: blobs, stored } = memoryBlobs(clock);
@@ -92,8 +91,8 @@ export async function run(args: string[]): Promise<void> {
   const [states, heaps]: [number[], number[]] = [[], []];
   for (let elapsed = 0; elapsed < DAYS * DAY;) {
     if (elapsed % HOUR === 0) playHour(model, elapsed / HOUR, random);
-    elapsed += step;
-    clock.advance(step);
+    elapsed += STEP;
+    clock.advance(STEP);
     model.advanceTo(clock.now());
     await app.tick();
     if (elapsed % DAY > 0) continue;

@@ -1,4 +1,4 @@
-// esbuild plugins that keep unused code out of the deployed app, since each cold start parses all of it.
+// esbuild plugins that keep unused code out of the app and the command line, since each start would parse it.
 
 /** `z.locales` holds zod's messages in some fifty languages. */
 const englishOnly = {
@@ -10,7 +10,10 @@ const englishOnly = {
   },
 };
 
-/** The Batch SDK's own transport never runs: src/azure/batch/client.ts gives it the newer SDKs' one. */
+/**
+ * The Batch SDK's own transport never runs: src/azure/batch/client.ts gives it the newer SDKs' one.
+ * It also loads `punycode`, for which Node 22 prints a warning.
+ */
 const noLegacyTransport = {
   name: 'no-legacy-transport',
   setup(bundler) {

@@ -34,6 +34,7 @@ const NODE = {
 /** Bundled, since loading the SDKs file by file takes seconds; split, so that what is not used is not loaded. */
 const PROGRAM = {
   ...NODE,
+  plugins: [...NODE.plugins, ...LEAN_PLUGINS],
   format: 'esm',
   splitting: true,
   banner: {
@@ -70,7 +71,6 @@ async function app(out) {
     ...PROGRAM,
     entryPoints: ['functions/index.ts'],
     outdir: folder,
-    plugins: [...PROGRAM.plugins, ...LEAN_PLUGINS],
     external: ['@azure/functions-core'],
   });
   for (const name of await readdir(folder)) await makeAscii(join(folder, name));
