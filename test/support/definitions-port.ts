@@ -1,6 +1,7 @@
 // The real adapter and SDK, joined to the Resource Manager stand-in without a socket.
 import { Agent } from 'node:https';
 import type { PipelineRequest } from '@azure/core-rest-pipeline';
+import { lazyPort } from '../../src/app/lazy-port.js';
 import type { Clock } from '../../src/core/clock.js';
 import type { DefinitionsPort } from '../../src/core/ports/definitions.js';
 import type { ArmAccount } from '../../src/sandbox/arm/index.js';
@@ -38,10 +39,5 @@ async function connect(accounts: ArmAccount[], clock: Clock): Promise<Definition
 
 /** Loads the SDK only once it is called, since most tests never do. `accounts` is read at each request. */
 export function definitionsInMemory(accounts: ArmAccount[], clock: Clock): DefinitionsPort {
-  let port: Promise<DefinitionsPort> | undefined;
-  const method =
-    (name: string | symbol) =>
-    async (...args: unknown[]) =>
-      Reflect.get(await (port ??= connect(accounts, clock)), name)(...args);
-  return new Proxy({} as DefinitionsPort, { get: (_, name) => method(name) });
+  return lazyPort(() => connect(accounts, clock));
 }
