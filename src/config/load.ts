@@ -2,6 +2,7 @@ import { type Diagnostic, hasErrors, renderDiagnostic } from '../core/diagnostic
 import { InputError } from '../core/errors.js';
 import { redact } from '../core/redact.js';
 import { isFields } from '../core/plain-data.js';
+import { ambiguousWindows } from './ambiguous-windows.js';
 import type { Typed } from './as-typed.js';
 import type { Config } from './config.js';
 import { type Finding, Findings, MAX_FINDINGS } from './findings.js';
@@ -80,7 +81,7 @@ function diagnosticsOf(findings: readonly Finding[], source: Source, typed: Type
     .sort((a, b) => a.line - b.line || a.column - b.column);
 }
 
-function load(schema: ConfigSchema, text: string, findings: Findings): LoadedConfig {
+function load(schema: ConfigSchema, text: string, findings: Findings, isStored = false): LoadedConfig {
   if (Buffer.byteLength(text) > MAX_CONFIG_BYTES) return refused(REFUSALS.bytes);
   const parsed = parseSource(text, schema);
   if ('problems' in parsed) return { ok: false, diagnostics: parsed.problems };
@@ -90,6 +91,7 @@ function load(schema: ConfigSchema, text: string, findings: Findings): LoadedCon
 
   const { data, error } = parseWithEmptySections(schema, value);
   for (const finding of findingsOf(error?.issues.slice(0, MAX_FINDINGS) ?? [])) findings.add(finding);
+  for (const finding of isStored ? [] : ambiguousWindows(value)) findings.add(finding);
   const config = data && resolveConfig(data, findings);
   for (const warning of config && findings.takesWarnings ? writtenSecretWarnings(value) : [])
     findings.add({ severity: 'warning', code: 'literal-secret', ...warning });
@@ -115,19 +117,23 @@ export interface ConfigReader {
   loadConfig: (text: string) => LoadedConfig;
   /** For callers that cannot go on without a config. It spends no time on warnings. `file` names it in the error. */
   requireConfig: (text: string, file: string) => Config;
+  /** As `requireConfig`, but it also takes what only an earlier release would have stored. */
+  requireStored: (text: string, revision: number) => Config;
   configJsonSchema: () => JsonSchema;
 }
 
 /** The sources of demand are in a later layer, so they are passed in: see src/signals/config.ts. */
 export function configReader(sources: readonly SourceSettings[]): ConfigReader {
   const schema = configSchema(sources);
+  const required = (text: string, file: string, isStored: boolean): Config => {
+    const loaded = load(schema, text, new Findings('errors'), isStored);
+    if (!loaded.ok) throw new ConfigError(file, loaded.diagnostics);
+    return loaded.config;
+  };
   return {
     loadConfig: (text) => load(schema, text, new Findings('all')),
-    requireConfig(text, file) {
-      const loaded = load(schema, text, new Findings('errors'));
-      if (!loaded.ok) throw new ConfigError(file, loaded.diagnostics);
-      return loaded.config;
-    },
+    requireConfig: (text, file) => required(text, file, false),
+    requireStored: (text, revision) => required(text, `stored config ${revision}`, true),
     configJsonSchema: () => ({ title: 'poolkeeper config', ...inputJsonSchema(schema) }),
   };
 }

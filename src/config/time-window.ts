@@ -50,7 +50,7 @@ export const timeWindowFields = {
     .describe('When it opens, in local time.'),
   to: timeOfDay(/^(([01]?\d|2[0-3]):[0-5]\d|24:00)$/)
     .prefault('24:00')
-    .describe('When it closes. At or before `from`, that is on the next day.'),
+    .describe('When it closes. Before `from`, that is on the next day.'),
   timeZone: timeZone.default('UTC').describe('An IANA time zone. Daylight saving is followed.'),
 };
 

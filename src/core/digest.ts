@@ -12,3 +12,11 @@ export function digestOf(value: unknown, length?: number): string {
     length,
   );
 }
+
+/** A version 5 UUID. */
+export function nameBasedUuid(namespace: string, name: string): string {
+  const bytes = createHash('sha1').update(namespace.replaceAll('-', ''), 'hex').update(name).digest();
+  bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x50, 6);
+  bytes.writeUInt8((bytes.readUInt8(8) & 0x3f) | 0x80, 8);
+  return bytes.toString('hex', 0, 16).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+}

@@ -4,4 +4,4 @@ import { SOURCES } from './sources.js';
 
 export const CONFIG_READER = configReader(SOURCES);
 
-export const { loadConfig, requireConfig, configJsonSchema } = CONFIG_READER;
+export const { loadConfig, requireConfig, requireStored, configJsonSchema } = CONFIG_READER;

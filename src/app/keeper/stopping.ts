@@ -6,7 +6,7 @@ import { withDroppedAccounts } from '../../pools/ownership/dropped-accounts.js';
 import { holdingsOf } from '../../pools/watchdog/contact.js';
 import { installationId } from '../../pools/watchdog/installation.js';
 import { lendPools, type Loan } from '../../pools/watchdog/lend-pools.js';
-import { requireConfig } from '../../signals/config.js';
+import { requireStored } from '../../signals/config.js';
 import type { Keeper } from './keeper.js';
 
 async function lendAccount({ states, services }: Keeper, account: AccountConfig): Promise<Loan[]> {
@@ -37,7 +37,7 @@ async function configToGoBy(keeper: Keeper): Promise<Config | undefined> {
   } catch (error) {
     const last = await keeper.configs.lastReadable();
     if (!last) throw error;
-    const config = requireConfig(last.text, `stored config ${last.revision}`);
+    const config = requireStored(last.text, last.revision);
     return withDroppedAccounts(config, last, keeper.states);
   }
 }

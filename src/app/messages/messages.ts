@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { duration } from '../../config/fields.js';
 import { queueName } from '../../config/intake.js';
 import { DAY, SECOND } from '../../core/clock.js';
+import { parseMoment } from '../../core/moment.js';
 
 export const MESSAGE_VERSION = 1;
 export const MAX_MESSAGE_BYTES = 2 ** 20;
@@ -11,6 +12,16 @@ export const MAX_TASKS = 10_000;
 const batchId = z.string().regex(/^[\w-]{1,64}$/, 'write 1 to 64 letters, digits, "-" and "_"');
 // eslint-disable-next-line no-control-regex -- `\p{Cc}` is not understood by every JSON Schema validator
 const label = z.string().regex(/^[^\x00-\x1f\x7f-\x9f]{1,128}$/, 'write 1 to 128 printable characters');
+
+const TIME_ADVICE = 'write a time with its zone, such as 2027-01-05T02:00:00Z';
+
+const moment = z.string({ error: TIME_ADVICE }).transform((text, context) => {
+  const time = parseMoment(text);
+  if (time !== undefined) return time;
+  const lacksZone = parseMoment(`${text}Z`) !== undefined;
+  context.addIssue(lacksZone ? TIME_ADVICE : 'is not a time; write one such as 2027-01-05T02:00:00Z');
+  return z.NEVER;
+});
 
 const common = {
   $schema: z.string().optional().describe('For editors; poolkeeper ignores it.'),
@@ -38,11 +49,7 @@ export const REQUESTS = {
       type: z.literal('reserve'),
       ...common,
       slots: z.int().min(1).describe('Task slots to have ready.'),
-      at: z.iso
-        .datetime({ offset: true, error: 'write a time with its zone, such as 2027-01-05T02:00:00Z' })
-        .transform((text) => Date.parse(text))
-        .optional()
-        .describe('When they are to be ready. Default: now.'),
+      at: moment.optional().describe('When they are to be ready: a time with its zone. Default: now.'),
       for: duration({ min: SECOND, max: 30 * DAY })
         .prefault('30m')
         .describe("How long they are kept, from `at`. It is cut to the pool's `scale.maxReservation`."),

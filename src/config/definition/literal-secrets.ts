@@ -15,10 +15,10 @@ const VALUE = String.raw`(?:"[^"$%][^"]*"|'[^'$%][^']*'|\\"[^"$%][^"]*"|[^\s"'\\
 /** Each has the text before the secret as its first group. */
 const SECRETS = [
   /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g,
-  /((?:[?&;]|%26|^)sig(?:=|%3D))(?![$<])[^\s&"'<>]+/gi,
+  /((?:[?&;]|%26|\\u0026|^)sig(?:=|%3D))(?![$<])[^\s&"'<>]+/gi,
   /(:\/\/[^\s/:@]{1,256}:)(?!\$)[^\s/@<]{1,512}(?=@)/g,
   /(\bBearer )[\w.~+/=-]{16,}/gi,
-  /([?&]code=)(?![$<])[^\s&"'<>]{16,}/gi,
+  /((?:[?&]|\\u0026)code=)(?![$<])[^\s&"'<>]{16,}/gi,
   // A storage account's key, wherever it stands.
   /(^|[^A-Za-z\d+/])[A-Za-z\d+/]{86}==/g,
   new RegExp(`(${ASSIGNED}=)${VALUE}`, 'gi'),

@@ -155,7 +155,7 @@ export class ConfigStore {
     const revision = (await this.latest())?.revision;
     if (!revision) return undefined;
     if (this.loaded?.revision.revision !== revision.revision || this.loaded.revision.text !== revision.text) {
-      const config = this.reader.requireConfig(revision.text, `stored config ${revision.revision}`);
+      const config = this.reader.requireStored(revision.text, revision.revision);
       this.loaded = { revision, config: withRevision(config, revision.revision) };
     }
     return { revision, config: this.loaded.config };

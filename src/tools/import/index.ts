@@ -1,13 +1,15 @@
 import { MAX_POOLS } from '../../config/limits.js';
 import { InputError } from '../../core/errors.js';
-import type { Fields } from '../../core/plain-data.js';
+import { at, type Fields } from '../../core/plain-data.js';
 import { cleanText, listSome } from '../../core/text.js';
+import { isBatchTemplate, isJobTemplate, isParametersOf, readBatchTemplate } from './arm/batch-template.js';
 import { isArmParameters, isArmTemplate, readArmTemplate } from './arm/template.js';
 import { assemble, isImported } from './convert/assemble.js';
 import { parseJson } from './convert/json.js';
 import { isListing, readListing } from './convert/listing.js';
 import {
   Budget,
+  type Disk,
   type InputFile,
   type Note,
   type Place,
@@ -16,16 +18,17 @@ import {
 } from './convert/model.js';
 import { parseId } from './convert/resource-id.js';
 import { isPulumiStack, readPulumiStack } from './pulumi.js';
+import { readCode } from './terraform/code.js';
+import { isTerraformJson, type Source } from './terraform/declarations.js';
 import { parseHcl } from './terraform/hcl.js';
-import { isTerraformJson, type ReadFile, readModules, type Source } from './terraform/modules.js';
 import { isTerraformState, readTerraformState } from './terraform/state.js';
 
 export { poolEntry } from './convert/pool-entry.js';
 export { renderConfig, renderNote } from './convert/render.js';
 
-interface ImportOptions extends Place {
-  /** Serves Terraform's `file()` and `templatefile()`. Without it they leave blanks. */
-  readFile?: ReadFile;
+interface ImportOptions extends Place, Disk {
+  /** Leaves out definitions and start tasks, for pools that another tool goes on owning. */
+  sizingOnly?: boolean;
 }
 
 interface Imported {
@@ -36,7 +39,10 @@ interface Imported {
 
 const FORMATS =
   'Terraform (.tf, .tfvars, state, `terraform show -json`, cdk.tf.json), an ARM template, ' +
-  '`pulumi stack export`, or the JSON of `az batch pool show` or `list`';
+  'a pool template of the Batch CLI, `pulumi stack export`, or the JSON of `az batch pool show` or `list`';
+
+/** How a note begins that tells of a field which has no place in a definition. */
+const NOT_CARRIED = 'is not carried over';
 
 async function parse({ path, text: saved }: InputFile): Promise<Source> {
   const file = { path, text: cleanText(saved) };
@@ -47,8 +53,10 @@ async function parse({ path, text: saved }: InputFile): Promise<Source> {
   return { path, isJson, content: isJson ? parseJson(file) : await parseHcl(file) };
 }
 
-function readAll(sources: readonly Source[], reading: Reading, readFile?: ReadFile): Resource[] {
-  const parameters = sources.filter(({ content }) => isArmParameters(content)).map(({ content }) => content);
+async function readAll(sources: readonly Source[], reading: Reading): Promise<Resource[]> {
+  const contents = sources.filter(({ isJson }) => isJson).map(({ content }) => content);
+  const parameters = contents.filter(isArmParameters);
+  const batchTemplates = contents.filter(isBatchTemplate);
   const terraform: Source[] = [];
   const found = sources.flatMap((source) => {
     const { path, content, isJson } = source;
@@ -58,13 +66,21 @@ function readAll(sources: readonly Source[], reading: Reading, readFile?: ReadFi
       if (isArmTemplate(content)) return readArmTemplate(path, content, parameters, reading);
       if (isPulumiStack(content)) return readPulumiStack(path, content, reading);
       if (isListing(content)) return readListing(path, content, reading);
+      if (isBatchTemplate(content)) {
+        const given = contents
+          .map((one) => (isArmParameters(one) ? at(one, 'parameters') : one))
+          .filter((one) => isParametersOf(content, one) && !isListing(one));
+        return readBatchTemplate(path, content, given, reading);
+      }
+      if (batchTemplates.some((template) => isParametersOf(template, content))) return [];
+      if (isJobTemplate(content)) return [{ file: path, address: 'job', id: '', body: {} }];
       if (!isTerraformJson(content))
         throw new InputError(`${path} is in no format that can be imported. Give ${FORMATS}.`);
     }
     terraform.push(source);
     return [];
   });
-  return [...found, ...readModules(terraform, reading, readFile)];
+  return [...found, ...(await readCode(terraform, reading, parse))];
 }
 
 /** One note for each file names the resources that are not ours to keep. */
@@ -85,12 +101,12 @@ function keepOurs(resources: readonly Resource[], notes: Note[]): Resource[] {
   return ours;
 }
 
-function configOf(sources: readonly Source[], reading: Reading, readFile?: ReadFile): Fields {
+async function configOf(sources: readonly Source[], reading: Reading, sizingOnly: boolean): Promise<Fields> {
   try {
-    const resources = keepOurs(readAll(sources, reading, readFile), reading.notes);
+    const resources = keepOurs(await readAll(sources, reading), reading.notes);
     if (resources.filter(({ id }) => /\/pools\/[^/]+$/i.test(id)).length > MAX_POOLS)
       throw new InputError(`These files hold more than the limit of ${MAX_POOLS} pools for one config.`);
-    return assemble(resources, reading.notes);
+    return assemble(resources, reading.notes, sizingOnly);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw new InputError(
@@ -104,10 +120,16 @@ export async function importFiles(
   files: readonly InputFile[],
   options: ImportOptions = {},
 ): Promise<Imported> {
-  const { readFile, ...place } = options;
-  const reading: Reading = { place, notes: [], budget: new Budget() };
+  const { readFile, readBytes, listFolder, sizingOnly = false, ...place } = options;
+  const reading: Reading = {
+    place,
+    notes: [],
+    budget: new Budget(),
+    disk: { readFile, readBytes, listFolder },
+  };
   const sources: Source[] = [];
   for (const file of files) sources.push(await parse(file));
-  const config = configOf(sources, reading, readFile);
-  return { config, notes: [...new Map(reading.notes.map((note) => [JSON.stringify(note), note])).values()] };
+  const config = await configOf(sources, reading, sizingOnly);
+  const notes = reading.notes.filter(({ message }) => !(sizingOnly && message.startsWith(NOT_CARRIED)));
+  return { config, notes: [...new Map(notes.map((note) => [JSON.stringify(note), note])).values()] };
 }

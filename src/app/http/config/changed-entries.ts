@@ -4,7 +4,7 @@ import { attempt } from '../../../core/reading.js';
 import { sameName } from '../../../core/text.js';
 import type { ConfigStore } from '../../../engine/storage/config-store.js';
 import { configuredId } from '../../../pools/rollout/revision.js';
-import { requireConfig } from '../../../signals/config.js';
+import { requireStored } from '../../../signals/config.js';
 
 /** The same for two entries that would give nodes the same. Undefined for one that gives them nothing. */
 function rolloutKey(entry: PoolConfig | undefined): string | undefined {
@@ -17,7 +17,7 @@ function rolloutKey(entry: PoolConfig | undefined): string | undefined {
 
 async function configOf(configs: ConfigStore, number: number): Promise<Config | undefined> {
   const revision = number > 0 ? await configs.revision(number) : undefined;
-  return revision && requireConfig(revision.text, `stored config ${number}`);
+  return revision && requireStored(revision.text, number);
 }
 
 /** Gives their keys in the file. Where the revision before cannot be read, all that it rolls out is new. */

@@ -7,7 +7,7 @@ import { MAX_NESTING } from '../convert/model.js';
 import { attempt } from '../convert/operations.js';
 
 /** Arguments are worked out on demand, so that `if` looks at one branch alone. */
-type Call = (name: string, values: (() => unknown)[]) => unknown;
+export type Call = (name: string, values: (() => unknown)[]) => unknown;
 
 const TOKEN = /\s*('[^']*(?:''[^']*)*'|-?\d+|[\w$]+|\S)/gy;
 

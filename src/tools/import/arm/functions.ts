@@ -1,44 +1,20 @@
 // Resource Manager's template functions, apart from those that need the template itself.
 import { isDeepStrictEqual } from 'node:util';
 import { at } from '../../../core/plain-data.js';
-import {
-  Blank,
-  blankIn,
-  isData,
-  isScalar,
-  isUnset,
-  joinParts,
-  mapValues,
-  sortedEntries,
-  stringOf,
-} from '../convert/blank.js';
+import { Blank, blankIn, isData, isUnset, joinParts, mapValues, sortedEntries } from '../convert/blank.js';
 import { fieldAt } from '../convert/conform.js';
-import { asBoolean, asList, asNumber, asObject, asText, ExpressionError } from '../convert/conversions.js';
-import { decodeJson, type Library, replaceAll, sequence, sizeOf } from '../convert/operations.js';
-
-function format(pattern: unknown, ...values: unknown[]): unknown {
-  if (pattern instanceof Blank) return pattern.derived;
-  const text = asText(pattern).replace(
-    /\{\{|\}\}|\{(\d+)(?::([^}]*))?\}/g,
-    (found, index?: string, style?: string) => {
-      if (index === undefined) return found.slice(1);
-      const value = values[Number(index)];
-      if (value instanceof Blank) return value.text;
-      if (style === undefined) return typeof value === 'boolean' ? string(value) : asText(value);
-      if (!/^D\d\d?$/i.test(style)) throw new ExpressionError('has a style that is not evaluated here');
-      return asText(value).padStart(Number(style.slice(1)), '0');
-    },
-  );
-  return blankIn(values)?.within(text) ?? text;
-}
-
-function string(value: unknown): string {
-  if (typeof value === 'boolean') return value ? 'True' : 'False';
-  return isScalar(value) ? String(value) : JSON.stringify(value ?? null);
-}
+import { asBoolean, asInteger, asList, asNumber, asObject, asText, fail } from '../convert/conversions.js';
+import { Network } from '../convert/network.js';
+import { type Library, pairsOf, sequence, sizeOf } from '../convert/operations.js';
+import { DATES } from './dates.js';
+import { WITH_LAMBDAS } from './lambdas.js';
+import { format, string, TEXT } from './text.js';
 
 function concat(...values: unknown[]): unknown {
-  if (!values.some(Array.isArray)) return joinParts(values);
+  if (!values.some(Array.isArray))
+    return joinParts(
+      values.map((value) => (typeof value === 'boolean' || value === null ? string(value) : value)),
+    );
   return values.find((value) => value instanceof Blank)?.derived ?? values.flatMap(asList);
 }
 
@@ -47,48 +23,92 @@ function mergeDeeply(one: unknown, other: unknown): unknown {
   return mapValues({ ...one, ...other }, (_, key) => mergeDeeply(at(one, key), at(other, key)));
 }
 
-function union(...values: unknown[]): unknown {
-  if (!values.some(Array.isArray)) return values.map(asObject).reduce(mergeDeeply, {});
-  return [...new Map(values.flatMap(asList).map((item) => [JSON.stringify(item), item])).values()];
+const distinct = (list: unknown[]): unknown[] => [
+  ...new Map(list.map((item) => [JSON.stringify(item), item])).values(),
+];
+
+function union(...given: unknown[]): unknown {
+  const values = given.filter((value) => value !== null);
+  return values.some(Array.isArray)
+    ? distinct(values.flatMap(asList))
+    : values.map(asObject).reduce(mergeDeeply, {});
 }
 
-function contains(whole: unknown, part: unknown): boolean {
+function intersection(first: unknown, ...others: unknown[]): unknown {
+  if (Array.isArray(first)) {
+    const sets = others.map((other) => new Set(asList(other).map((item) => JSON.stringify(item))));
+    return distinct(first).filter((item) => sets.every((set) => set.has(JSON.stringify(item))));
+  }
+  const isShared = ([key, value]: [string, unknown]): boolean =>
+    others.every((other) => isDeepStrictEqual(at(asObject(other), key), value));
+  return Object.fromEntries(Object.entries(asObject(first)).filter(isShared));
+}
+
+function contains(whole: unknown, part: unknown): unknown {
+  // An object's keys are known even where its values are not.
+  const blank = blankIn(isData(whole) ? part : [whole, part]);
+  if (blank) return blank.derived;
   if (Array.isArray(whole)) return whole.some((item) => isDeepStrictEqual(item, part));
   return isData(whole) ? fieldAt(whole, asText(part)) !== undefined : asText(whole).includes(asText(part));
 }
 
-function createObject(...values: unknown[]): unknown {
-  const keys = values.filter((_, index) => index % 2 === 0);
-  return Object.fromEntries(keys.map((key, index) => [stringOf(key), values[index * 2 + 1]]));
+function position(whole: unknown, part: unknown, fromEnd: boolean): number {
+  if (Array.isArray(whole))
+    return whole[fromEnd ? 'findLastIndex' : 'findIndex']((item) => isDeepStrictEqual(item, part));
+  return asText(whole).toLowerCase()[fromEnd ? 'lastIndexOf' : 'indexOf'](asText(part).toLowerCase());
+}
+
+function compare(one: unknown, other: unknown): number {
+  const isText = typeof one === 'string' && typeof other === 'string';
+  return isText ? one.localeCompare(other, 'en') : asNumber(one) - asNumber(other);
+}
+
+function tryGet(of: unknown, ...keys: unknown[]): unknown {
+  return keys.reduce((here, key) => {
+    if (here instanceof Blank) return here;
+    return (isData(here) ? fieldAt(here, asText(key)) : at(here, asText(key))) ?? null;
+  }, of);
+}
+
+const fromEnd = (list: unknown, place: unknown): unknown =>
+  Array.isArray(list) ? list[list.length - asInteger(place)] : undefined;
+
+/** `and` and `or`: one `decisive` value settles it, whatever else is not known. */
+function logical(values: unknown[], decisive: boolean): unknown {
+  if (values.includes(decisive)) return decisive;
+  return blankIn(values)?.derived ?? (values.map(asBoolean).includes(decisive) ? decisive : !decisive);
+}
+
+function parseCidr(range: unknown): unknown {
+  const network = Network.of(range);
+  const [isV4, cidr] = [network.bits === 32, network.prefix];
+  const reserved = Number(isV4 && network.size > 2n);
+  return {
+    network: network.address(0),
+    netmask: network.mask,
+    ...(isV4 && { broadcast: network.address(-1) }),
+    firstUsable: network.address(reserved),
+    lastUsable: network.address(-1 - reserved),
+    cidr,
+  };
 }
 
 const sliceable = (value: unknown): string | unknown[] => (Array.isArray(value) ? value : asText(value));
 const numbers = (values: unknown[]): number[] => values.flat().map(asNumber);
+const end = (value: unknown, index: number): unknown =>
+  sliceable(value).at(index) ?? (Array.isArray(value) ? null : '');
 
 /** By name in lower case. */
 export const FUNCTIONS: Library = {
   strict: {
+    ...TEXT,
+    ...DATES,
     true: () => true,
     false: () => false,
     null: () => null,
-    tolower: (text) => asText(text).toLowerCase(),
-    toupper: (text) => asText(text).toUpperCase(),
-    trim: (text) => asText(text).trim(),
-    replace: (text, part, replacement) => replaceAll(asText(text), asText(part), asText(replacement)),
-    split: (text, separator) => asText(text).split(asText(separator)),
-    substring: (text, start, length) =>
-      asText(text).slice(
-        asNumber(start),
-        length === undefined ? undefined : asNumber(start) + asNumber(length),
-      ),
-    padleft: (text, width, fill = ' ') =>
-      asText(text).padStart(Math.min(asNumber(width), 1024), asText(fill)),
-    startswith: (text, start) => asText(text).toLowerCase().startsWith(asText(start).toLowerCase()),
-    endswith: (text, end) => asText(text).toLowerCase().endsWith(asText(end).toLowerCase()),
-    base64: (text) => Buffer.from(asText(text)).toString('base64'),
-    string,
-    json: decodeJson,
+    fail: () => fail('stops the deployment'),
     int: (value) => Math.trunc(asNumber(value)),
+    float: asNumber,
     bool: (value) => (typeof value === 'number' ? value !== 0 : asBoolean(asText(value).toLowerCase())),
     add: (a, b) => asNumber(a) + asNumber(b),
     sub: (a, b) => asNumber(a) - asNumber(b),
@@ -99,34 +119,50 @@ export const FUNCTIONS: Library = {
     max: (...values) => Math.max(...numbers(values)),
     range: (start, count) => sequence(asNumber(start), asNumber(count)),
     equals: (a, b) => isDeepStrictEqual(a, b),
-    less: (a, b) => asNumber(a) < asNumber(b),
-    lessorequals: (a, b) => asNumber(a) <= asNumber(b),
-    greater: (a, b) => asNumber(a) > asNumber(b),
-    greaterorequals: (a, b) => asNumber(a) >= asNumber(b),
+    less: (a, b) => compare(a, b) < 0,
+    lessorequals: (a, b) => compare(a, b) <= 0,
+    greater: (a, b) => compare(a, b) > 0,
+    greaterorequals: (a, b) => compare(a, b) >= 0,
     not: (value) => !asBoolean(value),
-    and: (...values) => values.every(asBoolean),
-    or: (...values) => values.some(asBoolean),
-    contains,
+    indexof: (whole, part) => position(whole, part, false),
+    lastindexof: (whole, part) => position(whole, part, true),
+    distinct: (list) => distinct(asList(list)),
+    intersection,
+    parsecidr: parseCidr,
+    cidrsubnet: (range, prefix, index) =>
+      String(Network.of(range).subnet(asInteger(prefix), asInteger(index))),
+    cidrhost: (range, index) => Network.of(range).address(asInteger(index) + 1),
   },
   arranging: {
-    length: sizeOf,
+    ...WITH_LAMBDAS,
+    length: (value) => (value === null ? 0 : sizeOf(value)),
     empty: (value) => (isData(value) ? sizeOf(value) === 0 : isUnset(value)),
-    first: (value) => sliceable(value).at(0),
-    last: (value) => sliceable(value).at(-1),
+    first: (value) => end(value, 0),
+    last: (value) => end(value, -1),
     take: (value, count) => sliceable(value).slice(0, Math.max(0, asNumber(count))),
     skip: (value, count) => sliceable(value).slice(Math.max(0, asNumber(count))),
+    indexfromend: (list, place) => fromEnd(list, place) ?? fail('finds no such item'),
+    tryindexfromend: (list, place, ...keys) => tryGet(fromEnd(list, place) ?? null, ...keys),
     join: (list, separator) => joinParts(asList(list), asText(separator)),
     array: (value) => (Array.isArray(value) ? value : [value]),
-    flatten: (lists) => asList(lists).flatMap(asList),
+    flatten: (lists) =>
+      asList(lists).find((one) => one instanceof Blank)?.derived ?? asList(lists).flatMap(asList),
     items: (object) => sortedEntries(asObject(object)).map(([key, value]) => ({ key, value })),
-    tryget: (of, key) => (isData(of) ? fieldAt(of, asText(key)) : at(of, asText(key))) ?? null,
+    objectkeys: (object) => sortedEntries(asObject(object)).map(([key]) => key),
+    shallowmerge: (objects) =>
+      asList(objects).find((one) => one instanceof Blank)?.derived ??
+      Object.fromEntries(asList(objects).flatMap((object) => Object.entries(asObject(object)))),
+    tryget: tryGet,
     union,
+    contains,
   },
   lenient: {
     concat,
     format,
+    and: (...values) => logical(values, false),
+    or: (...values) => logical(values, true),
     createarray: (...values) => values,
-    createobject: createObject,
+    createobject: pairsOf,
     coalesce: (...values) => values.find((value) => value !== null) ?? null,
   },
 };

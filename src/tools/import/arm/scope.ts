@@ -1,43 +1,69 @@
 // What the expressions of one template can see.
-import { entriesAt, type Fields, listAt } from '../../../core/plain-data.js';
-import { Blank, blankIn, hasBlank, isData, isScalar, stringOf } from '../convert/blank.js';
+import { entriesAt, listAt } from '../../../core/plain-data.js';
+import { Blank, isData, isScalar, mapValues, stringOf } from '../convert/blank.js';
 import { fieldAt } from '../convert/conform.js';
-import { asBoolean, asNumber } from '../convert/conversions.js';
-import type { Budget, Place } from '../convert/model.js';
+import { asBoolean, asNumber, TooMuchError } from '../convert/conversions.js';
+import { type Budget, type Place, type Reading, reportTo, STEP_WORK } from '../convert/model.js';
 import { attempt, callFunction, sequence } from '../convert/operations.js';
-import { groupId, resourceId, subscriptionId } from '../convert/resource-id.js';
 import { evaluateText } from './expression.js';
 import { FUNCTIONS } from './functions.js';
+import type { Lambda } from './lambdas.js';
+import { ENVIRONMENT, placeFunction } from './places.js';
 
 /** The index of each `copy` loop that we are in, by its name in lower case. A resource's loop is also `''`. */
 export type Loops = ReadonlyMap<string, number | Blank>;
 
-const NEEDS_PLACE = 'is not known; pass --subscription and --resource-group';
+export const DEPLOYMENTS = 'microsoft.resources/deployments';
+const MAX_CALL_DEPTH = 50;
 
-function idValue(id: string, cause?: Blank): string | Blank {
-  return hasBlank(id) ? (cause ?? Blank.unknown("the deployment's place", NEEDS_PLACE)).within(id) : id;
+interface Surroundings {
+  file: string;
+  reading: Reading;
+  /** Finds the expressions in a string, where that is not as ARM does it. */
+  evaluateText?: typeof evaluateText;
+  /** How many of the template's own functions are under way. */
+  depth?: number;
 }
 
 export class TemplateScope {
+  readonly place: Place;
+  private readonly budget: Budget;
   private readonly known = new Map<string, unknown>();
+  /** The variables of the lambdas that are running. */
+  private bound: ReadonlyMap<string, unknown> = new Map();
 
   constructor(
     private readonly template: unknown,
     /** The `parameters` of parameter files or of an enclosing deployment; the last wins. */
     private readonly given: readonly unknown[],
-    readonly place: Place,
-    private readonly budget: Budget,
-  ) {}
+    private readonly around: Surroundings,
+  ) {
+    this.place = around.reading.place;
+    this.budget = around.reading.budget;
+  }
 
-  /** The same parameters and variables, for a nested deployment to another place. */
-  movedTo(place: Place): TemplateScope {
-    return new TemplateScope(this.template, this.given, place, this.budget);
+  /** What the template inside a deployment sees. A module of Bicep's is such a deployment. */
+  inside(deployment: unknown, loops: Loops): { scope: TemplateScope; loops: Loops } {
+    const part = (name: string): string | undefined =>
+      stringOf(this.evaluate(fieldAt(deployment, name), loops) ?? '') || undefined;
+    const place = {
+      subscription: part('subscriptionId') ?? this.place.subscription,
+      resourceGroup: part('resourceGroup') ?? this.place.resourceGroup,
+    };
+    const around = { ...this.around, reading: { ...this.around.reading, place } };
+    const properties = fieldAt(deployment, 'properties');
+    if (!/^inner$/i.test(stringOf(fieldAt(properties, 'expressionEvaluationOptions', 'scope'))))
+      return { scope: new TemplateScope(this.template, this.given, around), loops };
+    const given = this.evaluate(fieldAt(properties, 'parameters'), loops);
+    return { scope: new TemplateScope(fieldAt(properties, 'template'), [given], around), loops: new Map() };
   }
 
   /** The value of any part of the template. What cannot be worked out is a `Blank`. */
   evaluate(value: unknown, loops: Loops = new Map()): unknown {
     if (typeof value === 'string') {
-      return this.budget.charge(evaluateText(value, (name, values) => this.call(name, values, loops)));
+      const read = this.around.evaluateText ?? evaluateText;
+      this.budget.spend(value.length / 2);
+      return this.budget.charge(read(value, (name, values) => this.call(name, values, loops)));
     }
     this.budget.charge(isScalar(value));
     if (Array.isArray(value)) return value.map((item) => this.evaluate(item, loops));
@@ -63,7 +89,9 @@ export class TemplateScope {
     const indexes = this.indexes(loop, loops);
     if (indexes instanceof Blank) return indexes;
     const name = stringOf(fieldAt(loop, 'name')).toLowerCase();
-    return indexes.map((index) => this.evaluate(fieldAt(loop, 'input'), new Map([...loops, [name, index]])));
+    return indexes.map((index) =>
+      this.evaluate(fieldAt(loop, 'input'), new Map([['', index], ...loops, [name, index]])),
+    );
   }
 
   private once(what: string, work: () => unknown): unknown {
@@ -97,44 +125,79 @@ export class TemplateScope {
     return value === undefined ? Blank.failed(what, 'is not declared') : value;
   }
 
-  /** `resourceId([subscription], [group], type, names...)`. */
-  private resourceId(values: unknown[]): unknown {
-    const parts = values.map(stringOf);
-    const typeAt = parts.findIndex((part) => /^\w+(\.\w+)+\//.test(part));
-    const type = parts[typeAt];
-    if (!type) return blankIn(values)?.derived ?? Blank.failed('resourceId()', 'names no type');
-    const place = {
-      subscription: parts[typeAt - 2] ?? this.place.subscription,
-      resourceGroup: parts[typeAt - 1] ?? this.place.resourceGroup,
+  private lambda(parts: (() => unknown)[]): Lambda {
+    const names = parts.slice(0, -1).map((name) => stringOf(name()).toLowerCase());
+    const outer = this.bound;
+    return (...values) => {
+      this.budget.spend(STEP_WORK * (1 + outer.size));
+      const before = this.bound;
+      this.bound = new Map([...outer, ...names.map((name, index) => [name, values[index]] as const)]);
+      try {
+        return this.budget.charge(parts.at(-1)?.());
+      } finally {
+        this.bound = before;
+      }
     };
-    return idValue(
-      resourceId(
-        place,
-        type,
-        parts.slice(typeAt + 1).flatMap((name) => name.split('/')),
-      ),
-      blankIn(values),
-    );
   }
 
-  private deployment(name: 'resourcegroup' | 'subscription'): Fields {
-    const { subscription, resourceGroup } = this.place;
-    if (name === 'subscription') {
-      const id = idValue(subscriptionId(this.place));
-      return { id, subscriptionId: subscription ?? Blank.unknown('subscription id', NEEDS_PLACE) };
-    }
-    return {
-      id: idValue(groupId(this.place)),
-      name: resourceGroup ?? Blank.unknown('resource group', NEEDS_PLACE),
-      location: Blank.unknown('resourceGroup().location', 'is known only to Azure'),
+  /** `namespace.name(...)`, from the template's `functions`. */
+  private userFunction(name: string, values: unknown[]): unknown {
+    const dot = name.lastIndexOf('.');
+    const member = listAt(fieldAt(this.template, 'functions'))
+      .filter((group) => stringOf(fieldAt(group, 'namespace')).toLowerCase() === name.slice(0, dot))
+      .map((group) => fieldAt(group, 'members', name.slice(dot + 1)))
+      .find(isData);
+    if (!member) return Blank.failed(`${name}()`, 'is not declared');
+    const depth = (this.around.depth ?? 0) + 1;
+    if (depth > MAX_CALL_DEPTH)
+      throw new TooMuchError(`calls functions deeper than the limit of ${MAX_CALL_DEPTH}`);
+    this.budget.spend(10 * STEP_WORK);
+    const declared = listAt(fieldAt(member, 'parameters')).map(
+      (one) => [stringOf(fieldAt(one, 'name')), one] as const,
+    );
+    const template = {
+      parameters: Object.fromEntries(declared),
+      variables: fieldAt(this.template, 'variables'),
+      functions: fieldAt(this.template, 'functions'),
     };
+    const given = Object.fromEntries(declared.map(([key], index) => [key, { value: values[index] }]));
+    const scope = new TemplateScope(template, [given], { ...this.around, depth });
+    return scope.evaluate(fieldAt(member, 'output', 'value'));
+  }
+
+  /** Of all that `reference()` can name, only the outputs of a deployment inside this template are known. */
+  private reference(target: unknown): unknown {
+    const wanted = stringOf(target).replace(/^.*\/Microsoft\.Resources\/deployments\//i, '');
+    const [, deployment] =
+      declaredIn(this.template).find(
+        ([symbol, resource]) =>
+          stringOf(fieldAt(resource, 'type')).toLowerCase() === DEPLOYMENTS &&
+          (symbol === wanted || stringOf(this.evaluate(fieldAt(resource, 'name'))) === wanted),
+      ) ?? [];
+    const outputs = fieldAt(deployment, 'properties', 'template', 'outputs');
+    if (!isData(outputs) || fieldAt(deployment, 'copy'))
+      return Blank.unknown('reference()', 'is known only to Azure');
+    const { scope } = this.inside(deployment, new Map());
+    const valueOf = (output: unknown, name: string): unknown => {
+      if (/^secure/i.test(stringOf(fieldAt(output, 'type')))) return Blank.secret(name);
+      const loop = fieldAt(output, 'copy');
+      return loop ? scope.repeat(loop, new Map()) : scope.evaluate(fieldAt(output, 'value'));
+    };
+    return { outputs: mapValues(outputs, (output, name) => ({ value: valueOf(output, name) })) };
   }
 
   private call(name: string, lazy: (() => unknown)[], loops: Loops): unknown {
+    this.budget.spend(STEP_WORK);
+    if (name === 'lambda') return this.lambda(lazy);
     if (name === 'if') {
       const condition = lazy[0]?.();
       return condition instanceof Blank ? condition.derived : lazy[asBoolean(condition) ? 1 : 2]?.();
     }
+    if (name.includes('.'))
+      return this.userFunction(
+        name,
+        lazy.map((value) => value()),
+      );
     if (name.startsWith('list')) return Blank.secret(`${name}()`);
     const values = lazy.map((value) => value());
     const [first] = values;
@@ -154,13 +217,25 @@ export class TemplateScope {
           ? index + offset
           : (index ?? Blank.failed('copyIndex()', 'is outside a loop'));
       }
-      case 'resourceid':
-        return this.resourceId(values);
-      case 'resourcegroup':
-      case 'subscription':
-        return this.deployment(name);
+      case 'lambdavariables': {
+        const key = stringOf(first).toLowerCase();
+        return this.bound.has(key)
+          ? this.bound.get(key)
+          : Blank.failed('lambdaVariables()', 'is outside its lambda');
+      }
+      case 'reference':
+        return this.once(`reference('${stringOf(first)}')`, () => this.reference(first));
+      case 'environment':
+        return this.once('environment()', () => {
+          const { file, reading } = this.around;
+          reportTo(reading.notes, file)('environment()', "is taken to be Azure's public cloud.");
+          return ENVIRONMENT;
+        });
       default:
-        return this.budget.charge(callFunction(FUNCTIONS, name, values));
+        return (
+          placeFunction(name, values, this.place) ??
+          this.budget.charge(callFunction(FUNCTIONS, name, values, this.budget))
+        );
     }
   }
 }

@@ -3,9 +3,9 @@ import { textAt } from '../../../core/plain-data.js';
 import { isImported } from '../convert/assemble.js';
 import { Blank, blankText, isData, stringOf } from '../convert/blank.js';
 import { fieldAt, omit } from '../convert/conform.js';
-import { type Reading, reportTo, type Resource } from '../convert/model.js';
+import { INSTANCE_WORK, type Reading, reportTo, type Resource, switchedOff } from '../convert/model.js';
 import { resourceId } from '../convert/resource-id.js';
-import { declaredIn, type Loops, TemplateScope } from './scope.js';
+import { declaredIn, DEPLOYMENTS, type Loops, TemplateScope } from './scope.js';
 
 const TEMPLATE_ONLY = [
   'type',
@@ -20,9 +20,11 @@ const TEMPLATE_ONLY = [
 
 export function isArmParameters(json: unknown): boolean {
   const isDeclared = /deploymentParameters/i.test(textAt(json, '$schema') ?? '');
-  return (
-    isDeclared || (isData(json) && 'parameters' in json && !('resources' in json) && !('$schema' in json))
-  );
+  const isBare =
+    isData(json) &&
+    'parameters' in json &&
+    !['resources', '$schema', 'pool', 'job'].some((key) => key in json);
+  return isDeclared || isBare;
 }
 
 export function isArmTemplate(json: unknown): boolean {
@@ -39,7 +41,6 @@ interface Where {
   parent?: { type: string; names: string[] };
 }
 
-/** A module of Bicep's is a deployment that holds its own template. */
 function readDeployment(resource: unknown, address: string, where: Where): Resource[] {
   const { scope, loops, reading, file } = where;
   const template = fieldAt(resource, 'properties', 'template');
@@ -48,18 +49,7 @@ function readDeployment(resource: unknown, address: string, where: Where): Resou
     report('templateLink', 'is not followed. Import the linked template itself.');
     return [];
   }
-  const part = (name: string): string | undefined =>
-    stringOf(scope.evaluate(fieldAt(resource, name), loops) ?? '') || undefined;
-  const place = {
-    subscription: part('subscriptionId') ?? scope.place.subscription,
-    resourceGroup: part('resourceGroup') ?? scope.place.resourceGroup,
-  };
-  const isInner = /^inner$/i.test(
-    stringOf(fieldAt(resource, 'properties', 'expressionEvaluationOptions', 'scope')),
-  );
-  const given = scope.evaluate(fieldAt(resource, 'properties', 'parameters'), loops);
-  const inner = isInner ? new TemplateScope(template, [given], place, reading.budget) : scope.movedTo(place);
-  return readResources(template, { file, reading, scope: inner, loops: isInner ? new Map() : loops });
+  return readResources(template, { file, reading, ...scope.inside(resource, loops) });
 }
 
 function identify(resource: unknown, { scope, loops, parent }: Where): { type: string; names: string[] } {
@@ -74,16 +64,17 @@ function identify(resource: unknown, { scope, loops, parent }: Where): { type: s
 
 function readInstance(resource: unknown, symbol: string | undefined, where: Where): Resource[] {
   const { scope, loops, reading, file } = where;
+  reading.budget.spend(INSTANCE_WORK);
   const { type, names } = identify(resource, where);
   const address = symbol ?? `${type.split('/').at(-1)}[${names.at(-1)}]`;
   const report = reportTo(reading.notes, file, address);
   const children = readResources(resource, { ...where, parent: { type, names } });
-  const isDeployment = type.toLowerCase() === 'microsoft.resources/deployments';
+  const isDeployment = type.toLowerCase() === DEPLOYMENTS;
   if (!isData(resource) || fieldAt(resource, 'existing') === true) return children;
   if (!isDeployment && !isImported(type)) return [{ file, address, id: '', body: {} }, ...children];
   const condition = scope.evaluate(fieldAt(resource, 'condition'), loops);
   if (condition === false) {
-    report('condition', 'is false, so the resource is left out.');
+    reading.notes.push(switchedOff(file, `${address}.condition`, 'is false'));
     return children;
   }
   if (condition instanceof Blank)
@@ -96,6 +87,11 @@ function readInstance(resource: unknown, symbol: string | undefined, where: Wher
   ];
 }
 
+function holdsOurs(resource: unknown): boolean {
+  const type = stringOf(fieldAt(resource, 'type')).toLowerCase();
+  return isImported(type) || type === DEPLOYMENTS || type === 'pools';
+}
+
 function readResources(holder: unknown, where: Where): Resource[] {
   return declaredIn(holder).flatMap(([symbol, resource]) => {
     const loop = fieldAt(resource, 'copy');
@@ -106,6 +102,8 @@ function readResources(holder: unknown, where: Where): Resource[] {
       const message = `cannot be resolved: ${indexes.reason}. The resource is imported once.`;
       reportTo(where.reading.notes, where.file, name)('copy.count', message);
     }
+    if (Array.isArray(indexes) && !indexes.length && holdsOurs(resource))
+      where.reading.notes.push(switchedOff(where.file, `${name}.copy.count`, 'is 0'));
     return (indexes instanceof Blank ? [indexes] : indexes).flatMap((index) => {
       const loops = new Map([...where.loops, ['', index], [name.toLowerCase(), index]]);
       return readInstance(resource, symbol, { ...where, loops });
@@ -120,6 +118,6 @@ export function readArmTemplate(
   reading: Reading,
 ): Resource[] {
   const given = parameterFiles.map((parameters) => fieldAt(parameters, 'parameters'));
-  const scope = new TemplateScope(template, given, reading.place, reading.budget);
+  const scope = new TemplateScope(template, given, { file, reading });
   return readResources(template, { file, reading, scope, loops: new Map() });
 }

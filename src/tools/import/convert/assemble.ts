@@ -4,10 +4,10 @@ import { accountDefinition, applicationDefinition } from '../../../config/defini
 import { flattened } from '../../../config/definition/azure.js';
 import { shapeOf } from '../../../config/definition/shape.js';
 import { type Fields, isFields } from '../../../core/plain-data.js';
-import { blankText, hasBlank, isUnset, stringOf } from './blank.js';
+import { Blank, blankText, hasBlank, isUnset, stringOf } from './blank.js';
 import { conform, fieldAt, omit } from './conform.js';
 import { type Note, type Report, reportTo, type Resource } from './model.js';
-import { ENVELOPE, poolEntry } from './pool-entry.js';
+import { ENVELOPE, poolEntry, sizingEntry } from './pool-entry.js';
 import { BATCH_ACCOUNT, type ParsedId, parseId, resourceId } from './resource-id.js';
 import { isTargetType, targetEntry } from './targets.js';
 
@@ -40,9 +40,12 @@ interface Account {
   applications: Map<string, Fields>;
 }
 
-function adviceOnId({ subscription, resourceGroup }: ParsedId): string {
-  const flagsHelp = hasBlank(subscription) || hasBlank(resourceGroup);
-  return flagsHelp ? 'Fill it in, or pass --subscription and --resource-group.' : 'Fill it in.';
+function adviceOnId({ subscription, resourceGroup, names }: ParsedId): string {
+  const flags = [
+    ...(hasBlank([subscription, resourceGroup]) ? ['--subscription', '--resource-group'] : []),
+    ...(names[0] === blankText('account name') ? ['--account-name'] : []),
+  ];
+  return flags.length ? `Fill it in, or pass ${flags.join(' and ')}.` : 'Fill it in.';
 }
 
 /** `wanted`, or the first of `wanted-2`, `wanted-3` and so on that is free. */
@@ -72,7 +75,10 @@ class Assembly {
   private readonly targets = new Map<string, [string, Fields]>();
   private readonly seen = new Map<string, Resource>();
 
-  constructor(private readonly notes: Note[]) {}
+  constructor(
+    private readonly notes: Note[],
+    private readonly sizingOnly: boolean,
+  ) {}
 
   add(resource: Resource): void {
     const report = reportTo(this.notes, resource.file, resource.address);
@@ -81,6 +87,7 @@ class Assembly {
     const account = isTargetType(id.type) ? undefined : this.accountOf(id, report);
     if (this.isRepeat(resource, id, account, report)) return;
     if (!account) return this.addTarget(resource, id, report);
+    if (this.sizingOnly && id.type !== `${ACCOUNT}/pools`) return;
     const body = omit(flattened(resource.body), ENVELOPE);
     const [, name = '', version = ''] = id.names;
     switch (id.type.slice(ACCOUNT.length)) {
@@ -136,7 +143,10 @@ class Assembly {
   }
 
   private defineAccount(account: Account, body: Fields, report: Report): void {
-    const definition = conform(shapeOf(accountDefinition), omit(body, ACCOUNT_REPORTS), report);
+    // Most templates take the region from the resource group. The account has one already, so nobody is asked.
+    const unsettled = fieldAt(body, 'location') instanceof Blank ? ['location'] : [];
+    const given = omit(body, [...ACCOUNT_REPORTS, ...unsettled]);
+    const definition = conform(shapeOf(accountDefinition), given, report);
     const { location, poolAllocationMode = 'BatchService' } = definition;
     // Terraform takes a region by its display name, `West Europe`.
     const region =
@@ -152,7 +162,7 @@ class Assembly {
     const entry = {
       ...(key !== name && { id: name }),
       account: account.key,
-      ...poolEntry(resource.body, report),
+      ...(this.sizingOnly ? sizingEntry : poolEntry)(resource.body, report, resource.sizedElsewhere),
     };
     this.pools.set(key.toLowerCase(), [key, entry]);
   }
@@ -179,7 +189,10 @@ class Assembly {
     const taken = hasBlank(name) || this.targets.has(name.toLowerCase());
     const key = freeKey(taken ? (hasBlank(id.names) ? 'target' : id.names.join('-')) : name, this.targets);
     if (hasBlank(resource.id)) report('id', `is not wholly known. ${adviceOnId(id)}`);
-    this.targets.set(key.toLowerCase(), [key, targetEntry(resource, id.type, report)]);
+    const entry = targetEntry(resource, id.type, report);
+    const { id: target, mode, scale } = entry;
+    if (this.sizingOnly && !scale) return;
+    this.targets.set(key.toLowerCase(), [key, this.sizingOnly ? { id: target, mode, scale } : entry]);
   }
 
   config(): Fields {
@@ -206,8 +219,8 @@ class Assembly {
   }
 }
 
-export function assemble(resources: readonly Resource[], notes: Note[]): Fields {
-  const assembly = new Assembly(notes);
+export function assemble(resources: readonly Resource[], notes: Note[], sizingOnly: boolean): Fields {
+  const assembly = new Assembly(notes, sizingOnly);
   for (const resource of resources) assembly.add(resource);
   return assembly.config();
 }

@@ -5,6 +5,13 @@ import { isData, isScalar } from './blank.js';
 /** An expression that its own tool would refuse too. The message never holds a value. */
 export class ExpressionError extends Error {}
 
+/** An expression that asks for more than a limit allows. It ends the import. */
+export class TooMuchError extends Error {}
+
+export function fail(why: string): never {
+  throw new ExpressionError(why);
+}
+
 export function asText(value: unknown): string {
   if (isScalar(value)) return String(value);
   throw new ExpressionError('needs text');
@@ -15,6 +22,10 @@ export function asNumber(value: unknown): number {
     typeof value === 'number' || (typeof value === 'string' && value.trim()) ? Number(value) : NaN;
   if (Number.isFinite(number)) return number;
   throw new ExpressionError('needs a number');
+}
+
+export function asInteger(value: unknown): number {
+  return Number.isInteger(asNumber(value)) ? asNumber(value) : fail('needs a whole number');
 }
 
 export function asBoolean(value: unknown): boolean {

@@ -2,7 +2,7 @@
 import { DAY, HOUR, MINUTE, SECOND } from '../../../core/clock.js';
 import { formatIsoDuration } from '../../../core/duration.js';
 import { type Fields, listAt } from '../../../core/plain-data.js';
-import { isData, stringOf } from './blank.js';
+import { Blank, isData, stringOf } from './blank.js';
 import { fieldAt, omit } from './conform.js';
 
 const REPORTED = [
@@ -21,6 +21,8 @@ const MOVED = [
   'autoScaleFormula',
   'autoScaleEvaluationInterval',
   'targetDedicatedNodes',
+  'targetDedicated',
+  'startTask',
   'targetLowPriorityNodes',
   'resizeTimeout',
   'enableInterNodeCommunication',
@@ -42,15 +44,20 @@ function duration(value: unknown): unknown {
   return formatIsoDuration(units.reduce((sum, unit, index) => sum + unit * Number(match[index + 1] ?? 0), 0));
 }
 
-function scaleSettings(pool: Fields): Fields {
+/** Templates also write it as text. */
+const isTrue = (value: unknown): boolean => /^true$/i.test(stringOf(value));
+
+function scaleSettings(pool: Fields): unknown {
   const field = (name: string): unknown => fieldAt(pool, name);
-  if (field('enableAutoScale') === true) {
+  const isOn = field('enableAutoScale');
+  if (isOn instanceof Blank) return isOn.derived;
+  if (isTrue(isOn)) {
     const evaluationInterval = duration(field('autoScaleEvaluationInterval'));
     return { autoScale: { formula: field('autoScaleFormula'), evaluationInterval } };
   }
   return {
     fixedScale: {
-      targetDedicatedNodes: field('targetDedicatedNodes'),
+      targetDedicatedNodes: field('targetDedicatedNodes') ?? field('targetDedicated'),
       targetLowPriorityNodes: field('targetLowPriorityNodes'),
       resizeTimeout: duration(field('resizeTimeout')),
     },
@@ -69,6 +76,21 @@ function machine(configuration: unknown): unknown {
   };
 }
 
+/** The service's early versions said `runElevated` and `blobSource`. */
+function startTask(task: unknown): unknown {
+  if (!isData(task)) return task;
+  const current = (file: unknown): unknown =>
+    isData(file) && fieldAt(file, 'blobSource')
+      ? { ...omit(file, ['blobSource']), httpUrl: fieldAt(file, 'blobSource') }
+      : file;
+  const files = fieldAt(task, 'resourceFiles');
+  return {
+    ...(isTrue(fieldAt(task, 'runElevated')) && { userIdentity: { autoUser: { elevationLevel: 'Admin' } } }),
+    ...omit(task, ['runElevated', 'resourceFiles']),
+    resourceFiles: Array.isArray(files) ? files.map(current) : files,
+  };
+}
+
 function identity(value: unknown): Fields {
   const ids = listAt(fieldAt(value, 'userAssignedIdentities')).map((one) => [
     stringOf(fieldAt(one, 'resourceId')),
@@ -79,6 +101,7 @@ function identity(value: unknown): Fields {
 
 /** The same pool in Resource Manager's names. */
 export function fromDataPlane(pool: Fields): Fields {
+  const talks = fieldAt(pool, 'enableInterNodeCommunication');
   return {
     ...omit(pool, [...REPORTED, ...MOVED]),
     deploymentConfiguration: {
@@ -86,7 +109,8 @@ export function fromDataPlane(pool: Fields): Fields {
       cloudServiceConfiguration: fieldAt(pool, 'cloudServiceConfiguration'),
     },
     scaleSettings: scaleSettings(pool),
-    interNodeCommunication: fieldAt(pool, 'enableInterNodeCommunication') === true ? 'Enabled' : undefined,
+    startTask: startTask(fieldAt(pool, 'startTask')),
+    interNodeCommunication: talks instanceof Blank ? talks : isTrue(talks) ? 'Enabled' : undefined,
     identity: identity(fieldAt(pool, 'identity')),
     certificates: fieldAt(pool, 'certificateReferences'),
     applicationPackages: listAt(fieldAt(pool, 'applicationPackageReferences')).map((reference) => ({

@@ -1,7 +1,8 @@
 // The importer's only I/O.
 import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { decodeText, UndecodableError } from '../../../core/decode.js';
+import { decodeText } from '../../../core/decode.js';
+import type { Disk } from './model.js';
 
 const MAX_BYTES = 4 * 2 ** 20;
 const CONFIGURATION = /\.tf(\.json)?$/i;
@@ -37,14 +38,31 @@ export function filesToRead(named: readonly string[]): string[] {
   return [...values.filter((path) => !given.has(resolve(path))), ...given.values()];
 }
 
-/** A file that Terraform code names, such as a formula or a script. */
-export function readBeside(path: string): string | undefined {
+function readBytes(path: string): Buffer | undefined {
   const stats = statOf(path);
   if (!stats?.isFile() || stats.size > MAX_BYTES) return undefined;
   try {
-    return decodeText(readFileSync(path), path).replaceAll('\r\n', '\n');
-  } catch (error) {
-    if (error instanceof UndecodableError) throw error;
+    return readFileSync(path);
+  } catch {
     return undefined;
   }
 }
+
+/** What Terraform code names, such as a formula, a script or a module. */
+export const DISK: Disk = {
+  readBytes,
+  readFile(path) {
+    const bytes = readBytes(path);
+    return bytes && decodeText(bytes, path).replaceAll('\r\n', '\n');
+  },
+  listFolder(path) {
+    try {
+      const names = readdirSync(path).sort();
+      const those = (kind: 'isFile' | 'isDirectory'): string[] =>
+        names.filter((name) => statOf(join(path, name))?.[kind]());
+      return { files: those('isFile'), folders: those('isDirectory') };
+    } catch {
+      return undefined;
+    }
+  },
+};

@@ -34,7 +34,7 @@ export function readListing(file: string, json: unknown, { place, notes }: Readi
     const id = stringOf(body.id);
     if (!isDataPlanePool(body)) return [{ file, address: parseId(id)?.names.at(-1) ?? '', id, body }];
     const account = /^https:\/\/([a-z\d]+)\.[^/]*\bbatch\./i.exec(textAt(body, 'url') ?? '')?.[1];
-    const names = [account ?? blankText('account name'), id];
+    const names = [account ?? place.account ?? blankText('account name'), id];
     return [{ file, address: id, id: resourceId(place, `${BATCH_ACCOUNT}/pools`, names), body }];
   });
 }

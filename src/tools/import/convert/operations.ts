@@ -1,18 +1,52 @@
 // What Terraform's and Resource Manager's expressions have in common.
-import { Blank, blankIn } from './blank.js';
-import { asObject, asText, ExpressionError } from './conversions.js';
+import { InputError } from '../../../core/errors.js';
+import type { Fields } from '../../../core/plain-data.js';
+import { Blank, blankIn, stringOf } from './blank.js';
+import { asObject, asText, ExpressionError, fail, TooMuchError } from './conversions.js';
 import { parseJson } from './json.js';
-import { MAX_INSTANCES } from './model.js';
+import { Budget, MAX_INSTANCES } from './model.js';
 
-type Operation = (...values: unknown[]) => unknown;
+/** One whose work can far exceed its arguments and its result pays for it from `this`. */
+type Operation = (this: Budget, ...values: unknown[]) => unknown;
+
+export type Operations = Record<string, Operation>;
 
 export function sizeOf(value: unknown): number {
   if (typeof value === 'string') return [...value].length;
   return Array.isArray(value) ? value.length : Object.keys(asObject(value)).length;
 }
 
+export function withinLimit(count: number): void {
+  if (count > MAX_INSTANCES) throw new TooMuchError(`makes more than the limit of ${MAX_INSTANCES} items`);
+}
+
+/** An object from keys and values in turn. */
+export function pairsOf(...values: unknown[]): Fields {
+  const keys = values.filter((_, index) => index % 2 === 0);
+  return Object.fromEntries(keys.map((key, index) => [stringOf(key), values[index * 2 + 1]]));
+}
+
+export function groupsOf(entries: readonly [string, unknown][]): Fields {
+  const groups = new Map<string, unknown[]>();
+  for (const [name, item] of entries) if (!groups.get(name)?.push(item)) groups.set(name, [item]);
+  return Object.fromEntries(groups);
+}
+
+export function decodeBase64(value: unknown): Buffer {
+  const text = asText(value).replace(/[\r\n]/g, '');
+  if (text.length % 4 || !/^[a-z\d+/]*={0,2}$/i.test(text)) fail('needs valid base64');
+  return Buffer.from(text, 'base64');
+}
+
+/** Leaves only what RFC 3986 calls unreserved. */
+export function escapeForUrl(text: string): string {
+  return text.replace(/[^\w.~-]+/g, (run) =>
+    Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'),
+  );
+}
+
 export function sequence(start: number, count: number, step = 1): number[] {
-  if (count > MAX_INSTANCES) throw new ExpressionError(`makes more than ${MAX_INSTANCES} items`);
+  withinLimit(count);
   return Array.from({ length: Math.max(0, count) }, (_, index) => start + index * step);
 }
 
@@ -20,7 +54,8 @@ const MAX_TEXT = 2 ** 22;
 
 export function replaceAll(text: string, part: string, replacement: string): string {
   const pieces = text.split(part);
-  if (pieces.length * replacement.length > MAX_TEXT) throw new ExpressionError('makes too long a text');
+  if (pieces.length * replacement.length > MAX_TEXT)
+    throw new TooMuchError('makes a text longer than the limit of 4 MB');
   return pieces.join(replacement);
 }
 
@@ -38,6 +73,7 @@ export function attempt(what: string, run: () => unknown): unknown {
     return run();
   } catch (error) {
     if (error instanceof ExpressionError) return Blank.failed(what, error.message);
+    if (error instanceof TooMuchError) throw new InputError(`${what} ${error.message}.`);
     // The engine's own bound on recursion and on the length of a string.
     if (error instanceof RangeError) return Blank.unknown(what, 'is too large or too deeply nested');
     throw error;
@@ -46,20 +82,25 @@ export function attempt(what: string, run: () => unknown): unknown {
 
 export interface Library {
   /** These need every argument in full. */
-  strict: Record<string, Operation>;
+  strict: Operations;
   /** These only arrange their arguments, and so can carry blanks inside them. */
-  arranging: Record<string, Operation>;
+  arranging: Operations;
   /** These deal with blanks themselves. */
-  lenient: Record<string, Operation>;
+  lenient: Operations;
 }
 
-export function callFunction(library: Library, name: string, values: unknown[]): unknown {
-  const find = (group: Record<string, Operation>): Operation | undefined =>
+export function callFunction(
+  library: Library,
+  name: string,
+  values: unknown[],
+  budget = new Budget(),
+): unknown {
+  const find = (group: Operations): Operation | undefined =>
     Object.hasOwn(group, name) ? group[name] : undefined;
   const operation = find(library.strict) ?? find(library.arranging) ?? find(library.lenient);
   if (!operation) return Blank.unknown(`${name}()`, 'is not evaluated here');
   const blank = find(library.strict)
-    ? blankIn(values)
+    ? blankIn(budget.charge(values))
     : find(library.arranging) && values.find((value) => value instanceof Blank);
-  return blank ? blank.derived : attempt(`${name}()`, () => operation(...values));
+  return blank ? blank.derived : attempt(`${name}()`, () => operation.apply(budget, values));
 }

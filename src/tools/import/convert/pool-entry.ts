@@ -22,19 +22,20 @@ export function maxBlank(report: Report, field: string): string {
   return blankText('most nodes');
 }
 
-function fixedScale(settings: unknown, report: Report): Fields {
+function fixedScale(settings: unknown, report: Report, sizedElsewhere: boolean): Fields {
   const fixed = at(settings, 'fixedScale');
   const dedicated = at(fixed, 'targetDedicatedNodes') ?? 0;
   const spot = at(fixed, 'targetLowPriorityNodes') ?? 0;
+  const nodes = Number(dedicated) + Number(spot);
+  const kinds = Number(spot) > 0 && nodes > 0 && { spot: { share: Number(spot) / nodes } };
+  if (sizedElsewhere) {
+    report('lifecycle.ignore_changes', 'says that something else sizes the pool. Fill in scale.max.');
+    return { max: blankText('most nodes'), ...kinds };
+  }
   if (hasBlank(isFields(fixed) ? [dedicated, spot] : settings)) {
     return { max: maxBlank(report, 'scaleSettings'), fixed: blankText('number of nodes') };
   }
-  const nodes = Number(dedicated) + Number(spot);
-  return {
-    max: nodes || new SmallMax(),
-    fixed: nodes,
-    ...(Number(spot) > 0 && { spot: { share: Number(spot) / nodes } }),
-  };
+  return { max: nodes || new SmallMax(), fixed: nodes, ...kinds };
 }
 
 /** The size goes to `scale`. What is left of a fixed scale says how Batch resizes, and stays in the definition. */
@@ -42,13 +43,14 @@ function splitScale(
   settings: unknown,
   slotsPerNode: unknown,
   report: Report,
+  sizedElsewhere: boolean,
 ): { scale: Fields; scaleSettings?: Fields } {
   const autoScale = at(settings, 'autoScale');
   if (autoScale === undefined) {
     const fixed = at(settings, 'fixedScale');
     const rest = isFields(fixed) ? omit(fixed, ['targetDedicatedNodes', 'targetLowPriorityNodes']) : {};
     return {
-      scale: fixedScale(settings, report),
+      scale: fixedScale(settings, report, sizedElsewhere),
       ...(!isUnset(rest) && { scaleSettings: { fixedScale: rest } }),
     };
   }
@@ -109,8 +111,9 @@ function dropMarks(definition: Fields): void {
   else if (entries.length > 0) delete definition.metadata;
 }
 
-/** Before 2020 both APIs said `maxTasksPerNode`. */
-function inCurrentNames(pool: Fields): Fields {
+/** In Resource Manager's names. Before 2020 both APIs said `maxTasksPerNode`. */
+function inCurrentNames(source: Fields): Fields {
+  const pool = isDataPlanePool(source) ? fromDataPlane(source) : flattened(source);
   const slots = fieldAt(pool, 'maxTasksPerNode');
   if (isUnset(slots) || !isUnset(fieldAt(pool, 'taskSlotsPerNode'))) return pool;
   return { ...omit(pool, ['maxTasksPerNode', 'taskSlotsPerNode']), taskSlotsPerNode: slots };
@@ -120,8 +123,8 @@ function inCurrentNames(pool: Fields): Fields {
  * An entry for `pools`, in observe mode, from a pool as Resource Manager, the Batch service or either SDK
  * gives it. Blanks mark what the user must add, and `report` hears of each.
  */
-export function poolEntry(source: Fields, report: Report): Fields {
-  const pool = inCurrentNames(isDataPlanePool(source) ? fromDataPlane(source) : flattened(source));
+export function poolEntry(source: Fields, report: Report, sizedElsewhere = false): Fields {
+  const pool = inCurrentNames(source);
   const given = omit(pool, [...ENVELOPE, ...REPORTED_FIELDS, 'certificates', 'location']);
   const whole = tidyPool(conform(shapeOf(poolDefinition), given, report));
   shortenPackages(whole);
@@ -129,7 +132,7 @@ export function poolEntry(source: Fields, report: Report): Fields {
   blankWithheldSecrets(whole, report);
   reportBrokenRules(whole, report);
   const { startTask, scaleSettings: settings, ...definition } = whole;
-  const { scale, scaleSettings } = splitScale(settings, definition.taskSlotsPerNode, report);
+  const { scale, scaleSettings } = splitScale(settings, definition.taskSlotsPerNode, report, sizedElsewhere);
   const certificates = certificateEntries(fieldAt(pool, 'certificates'), report);
   return {
     mode: 'observe',
@@ -137,5 +140,19 @@ export function poolEntry(source: Fields, report: Report): Fields {
     ...(startTask !== undefined && { startTask }),
     ...(certificates.length > 0 && { certificates }),
     definition: { ...definition, ...(scaleSettings && { scaleSettings }) },
+  };
+}
+
+/** As `poolEntry`, with only what sizes the pool. */
+export function sizingEntry(source: Fields, report: Report, sizedElsewhere = false): Fields {
+  const pool = inCurrentNames(source);
+  const part = (name: string, hears: Report): unknown => {
+    const given = { [name]: fieldAt(pool, name) };
+    return at(tidyPool(conform({ ...shapeOf(poolDefinition), required: new Set() }, given, hears)), name);
+  };
+  const slots = part('taskSlotsPerNode', () => undefined);
+  return {
+    mode: 'observe',
+    scale: splitScale(part('scaleSettings', report), slots, report, sizedElsewhere).scale,
   };
 }

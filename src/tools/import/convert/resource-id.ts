@@ -11,11 +11,15 @@ export function groupId(place: Place): string {
   return `${subscriptionId(place)}/resourceGroups/${place.resourceGroup ?? blankText('resource group')}`;
 }
 
-/** `type` is such as `Microsoft.Batch/batchAccounts/pools`, with one name for each level. */
-export function resourceId(place: Place, type: string, names: readonly string[]): string {
+/** The end of an id. `type` is such as `Microsoft.Batch/batchAccounts/pools`, with one name for each level. */
+export function providerPath(type: string, names: readonly string[]): string {
   const [provider, ...levels] = type.split('/').filter(Boolean);
   const path = levels.map((level, index) => `${level}/${names[index] ?? blankText(`name in ${level}`)}`);
-  return `${groupId(place)}/providers/${provider}/${path.join('/')}`;
+  return `/providers/${provider}/${path.join('/')}`;
+}
+
+export function resourceId(place: Place, type: string, names: readonly string[]): string {
+  return groupId(place) + providerPath(type, names);
 }
 
 export interface ParsedId extends Place {

@@ -1,21 +1,19 @@
 // Works out Terraform's expressions and blocks.
 import { at, entriesAt, type Fields } from '../../../core/plain-data.js';
-import { Blank, isData, isScalar, joinParts, sortedEntries, stringOf } from '../convert/blank.js';
+import { Blank, blankIn, isData, isScalar, joinParts, sortedEntries, stringOf } from '../convert/blank.js';
 import { asBoolean, asList, asNumber, asObject, asText } from '../convert/conversions.js';
-import type { Budget } from '../convert/model.js';
-import { attempt, callFunction } from '../convert/operations.js';
-import { encodeJson, FUNCTIONS, isSet } from './functions.js';
+import { type Budget, STEP_WORK } from '../convert/model.js';
+import { attempt, callFunction, groupsOf, type Operations } from '../convert/operations.js';
+import { FUNCTIONS } from './functions/index.js';
+import { encodeJson, isSet } from './functions/values.js';
+import { Namespace, spelt } from './namespace.js';
 import { type Loop, type Node, parseTemplate } from './syntax.js';
-
-/** Something whose members are worked out when they are asked for: `var`, `local`, a resource. */
-export class Namespace {
-  constructor(readonly member: (name: string) => unknown) {}
-}
+import { convert } from './types.js';
 
 export interface Scope {
   name(name: string): unknown;
-  /** The text of a file, by a path as the module writes it. */
-  file(path: string): string | Blank;
+  /** The functions that look at files. */
+  files: Operations;
   budget: Budget;
 }
 
@@ -42,7 +40,7 @@ function member(of: unknown, key: unknown): unknown {
 function operate(operator: string, left: unknown, right: unknown): unknown {
   if (operator === '&&' && (left === false || right === false)) return false;
   if (operator === '||' && (left === true || right === true)) return true;
-  const blank = [left, right].find((value) => value instanceof Blank);
+  const blank = blankIn([left, right]);
   if (blank) return blank.derived;
   if (operator === '!') return !asBoolean(right);
   if (operator === '&&') return asBoolean(left) && asBoolean(right);
@@ -55,17 +53,17 @@ function operate(operator: string, left: unknown, right: unknown): unknown {
 }
 
 function passes({ keyName, valueName, collection }: Loop, scope: Scope): Scope[] | Blank {
-  const items = evaluate(collection, scope);
+  const items = spelt(evaluate(collection, scope));
   if (items instanceof Blank) return items.derived;
   return membersOf(items).map(([key, value]) =>
     withNames(scope, { [keyName ?? valueName]: key, [valueName]: value }),
   );
 }
 
+const keyOf = (key: unknown): string => (key instanceof Blank ? key.text : asText(key));
+
 function objectOf(entries: [unknown, unknown][]): Fields {
-  return Object.fromEntries(
-    entries.map(([key, value]) => [key instanceof Blank ? key.text : asText(key), value]),
-  );
+  return Object.fromEntries(entries.map(([key, value]) => [keyOf(key), value]));
 }
 
 function comprehend(node: Extract<Node, { kind: 'for' }>, scope: Scope): unknown {
@@ -78,28 +76,39 @@ function comprehend(node: Extract<Node, { kind: 'for' }>, scope: Scope): unknown
   const kept = all.filter((_, index) => asBoolean(verdicts[index]));
   if (!key) return kept.map((pass) => evaluate(value, pass));
   const entries = kept.map((pass): [unknown, unknown] => [evaluate(key, pass), evaluate(value, pass)]);
-  if (!grouped) return objectOf(entries);
-  const groups = new Map<unknown, unknown[]>();
-  for (const [name, item] of entries) if (!groups.get(name)?.push(item)) groups.set(name, [item]);
-  return objectOf([...groups]);
+  return grouped ? groupsOf(entries.map(([name, item]) => [keyOf(name), item])) : objectOf(entries);
 }
 
-function readFile(name: string, [path, names]: unknown[], scope: Scope): unknown {
-  const text = path instanceof Blank ? path.derived : scope.file(asText(path));
-  if (name === 'file' || text instanceof Blank) return text;
+export function renderTemplate(text: unknown, names: unknown, scope: Scope): unknown {
+  if (text instanceof Blank) return text;
   if (names instanceof Blank) return names.derived;
   const alone = { ...scope, name: (one: string) => Blank.failed(one, 'is not passed to the template') };
-  return joinParts([evaluate(parseTemplate(text), withNames(alone, asObject(names)))]);
+  scope.budget.spend(asText(text).length);
+  return joinParts([evaluate(parseTemplate(asText(text)), withNames(alone, asObject(names)))]);
 }
 
-function call({ name, values, spread }: Extract<Node, { kind: 'call' }>, scope: Scope): unknown {
-  const given = values.map((value) => attempt('an expression', () => evaluate(value, scope)));
+/** These hand on one of their arguments without looking inside it. */
+const CHOOSING = ['try', 'can', 'coalesce'];
+
+function apply(name: string, values: unknown[], scope: Scope): unknown {
+  const [first, second] = values;
+  if (name === 'templatefile') return renderTemplate(apply('file', [first], scope), spelt(second), scope);
+  if (name === 'templatestring') return renderTemplate(first, spelt(second), scope);
+  if (name === 'lookup' && first instanceof Namespace && !first.names) return member(first, second);
+  const library = Object.hasOwn(scope.files, name)
+    ? { strict: scope.files, arranging: {}, lenient: {} }
+    : FUNCTIONS;
+  return callFunction(library, name, CHOOSING.includes(name) ? values : values.map(spelt), scope.budget);
+}
+
+function call({ name: written, values, spread }: Extract<Node, { kind: 'call' }>, scope: Scope): unknown {
+  const name = written.replace(/^core::/, '');
+  const value = (node: Node): unknown => evaluateNode(node, scope);
+  if (name === 'convert' && values[0]) return convert(value(values[0]), values[1], value);
+  const given = values.map(value);
   const last = given.at(-1);
   if (spread && last instanceof Blank) return last.derived;
-  const all = spread ? [...given.slice(0, -1), ...asList(last)] : given;
-  return name === 'file' || name === 'templatefile'
-    ? readFile(name, all, scope)
-    : callFunction(FUNCTIONS, name, all);
+  return apply(name, spread ? [...given.slice(0, -1), ...asList(last)] : given, scope);
 }
 
 function compute(node: Node, scope: Scope): unknown {
@@ -127,7 +136,7 @@ function compute(node: Node, scope: Scope): unknown {
     case 'call':
       return call(node, scope);
     case 'operator':
-      return operate(node.operator, value(node.left), value(node.right));
+      return operate(node.operator, ...scope.budget.charge([value(node.left), value(node.right)] as const));
     case 'if': {
       const condition = value(node.condition);
       return condition instanceof Blank
@@ -144,6 +153,7 @@ function compute(node: Node, scope: Scope): unknown {
 }
 
 function evaluate(node: Node, scope: Scope): unknown {
+  scope.budget.spend(STEP_WORK);
   const result = compute(node, scope);
   // Looking something up makes nothing new.
   scope.budget.charge(node.kind === 'name' || node.kind === 'index' ? isScalar(result) && result : result);
@@ -156,7 +166,7 @@ export function blocksOf(value: unknown): unknown[] {
 
 /** The blocks that one `dynamic` stands for, or one blank where they cannot be counted. */
 function expand(name: string, block: unknown, scope: Scope): unknown[] {
-  const collection = evaluateBody(at(block, 'for_each'), scope);
+  const collection = spelt(evaluateBody(at(block, 'for_each'), scope));
   if (collection instanceof Blank) return [collection.derived];
   const iterator = stringOf(at(block, 'iterator') ?? name).replace(/^\$\{(.*)\}$/, '$1');
   return blocksOf(
@@ -185,6 +195,7 @@ function evaluateBlock(body: Fields, scope: Scope): Fields {
 /** The value of anything written in Terraform's JSON syntax. What cannot be worked out is a `Blank`. */
 export function evaluateBody(value: unknown, scope: Scope): unknown {
   if (typeof value === 'string' && /[$%]\{/.test(value)) {
+    scope.budget.spend(value.length);
     return scope.budget.charge(attempt('an expression', () => evaluate(parseTemplate(value), scope)));
   }
   scope.budget.charge(isScalar(value) && value);

@@ -15,6 +15,10 @@ const TYPES = new Map<string, string[]>([
   ['azurerm_storage_account', ['Microsoft.Storage/storageAccounts']],
   ['azurerm_key_vault', ['Microsoft.KeyVault/vaults']],
   ['azurerm_public_ip', ['Microsoft.Network/publicIPAddresses']],
+  ['azurerm_virtual_network', ['Microsoft.Network/virtualNetworks']],
+  ['azurerm_container_registry', ['Microsoft.ContainerRegistry/registries']],
+  ['azurerm_image', ['Microsoft.Compute/images']],
+  ['azurerm_shared_image_gallery', ['Microsoft.Compute/galleries']],
   ['azurerm_subnet', ['Microsoft.Network/virtualNetworks/subnets', 'virtual_network_name']],
   ['azurerm_shared_image', ['Microsoft.Compute/galleries/images', 'gallery_name']],
   [
@@ -22,6 +26,12 @@ const TYPES = new Map<string, string[]>([
     ['Microsoft.Compute/galleries/images/versions', 'gallery_name', 'image_name'],
   ],
 ]);
+
+/** Every argument that an id is made from. */
+export const ID_ARGUMENTS = [
+  ...['name', 'resource_group_name', 'thumbprint', 'type', 'parent_id'],
+  ...new Set([...TYPES.values()].flatMap((names) => names.slice(1))),
+];
 
 export function argument(values: Fields, name: string): unknown {
   return entriesAt(values).find(([key]) => foldKey(key) === foldKey(name))?.[1];
