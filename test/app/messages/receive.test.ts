@@ -26,6 +26,7 @@ describe('a bad message', () => {
       [json({ ...reserve, slot: 2 }), 'did you mean "slots"'],
       [json({ ...reserve, slots: -1 }), 'slots: must be at least 1'],
       [json({ ...reserve, at: '2024-01-01T02:00:00' }), 'with its zone'],
+      [json({ ...reserve, at: '2024-02-30 02:00:00+0100' }), 'is not a time'],
       [json({ ...reserve, for: 30 }), 'with its unit'],
       [json(message('cancel')), 'id: is required'],
       [json(reserve).replace('{', '{"__proto__":{},'), '__proto__: unknown key'],

@@ -27,6 +27,22 @@ describe('reserve', () => {
     expect(rig.model.listNodes('render').map(({ state }) => state)).toEqual(Array(10).fill('idle'));
   });
 
+  it.each([
+    [0, ' ', 'Z'],
+    [60, 'T', '+0100'],
+    [-330, ' ', ' -0530'],
+    [120, ' ', '+02'],
+    [0, ' ', ' UTC'],
+  ])('reads an `at` that is %i minutes off UTC, written with %j and %j', async (offset, gap, zone) => {
+    const rig = await intakeRig();
+    const local = isoTime(rig.clock.now() + (30 + offset) * MINUTE);
+    await rig.send(reserve({ at: local.replace('T', gap).replace('Z', zone) }));
+    await rig.run('20m');
+    expect(rig.target('render')).toBe(0);
+    await rig.run('10m');
+    expect(rig.target('render')).toBe(10);
+  });
+
   it('takes an `at` that is years ahead', async () => {
     const rig = await intakeRig();
     await rig.send(reserve({ at: '2099-01-05T02:00:00Z', replyTo: 'replies' }));

@@ -12,7 +12,7 @@ describe('an ARM template', () => {
     ["[if(empty(parameters('Tags').team), div(1, 'x'), parameters('tags')['team'])]", 'fx'],
     ["[last(split(resourceGroup().id, '/'))]", 'batch'],
     ['[[literal]', '[literal]'],
-    ["[concat('p', uniqueString('a'))]", 'p<FILL IN: uniquestring()>'],
+    ["[concat('p', utcNow())]", 'p<FILL IN: utcnow()>'],
     ["[parameters('unset')]", "<FILL IN: parameters('unset')>"],
     ["[variables('loop')]", "<FILL IN: variables('loop')>"],
   ])('reads %s', async (displayName, value) => {

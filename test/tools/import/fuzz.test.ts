@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { InputError } from '../../../src/core/errors.js';
 import { FUNCTIONS as ARM } from '../../../src/tools/import/arm/functions.js';
 import { renderConfig } from '../../../src/tools/import/index.js';
-import { FUNCTIONS as TERRAFORM } from '../../../src/tools/import/terraform/functions.js';
+import { FUNCTIONS as TERRAFORM } from '../../../src/tools/import/terraform/functions/index.js';
 import { damagedJson, damagedText, FUZZ_TIMEOUT, fuzzRuns } from '../../support/fuzz.js';
 import { fixture, imported, SAME_POOL } from './support.js';
 
@@ -14,8 +14,9 @@ vi.setConfig({ testTimeout: FUZZ_TIMEOUT });
 async function survives(path, text) {
   const result = await imported({ [path]: text }).catch((error) => {
     if (!(error instanceof InputError)) throw error;
+    return error.message;
   });
-  if (!result) return '';
+  if (typeof result === 'string') return result;
   // JSON has no -0.
   const stated = parse(renderConfig(result.config), (_, value) => (value === 0 ? 0 : value));
   expect(stated).toEqual(JSON.parse(JSON.stringify(result.config)));
@@ -119,11 +120,11 @@ it.each([
     expressions(TERRAFORM, TERRAFORM_LEAVES.split(' '), TERRAFORM_FORMS),
   ],
   ['ARM', 'template.json', armFile, expressions(ARM, ARM_LEAVES.split(' '), ARM_FORMS)],
-])('any %s expression gives a value or a blank', (_, path, fileWith, cases) => {
+])('any %s expression gives a value, a blank or a limit', (_, path, fileWith, cases) => {
   const property = fc.asyncProperty(cases, async (given) => {
     const printed = await survives(path, fileWith(given));
     // A count may be 0.
-    if (given[1] !== 'count') expect(printed).toContain('mode: observe');
+    if (given[1] !== 'count') expect(printed).toMatch(/mode: observe|the limit of/);
   });
   return fc.assert(property, fuzzRuns(100));
 });

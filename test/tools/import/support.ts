@@ -57,3 +57,17 @@ export const SAME_POOL = {
   "Pulumi's azure-native": ['pulumi-native.json'],
   'az batch pool show': ['az-pool-show.json'],
 };
+
+export const terraformPool = (more, name = '"p"') => `
+resource "azurerm_batch_pool" "p" {
+  name                = ${name}
+  account_name        = "farm"
+  resource_group_name = "batch"
+  vm_size             = "Standard_D2s_v3"
+  node_agent_sku_id   = "batch.node.el 9"
+  storage_image_reference {
+    id = "/image"
+  }
+  ${more}
+}
+`;

@@ -1,19 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { errorsOnceFilled, GROUP, imported, PLACE } from './support.js';
+import { errorsOnceFilled, GROUP, imported, PLACE, terraformPool as pool } from './support.js';
 
-const pool = (more, name = '"p"') => `
-resource "azurerm_batch_pool" "p" {
-  name                = ${name}
-  account_name        = "farm"
-  resource_group_name = "batch"
-  vm_size             = "Standard_D2s_v3"
-  node_agent_sku_id   = "batch.node.el 9"
-  storage_image_reference {
-    id = "/image"
-  }
-  ${more}
-}
-`;
 const DECLARED = `
 variable "unset" {}
 variable "sizes" { default = { small = 2, large = 8 } }
@@ -40,6 +27,7 @@ describe('an expression', () => {
     ['format("%s-%03d %%", local.names[0], 7)', 'b-007 %'],
     ['try(var.sizes.medium, lookup(var.sizes, "constructor", "none"))', 'none'],
     ['join("", [{ a = "x" }, { a = "y" }][*].a)', 'xy'],
+    ['{ a = var.unset } != null ? "set" : "unset"', 'set'],
     ['max(values(var.sizes)...)', '8'],
     ['"%{ if var.sizes.small == 2 }two%{ else }other%{ endif }"', 'two'],
     ['"curl -w %%{http_code} $${HOME} $PWD \\"é\\" a\\\\b"', 'curl -w %{http_code} ${HOME} $PWD "é" a\\b'],
@@ -53,6 +41,7 @@ describe('an expression', () => {
     ['"farm-${var.unset}"', 'farm-<FILL IN: var.unset>', 'var.unset has no default'],
     ['try(var.unset, "guess")', '<FILL IN: var.unset>', 'var.unset has no default'],
     ['var.unset == 1 ? "a" : "b"', '<FILL IN: a value made from var.unset>', 'var.unset has no default'],
+    ['[var.unset] == [1] ? "a" : "b"', '<FILL IN: a value made from var.unset>', 'var.unset has no default'],
     ['upper(var.key)', '<FILL IN: a value made from var.key>', 'var.key is secret'],
     ['local.loop', '<FILL IN: local.loop>', 'local.loop depends on itself'],
     ['module.names.pool', '<FILL IN: module.names>', 'module.names is not known'],
@@ -95,6 +84,36 @@ describe('Terraform code', () => {
     const { config } = await imported({ 'a.tf': pool('fixed_scale { target_low_priority_nodes = 3 }') });
     expect(config.pools.p.scale).toEqual({ max: 4, fixed: 4, spot: { share: 0.75 } });
   });
+
+  it.each([
+    ['fixed_scale[0].target_dedicated_nodes', 'target_dedicated_nodes = 0', {}],
+    ['fixed_scale.0.target_low_priority_nodes', 'target_low_priority_nodes = 1', { spot: { share: 0.5 } }],
+    ['metadata, fixed_scale', 'target_dedicated_nodes = 5', {}],
+  ])('asks for a max, and fixes no size, where changes to %s are ignored', async (ignored, size, more) => {
+    const { config, notes } = await imported({
+      'a.tf': pool(`fixed_scale { ${size} }\nlifecycle { ignore_changes = [${ignored}] }`),
+    });
+    expect(config.pools.p.scale).toEqual({ max: '<FILL IN: most nodes>', ...more });
+    expect(notes).toEqual([
+      expect.stringContaining('ignore_changes: says that something else sizes the pool'),
+    ]);
+    expect(errorsOnceFilled(config)).toEqual([]);
+  });
+
+  it('keeps a fixed size where only other changes are ignored', async () => {
+    const ignoring = 'lifecycle { ignore_changes = [fixed_scale[0].resize_timeout, start_task] }';
+    const { config } = await imported({ 'a.tf': pool(`fixed_scale {}\n${ignoring}`) });
+    expect(config.pools.p.scale).toEqual({ max: 1, fixed: 1 });
+  });
+
+  it.each(['[var.unset]', 'var.unset'])(
+    'has only the note about the blank for identities of %s',
+    async (ids) => {
+      const identity = `identity {\ntype = "UserAssigned"\nidentity_ids = ${ids}\n}`;
+      const { notes } = await imported({ 'a.tf': DECLARED + pool(identity) });
+      expect(notes).toEqual([expect.stringMatching(/identity_ids: .*cannot be resolved/)]);
+    },
+  );
 
   it('lists what it does not carry over, and the rules that the source breaks', async () => {
     const { config, notes } = await imported({

@@ -47,19 +47,12 @@ function written(time: number, style: string): string {
   });
 }
 
-function add(base: unknown, length: unknown, style?: unknown): string {
+function add(base: unknown, length: unknown, style: unknown = ISO): string {
   const [, minus, ...parts] = LENGTH.exec(asText(length)) ?? fail('needs a length as in ISO 8601');
-  const [years = 0, months = 0, ...rest] = parts.map((part) => Number(part ?? 0) * (minus ? -1 : 1));
-  const date = new Date(read(base));
-  const dayOfMonth = date.getUTCDate();
-  date.setUTCMonth(date.getUTCMonth() + 12 * years + months);
-  // A month after 31 January is the end of February.
-  if (date.getUTCDate() !== dayOfMonth) date.setUTCDate(0);
-  const units = [7 * DAY, DAY, HOUR, MINUTE, SECOND];
-  const time = units.reduce((sum, unit, index) => sum + unit * (rest[index] ?? 0), date.getTime());
-  const text = asText(base);
-  const likeBase = /^\d{8}T/.test(text) ? 'yyyyMMddTHHmmssZ' : text.includes(' ') ? 'u' : ISO;
-  return written(time, asText(style ?? likeBase));
+  // Resource Manager's years and months are all alike.
+  const units = [365 * DAY, 30 * DAY, 7 * DAY, DAY, HOUR, MINUTE, SECOND];
+  const added = units.reduce((sum, unit, index) => sum + unit * Number(parts[index] ?? 0), 0);
+  return written(read(base) + (minus ? -added : added), asText(style));
 }
 
 /** By name in lower case. */

@@ -1,7 +1,7 @@
 // Resource Manager's template functions, apart from those that need the template itself.
 import { isDeepStrictEqual } from 'node:util';
 import { at } from '../../../core/plain-data.js';
-import { Blank, blankIn, isData, isUnset, joinParts, mapValues, sortedEntries } from '../convert/blank.js';
+import { Blank, blankIn, isData, isUnset, joinParts, mapValues } from '../convert/blank.js';
 import { fieldAt } from '../convert/conform.js';
 import { asBoolean, asInteger, asList, asNumber, asObject, asText, fail } from '../convert/conversions.js';
 import { Network } from '../convert/network.js';
@@ -58,10 +58,15 @@ function position(whole: unknown, part: unknown, fromEnd: boolean): number {
   return asText(whole).toLowerCase()[fromEnd ? 'lastIndexOf' : 'indexOf'](asText(part).toLowerCase());
 }
 
+const ALPHABET = new Intl.Collator('en');
+
 function compare(one: unknown, other: unknown): number {
   const isText = typeof one === 'string' && typeof other === 'string';
-  return isText ? one.localeCompare(other, 'en') : asNumber(one) - asNumber(other);
+  return isText ? ALPHABET.compare(one, other) : asNumber(one) - asNumber(other);
 }
+
+const byKey = (object: unknown): [string, unknown][] =>
+  Object.entries(asObject(object)).sort(([one], [other]) => compare(one, other));
 
 function tryGet(of: unknown, ...keys: unknown[]): unknown {
   return keys.reduce((here, key) => {
@@ -147,8 +152,8 @@ export const FUNCTIONS: Library = {
     array: (value) => (Array.isArray(value) ? value : [value]),
     flatten: (lists) =>
       asList(lists).find((one) => one instanceof Blank)?.derived ?? asList(lists).flatMap(asList),
-    items: (object) => sortedEntries(asObject(object)).map(([key, value]) => ({ key, value })),
-    objectkeys: (object) => sortedEntries(asObject(object)).map(([key]) => key),
+    items: (object) => byKey(object).map(([key, value]) => ({ key, value })),
+    objectkeys: (object) => byKey(object).map(([key]) => key),
     shallowmerge: (objects) =>
       asList(objects).find((one) => one instanceof Blank)?.derived ??
       Object.fromEntries(asList(objects).flatMap((object) => Object.entries(asObject(object)))),

@@ -88,9 +88,7 @@ function unescaped(text: string): string {
 
 function uri(base: unknown, relative: unknown): string {
   if (!URL.canParse(asText(relative), asText(base))) fail('needs an absolute address');
-  // A base that ends in a slash keeps its path, whatever the rest begins with.
-  const rest = asText(base).endsWith('/') ? asText(relative).replace(/^\//, '') : asText(relative);
-  return new URL(rest, asText(base)).href;
+  return new URL(asText(relative), asText(base)).href;
 }
 
 function fromDataUri(value: unknown): string {
@@ -117,7 +115,7 @@ export const TEXT: Operations = {
   base64,
   base64tostring: (text) => decodeBase64(text).toString(),
   base64tojson: (text) => decodeJson(decodeBase64(text).toString()),
-  datauri: (text) => `data:text/plain;charset=utf8;base64,${base64(text)}`,
+  datauri: (text) => `data:text/plain;charset=utf-8;base64,${base64(text)}`,
   datauritostring: fromDataUri,
   uri,
   uricomponent: (text) => escapeForUrl(asText(text)),

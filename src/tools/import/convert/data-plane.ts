@@ -67,8 +67,11 @@ function scaleSettings(pool: Fields): unknown {
 function machine(configuration: unknown): unknown {
   const image = fieldAt(configuration, 'imageReference');
   if (!isData(configuration) || !isData(image)) return configuration;
+  const containers = fieldAt(configuration, 'containerConfiguration');
   return {
-    ...omit(configuration, ['imageReference']),
+    ...omit(configuration, ['imageReference', 'containerConfiguration']),
+    // The clients fill in the type where a template has none.
+    containerConfiguration: isData(containers) ? { type: 'DockerCompatible', ...containers } : containers,
     imageReference: {
       id: fieldAt(image, 'virtualMachineImageId'),
       ...omit(image, ['virtualMachineImageId']),

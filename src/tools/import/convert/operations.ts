@@ -53,7 +53,7 @@ export function sequence(start: number, count: number, step = 1): number[] {
 const MAX_TEXT = 2 ** 22;
 
 export function replaceAll(text: string, part: string, replacement: string): string {
-  const pieces = text.split(part);
+  const pieces = part ? text.split(part) : ['', ...text, ''];
   if (pieces.length * replacement.length > MAX_TEXT)
     throw new TooMuchError('makes a text longer than the limit of 4 MB');
   return pieces.join(replacement);

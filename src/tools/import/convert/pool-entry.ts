@@ -96,10 +96,20 @@ function blankWithheldSecrets(definition: Fields, report: Report): void {
 }
 
 function reportBrokenRules(definition: Fields, report: Report): void {
-  for (const { path, message } of poolDefinition.safeParse(definition).error?.issues ?? []) {
+  const issues = (poolDefinition.safeParse(definition).error?.issues ?? []).map(({ path, message }) => {
     const keys = path.filter((key) => typeof key !== 'symbol');
-    if (!hasBlank([keys, at(definition, ...keys)]))
-      report(formatPath(keys), `will not validate: ${message}.`);
+    return { keys, message, isBlank: hasBlank([keys, at(definition, ...keys)]) };
+  });
+  const blanks = issues.filter(({ isBlank }) => isBlank);
+  for (const { keys, message, isBlank } of issues) {
+    // A rule that names a field beside this one cannot be judged while that field is blank.
+    const holder = keys.slice(0, -1);
+    const restsOnBlank = blanks.some(
+      (blank) =>
+        holder.every((key, index) => blank.keys[index] === key) &&
+        message.split(/\W+/).includes(String(blank.keys[holder.length])),
+    );
+    if (!isBlank && !restsOnBlank) report(formatPath(keys), `will not validate: ${message}.`);
   }
 }
 

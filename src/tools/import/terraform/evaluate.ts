@@ -40,7 +40,9 @@ function member(of: unknown, key: unknown): unknown {
 function operate(operator: string, left: unknown, right: unknown): unknown {
   if (operator === '&&' && (left === false || right === false)) return false;
   if (operator === '||' && (left === true || right === true)) return true;
-  const blank = blankIn([left, right]);
+  // A list or an object is not null, whatever is unknown inside it.
+  const sides = [left, right];
+  const blank = sides.includes(null) ? sides.find((value) => value instanceof Blank) : blankIn(sides);
   if (blank) return blank.derived;
   if (operator === '!') return !asBoolean(right);
   if (operator === '&&') return asBoolean(left) && asBoolean(right);

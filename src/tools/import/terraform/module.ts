@@ -17,6 +17,7 @@ import { type Declarations, localSource, type Source } from './declarations.js';
 import { blocksOf, evaluateBody, membersOf, type Scope, withNames } from './evaluate.js';
 import { fileFunctions } from './files.js';
 import { Namespace } from './namespace.js';
+import { withProviderDefaults } from './pool-table.js';
 import { fromTerraform, isTranslated } from './resources.js';
 import { variableValue } from './variables.js';
 
@@ -108,7 +109,8 @@ export class Module {
       if (!isTranslated(type)) return [{ file, address, id: '', body: {} }];
       const reading = { ...this.tree.reading, place: this.placeOfBlock(body) };
       return this.roundsToImport(own, file).flatMap((round) => {
-        const values = this.valuesOf(body, round);
+        const written = this.valuesOf(body, round);
+        const values = type === 'azurerm_batch_pool' ? withProviderDefaults(written) : written;
         const made = fromTerraform(
           { file, type, address: this.call.prefix + round.address, values },
           reading,

@@ -1,5 +1,5 @@
 // `azurerm_batch_pool`, from provider 1.x to 4.x.
-import { at, listAt } from '../../../core/plain-data.js';
+import { at, type Fields, listAt } from '../../../core/plain-data.js';
 import { Blank, isData, Sourced, stringOf } from '../convert/blank.js';
 import { attempt, decodeJson } from '../convert/operations.js';
 import { blocksOf } from './evaluate.js';
@@ -18,7 +18,7 @@ const registry: Table = {
 };
 
 const startTask: Table = {
-  defaults: { waitForSuccess: false, maxTaskRetryCount: 1 },
+  defaults: { waitForSuccess: false },
   moves: {
     command_line: 'commandLine',
     common_environment_properties: pairs('environmentSettings'),
@@ -243,6 +243,7 @@ export const POOL: Table = {
       },
     }),
     data_disks: many(`${VM}.dataDisks`, {
+      defaults: { caching: 'ReadOnly' },
       moves: {
         lun: 'lun',
         disk_size_gb: 'diskSizeGB',
@@ -265,3 +266,16 @@ export const POOL: Table = {
     }),
   },
 };
+
+/**
+ * The defaults that differ between the provider's versions. State has its own values, so these are for code alone.
+ * `environment` went with version 2, which retried a start task once and had no `inter_node_communication`.
+ */
+export function withProviderDefaults(values: Fields): Fields {
+  const [task] = blocksOf(values.start_task);
+  if (isData(task) && (task.environment ?? task.max_task_retry_count) !== undefined) {
+    const retries = task.max_task_retry_count ?? task.task_retry_maximum ?? 1;
+    return { ...values, start_task: { ...task, max_task_retry_count: retries } };
+  }
+  return { ...values, inter_node_communication: values.inter_node_communication ?? 'Enabled' };
+}

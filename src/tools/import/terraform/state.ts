@@ -1,7 +1,7 @@
 // `terraform show -json` of a plan or of state, and the state file itself.
 import { InputError } from '../../../core/errors.js';
 import { at, entriesAt, isFields, listAt, textAt } from '../../../core/plain-data.js';
-import { Blank, isData, isUnset, stringOf } from '../convert/blank.js';
+import { Blank, isData, isUnset, mapValues, stringOf } from '../convert/blank.js';
 import { omit } from '../convert/conform.js';
 import type { Reading, Resource } from '../convert/model.js';
 import { fromTerraform } from './resources.js';
@@ -33,12 +33,12 @@ function marked(value: unknown, marks: unknown, mark: (value: unknown) => unknow
 const asSecret = (value: unknown): unknown => (isUnset(value) ? value : Blank.secret('the value'));
 const asUnknown = (): Blank => Blank.unknown('the value', 'is known only after apply');
 
-/** A plan calls this block unknown wherever the code has none, since the provider then reads Azure's default. */
-function unknownMarks(change: unknown): unknown {
-  const marks = at(change, 'after_unknown');
-  return isFields(marks) && marks.task_scheduling_policy === true
-    ? omit(marks, ['task_scheduling_policy'])
-    : marks;
+/** A plan calls these unknown wherever the code leaves them out, since the provider then reads Azure's default. */
+const LEFT_TO_AZURE = ['task_scheduling_policy', 'source_port_ranges'];
+
+function unknownMarks(marks: unknown): unknown {
+  if (Array.isArray(marks)) return marks.map(unknownMarks);
+  return isFields(marks) ? mapValues(omit(marks, LEFT_TO_AZURE), unknownMarks) : marks;
 }
 
 function shownResources(module: unknown): unknown[] {
@@ -55,7 +55,7 @@ function fromShow(json: unknown): Stored[] {
     .map((resource) => {
       const type = textAt(resource, 'type') ?? '';
       const change = changes.get(at(resource, 'address'));
-      const known = marked(at(resource, 'values'), unknownMarks(change), asUnknown);
+      const known = marked(at(resource, 'values'), unknownMarks(at(change, 'after_unknown')), asUnknown);
       const secrets = [at(resource, 'sensitive_values'), at(change, 'after_sensitive')];
       const values = secrets.reduce((value, marks) => marked(value, marks, asSecret), known);
       return { address: textAt(resource, 'address') ?? type, type, values };

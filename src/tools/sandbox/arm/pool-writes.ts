@@ -79,7 +79,10 @@ export function readPoolWrite({ body, apiVersion, param }: ArmRequest): PoolWrit
 function readScale(value: unknown, apiVersion: string): Scale {
   const { fixedScale, autoScale } = objectOf(value, 'scaleSettings', ['fixedScale', 'autoScale']);
   if (autoScale === undefined) {
-    return { fixed: validated<FixedScale>('PoolResizeParameter', { body: fixedScale ?? {}, apiVersion }) };
+    const body = objectOf(fixedScale ?? {}, 'fixedScale');
+    // Terraform's provider sends this for an option that is not set, and Azure takes it.
+    if (body.nodeDeallocationOption === '') delete body.nodeDeallocationOption;
+    return { fixed: validated<FixedScale>('PoolResizeParameter', { body, apiVersion }) };
   }
   if (fixedScale !== undefined) throw invalidContent('fixedScale and autoScale exclude each other');
   const { formula, evaluationInterval } = objectOf(autoScale, 'autoScale', ['formula', 'evaluationInterval']);

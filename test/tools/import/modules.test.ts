@@ -1,0 +1,139 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { DISK } from '../../../src/tools/import/convert/disk.js';
+import { runCli, scratchFolder } from '../../support/cli.js';
+import { errorsOnceFilled, imported, PLACE, terraformPool as pool } from './support.js';
+
+function written(files: Record<string, string>) {
+  const folder = scratchFolder();
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
+}
+
+/** Imports the named files. The others are only on disk. */
+function importedFrom(files: Record<string, string>, named = ['main.tf']) {
+  const folder = written(files);
+  return imported(
+    named.map((name) => ({ path: join(folder, name), text: files[name] })),
+    { ...PLACE, ...DISK },
+  );
+}
+
+const POOL_MODULE = {
+  'pool/variables.tf': 'variable "name" {}\nvariable "most" { default = 3 }',
+  'pool/scale.tpl': '$TargetDedicatedNodes = min(${most}, max($PendingTasks.GetSample(1)));',
+  'pool/main.tf': `output "name" { value = azurerm_batch_pool.p.name }${pool(
+    'auto_scale { formula = templatefile("${path.module}/scale.tpl", { most = var.most }) }',
+    'var.name',
+  )}`,
+};
+
+describe('a local module', () => {
+  it('is read once for each call, with its own inputs and files', async () => {
+    const { config, notes } = await importedFrom({
+      ...POOL_MODULE,
+      'main.tf': `
+        module "sized" {
+          source   = "./pool"
+          for_each = { small = 2, large = 8 }
+          name     = each.key
+          most     = each.value
+        }
+        module "spare" {
+          source = "./pool"
+          name   = join("-", [for one in values(module.sized) : one.name])
+        }`,
+    });
+    expect(config.pools).toMatchObject({
+      small: { scale: { max: 2 } },
+      large: { scale: { max: 8 } },
+      'large-small': { scale: { max: 3 } },
+    });
+    expect(notes).toEqual([]);
+    expect(errorsOnceFilled(config)).toEqual([]);
+  });
+
+  it('calls others, and takes the provider that it is given', async () => {
+    const { config } = await importedFrom({
+      ...POOL_MODULE,
+      'farm/main.tf': 'module "pool" {\nsource = "../pool"\nname = "inner"\n}',
+      'main.tf': `
+        provider "azurerm" {
+          alias           = "west"
+          subscription_id = "west"
+        }
+        module "farm" {
+          source    = "./farm"
+          providers = { azurerm = azurerm.west }
+        }`,
+    });
+    expect(Object.keys(config.pools)).toEqual(['inner']);
+    expect(config.accounts.farm.id).toMatch(/^\/subscriptions\/west\//);
+  });
+
+  it('is not imported a second time when its files are named too', async () => {
+    const files = { ...POOL_MODULE, 'main.tf': 'module "a" {\nsource = "./pool"\nname = "a"\n}' };
+    const { config } = await importedFrom(files, ['pool/main.tf', 'main.tf']);
+    expect(Object.keys(config.pools)).toEqual(['a']);
+  });
+
+  it.each([
+    ['source = "./"', 'module.a: calls itself'],
+    ['source = "./gone"', 'module.a: is not followed, as its folder has no Terraform files'],
+    ['source = "Azure/batch/azurerm"', 'module.a: is not followed, as its source is not a local folder'],
+    ['source = "./pool"\ncount = 0', 'module.a.count: is 0'],
+    ['source = "./pool"', 'module.a.azurerm_batch_pool.p.name: cannot be resolved: var.name'],
+  ])('with %j gets a note', async (body, note) => {
+    const { printed } = await importedFrom({ ...POOL_MODULE, 'main.tf': `module "a" {\n${body}\n}` });
+    expect(printed).toContain(note);
+  });
+
+  it('that multiplies without end is refused', async () => {
+    const calling = (folder) => `module "m" {\nsource = "./${folder}"\ncount = 5000\n}`;
+    const files = { 'main.tf': calling('a'), 'a/main.tf': calling('b'), 'a/b/main.tf': 'locals {}' };
+    await expect(importedFrom(files)).rejects.toThrow('too much work');
+  });
+});
+
+it('lets an override file replace what it names', async () => {
+  const { config } = await imported({
+    'a_override.tf': 'resource "azurerm_batch_pool" "p" { vm_size = "Standard_D8s_v5" }',
+    'main.tf': pool('display_name = "kept"'),
+  });
+  expect(config.pools.p.definition).toMatchObject({ vmSize: 'Standard_D8s_v5', displayName: 'kept' });
+});
+
+describe('the command', () => {
+  it('writes sizing alone, from a module on disk', async () => {
+    const folder = written({
+      'main.tf': 'module "a" { source = "./pool" }',
+      'pool/main.tf': pool(`
+        colour = "red"
+        start_task { command_line = var.unset }
+        fixed_scale { target_dedicated_nodes = 4 }`),
+    });
+    const { stdout, stderr } = await runCli([
+      'import',
+      folder,
+      '--sizing-only',
+      '--subscription',
+      PLACE.subscription,
+      '--json',
+    ]);
+    const config = JSON.parse(stdout);
+    expect(config.pools).toEqual({ p: { account: 'farm', mode: 'observe', scale: { max: 4, fixed: 4 } } });
+    expect(errorsOnceFilled(config)).toEqual([]);
+    expect(stderr).not.toMatch(/colour|command_line/);
+  });
+
+  it('says so when the only pool is switched off', async () => {
+    const { code, stderr } = await runCli(['import', written({ 'main.tf': pool('count = false ? 1 : 0') })]);
+    expect(code).toBe(1);
+    expect(stderr).toContain('azurerm_batch_pool.p.count: is 0');
+    expect(stderr).not.toContain('There is no Batch account');
+  });
+});
