@@ -34,6 +34,12 @@ describe('a pool template of the Batch CLI', () => {
     expect([...notes, ...errorsOnceFilled(config)]).toEqual([]);
   });
 
+  it('asks for a size whose parameter is null', async () => {
+    const template = around(POOL);
+    template.parameters.nodes.defaultValue = null;
+    expect((await imported({ 'pool.json': template })).config.pools.work.scale.fixed).toContain('FILL IN');
+  });
+
   it('asks for the account, which it never names', async () => {
     expect((await imported({ 'pool.json': around(POOL) })).notes).toEqual([
       expect.stringContaining('--account-name'),

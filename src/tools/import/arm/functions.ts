@@ -5,7 +5,7 @@ import { Blank, blankIn, isData, isUnset, joinParts, mapValues } from '../conver
 import { fieldAt } from '../convert/conform.js';
 import { asBoolean, asInteger, asList, asNumber, asObject, asText, fail } from '../convert/conversions.js';
 import { Network } from '../convert/network.js';
-import { type Library, pairsOf, sequence, sizeOf } from '../convert/operations.js';
+import { costly, type Library, pairsOf, sequence, sizeOf } from '../convert/operations.js';
 import { DATES } from './dates.js';
 import { WITH_LAMBDAS } from './lambdas.js';
 import { format, string, TEXT } from './text.js';
@@ -107,7 +107,7 @@ const end = (value: unknown, index: number): unknown =>
 export const FUNCTIONS: Library = {
   strict: {
     ...TEXT,
-    ...DATES,
+    ...costly(DATES),
     true: () => true,
     false: () => false,
     null: () => null,

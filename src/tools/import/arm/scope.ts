@@ -62,7 +62,7 @@ export class TemplateScope {
   evaluate(value: unknown, loops: Loops = new Map()): unknown {
     if (typeof value === 'string') {
       const read = this.around.evaluateText ?? evaluateText;
-      this.budget.spend(value.length / 2);
+      if (value.includes('[')) this.budget.spend(value.length / 2);
       return this.budget.charge(read(value, (name, values) => this.call(name, values, loops)));
     }
     this.budget.charge(isScalar(value));
@@ -110,7 +110,9 @@ export class TemplateScope {
       return Blank.secret(what);
     if (given instanceof Blank) return given;
     const value = fieldAt(given, 'value') ?? this.evaluate(fieldAt(declaration, 'defaultValue'));
-    if (value !== undefined) return value;
+    // A null for a number of nodes must not pass for none.
+    const isNoNumber = value === null && /^int$/i.test(stringOf(fieldAt(declaration, 'type')));
+    if (value !== undefined && !isNoNumber) return value;
     return fieldAt(declaration, 'nullable') === true
       ? null
       : Blank.unknown(what, 'has no default; add a parameter file');

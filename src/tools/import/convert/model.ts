@@ -65,7 +65,7 @@ export const MAX_NESTING = 200;
 export const MAX_INSTANCES = 5000;
 const MAX_WORK = 20_000_000;
 /** What one step of an expression costs, besides its result. */
-export const STEP_WORK = 8;
+export const STEP_WORK = 16;
 /** What one resource or module costs, however little it holds. */
 export const INSTANCE_WORK = 500;
 

@@ -1,7 +1,7 @@
 // What Terraform's and Resource Manager's expressions have in common.
 import { InputError } from '../../../core/errors.js';
 import type { Fields } from '../../../core/plain-data.js';
-import { Blank, blankIn, stringOf } from './blank.js';
+import { Blank, blankIn, isData, stringOf } from './blank.js';
 import { asObject, asText, ExpressionError, fail, TooMuchError } from './conversions.js';
 import { parseJson } from './json.js';
 import { Budget, MAX_INSTANCES } from './model.js';
@@ -10,6 +10,24 @@ import { Budget, MAX_INSTANCES } from './model.js';
 type Operation = (this: Budget, ...values: unknown[]) => unknown;
 
 export type Operations = Record<string, Operation>;
+
+const CALL_WORK = 40;
+
+/** Functions that take far longer than most, even over little. `weight` is what a character costs. */
+export function costly(operations: Operations, weight = 1): Operations {
+  const paying = (operation: Operation): Operation =>
+    function (...values) {
+      this.spend(50 * CALL_WORK + weight * JSON.stringify(values).length);
+      return operation.apply(this, values);
+    };
+  return Object.fromEntries(Object.entries(operations).map(([name, one]) => [name, paying(one)]));
+}
+
+/** What it costs to go through a value without looking inside its items. */
+function breadthOf(value: unknown): number {
+  if (typeof value === 'string') return value.length / 2;
+  return Array.isArray(value) ? value.length / 8 : isData(value) ? 4 * sizeOf(value) : 0;
+}
 
 export function sizeOf(value: unknown): number {
   if (typeof value === 'string') return [...value].length;
@@ -99,6 +117,8 @@ export function callFunction(
     Object.hasOwn(group, name) ? group[name] : undefined;
   const operation = find(library.strict) ?? find(library.arranging) ?? find(library.lenient);
   if (!operation) return Blank.unknown(`${name}()`, 'is not evaluated here');
+  budget.spend(CALL_WORK);
+  if (find(library.arranging)) for (const value of values) budget.spend(breadthOf(value));
   const blank = find(library.strict)
     ? blankIn(budget.charge(values))
     : find(library.arranging) && values.find((value) => value instanceof Blank);

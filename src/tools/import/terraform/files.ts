@@ -8,6 +8,8 @@ import { DIGESTS } from './functions/encodings.js';
 import { matchingGlob } from './functions/patterns.js';
 import { toSet } from './functions/values.js';
 
+const FILE_WORK = 1000;
+
 /** Paths start from `root`, the folder in which Terraform would run. */
 export function fileFunctions(root: string, disk: Disk, budget: Budget): Operations {
   const placeOf = (path: unknown): string =>
@@ -15,7 +17,7 @@ export function fileFunctions(root: string, disk: Disk, budget: Budget): Operati
   const unread = (name: string): Blank => Blank.unknown(`${name}()`, 'names a file that cannot be read');
   const bytesOf = (path: unknown): Uint8Array | undefined => {
     const bytes = disk.readBytes?.(placeOf(path));
-    budget.spend(100 + (bytes?.length ?? 0) / 8);
+    budget.spend(FILE_WORK + (bytes?.length ?? 0) / 8);
     return bytes;
   };
   const ofBytes = (name: string, convert: (bytes: Uint8Array) => string): [string, Operations[string]] => [
@@ -45,7 +47,10 @@ export function fileFunctions(root: string, disk: Disk, budget: Budget): Operati
   return {
     ...Object.fromEntries([...DIGESTS].map(([name, digest]) => ofBytes(`file${name}`, digest))),
     ...Object.fromEntries([ofBytes('filebase64', (bytes) => Buffer.from(bytes).toString('base64'))]),
-    file: (path) => budget.charge(disk.readFile?.(placeOf(path))) ?? unread('file'),
+    file(path) {
+      budget.spend(FILE_WORK);
+      return budget.charge(disk.readFile?.(placeOf(path))) ?? unread('file');
+    },
     fileexists: (path) => (disk.readBytes ? bytesOf(path) !== undefined : unread('fileexists')),
     fileset,
     abspath: (path) => resolve(placeOf(path)).replaceAll('\\', '/'),

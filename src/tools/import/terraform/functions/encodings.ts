@@ -105,8 +105,11 @@ export const ENCODINGS: Operations = {
     decoding('text', () => new TextDecoder(asText(encoding), { fatal: true }).decode(decodeBase64(text))),
   urlencode: (text) => escapeForUrl(asText(text)).replaceAll('%20', '+'),
   jsondecode: decodeJson,
-  yamldecode: (text) => decoding('YAML', () => decodeYaml(asText(text))),
-  yamlencode: encodeYaml,
   csvdecode: (text) =>
     decoding('CSV', () => parseCsv(asText(text), { columns: true, skip_empty_lines: true })),
+};
+
+export const YAML: Operations = {
+  yamldecode: (text) => decoding('YAML', () => decodeYaml(asText(text))),
+  yamlencode: encodeYaml,
 };

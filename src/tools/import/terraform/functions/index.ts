@@ -2,9 +2,9 @@
 import { at } from '../../../../core/plain-data.js';
 import { Blank, blankIn } from '../../convert/blank.js';
 import { asBoolean, asNumber, asObject, asText, fail } from '../../convert/conversions.js';
-import type { Library } from '../../convert/operations.js';
+import { costly, type Library } from '../../convert/operations.js';
 import { ARRANGING, COMPARING } from './collections.js';
-import { ENCODINGS, jsonEncode } from './encodings.js';
+import { ENCODINGS, jsonEncode, YAML } from './encodings.js';
 import { format, formatList } from './format.js';
 import { NUMBERS } from './numbers.js';
 import { TEXT } from './text.js';
@@ -17,8 +17,8 @@ export const FUNCTIONS: Library = {
     ...TEXT,
     ...NUMBERS,
     ...COMPARING,
-    ...ENCODINGS,
-    ...TIMES,
+    ...costly({ ...ENCODINGS, ...TIMES }),
+    ...costly(YAML, 20),
     tonumber: (value) => (value === null ? null : asNumber(value)),
     tobool: (value) => (value === null ? null : asBoolean(value)),
   },

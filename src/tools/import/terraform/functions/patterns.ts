@@ -18,7 +18,7 @@ function compile(pattern: string, budget: Budget): RE2JS {
     throw new TooMuchError(`has a pattern longer than the limit of ${MAX_PATTERN} characters`);
   try {
     const compiled = RE2JS.compile(pattern);
-    budget.spend(200 + 20 * compiled.programSize());
+    budget.spend(1000 + 50 * compiled.programSize());
     return compiled;
   } catch (error) {
     if (error instanceof RE2JSException) fail('has a pattern that is not valid');
