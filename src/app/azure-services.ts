@@ -1,6 +1,7 @@
 import { AzureBlobs } from '../azure/blobs.js';
 import { azureBus } from '../azure/bus.js';
 import { azureDefinitions } from '../azure/definitions.js';
+import { azurePrices } from '../azure/prices.js';
 import { azureQueues } from '../azure/queues.js';
 import { azureTargets } from '../azure/targets/index.js';
 import { azureContext, basePorts, type Surroundings } from './base-ports.js';
@@ -17,6 +18,7 @@ export function azureServices(settings: Settings, surroundings: Surroundings): S
     signIn,
     watchdog: watchdog && new AzureBlobs(context, watchdog.storage, watchdog.container),
     definitions: azureDefinitions(context),
+    prices: azurePrices(context, () => surroundings.clock.now()),
     queues: azureQueues(context),
     targets: azureTargets(context),
     bus: bus && {

@@ -1,4 +1,5 @@
 import type { Condition } from '../core/journal.js';
+import type { Currency } from '../core/money.js';
 import { sameName } from '../core/text.js';
 import type { Formula } from '../formula/index.js';
 import type { DemandSettings } from './demand.js';
@@ -49,6 +50,7 @@ export interface PoolConfig extends Omit<PoolEntry, 'scale'> {
 
 export interface AccountConfig extends AccountEntry {
   name: string;
+  currency: Currency;
   /** The stored revision that it comes from. Absent for a file that is not stored. */
   configRevision?: number;
   /** The file has dropped it, and its pools are being handed back. */

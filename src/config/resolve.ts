@@ -79,7 +79,7 @@ class Resolver {
       nameOfId.set(entry.id.toLowerCase(), name);
       const pools = poolsByAccount.get(name) ?? [];
       if (entry.budget?.perHour !== undefined) this.requirePrices(pools);
-      accounts.set(name, { ...entry, name, ...this.grouped(pools) });
+      accounts.set(name, { ...entry, name, currency: this.file.currency, ...this.grouped(pools) });
     }
     return accounts;
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DAY } from '../core/clock.js';
+import { CURRENCIES } from '../core/money.js';
 import { budgetSettings } from './capacity.js';
 import { poolCertificates } from './certificates.js';
 import { oneOf } from './definition/fields.js';
@@ -27,6 +28,12 @@ const account = z.strictObject({
     })
     .describe("The Batch account's Resource Manager id."),
   budget: budgetSettings.optional().describe('A limit of your own, shared among the pools as quota is.'),
+  discount: z
+    .number()
+    .min(0)
+    .lt(1, 'write a share below 1, such as 0.15 for 15%')
+    .optional()
+    .describe('The share that you get off list prices, such as 0.15.'),
   ...accountFields,
 });
 
@@ -64,7 +71,7 @@ export const poolEntry = z.strictObject({
       spot: z.number().min(0).optional().describe('Of a Spot node. Default: the same as a dedicated one.'),
     })
     .optional()
-    .describe('What one node costs per hour, in any one currency. For cost figures and budgets.'),
+    .describe('What one node costs per hour, in `currency`. Default: its list price.'),
   scale: scaleFrom([]),
   startTask: startTask.optional().describe("The start task, in Batch's own shape. A change is rolled out."),
   certificates: poolCertificates.default([]).describe('Key Vault certificates to keep current on the nodes.'),
@@ -101,6 +108,12 @@ const file = z.strictObject({
   )
     .prefault({})
     .describe('Batch accounts, by a name of your choice.'),
+  currency: z
+    .string()
+    .toUpperCase()
+    .pipe(z.enum(CURRENCIES))
+    .default('USD')
+    .describe('Of all prices, costs and budgets.'),
   pools: poolsFrom([]),
   targets: targetsFrom([]),
   messages: messageSettings.prefault({}).describe("Submitters' messages."),

@@ -1,4 +1,5 @@
-// The common VM sizes, with their memory and list price.
+// The common VM sizes, with their memory and list price, for commands that do not ask Azure.
+import type { RegionPrices } from './ports/prices.js';
 
 export interface ListedVmSize {
   /** In lower case. */
@@ -21,7 +22,7 @@ const UP_TO_96 = [...UP_TO_64, 96];
  */
 const SERIES: [pattern: string, family: string, cores: number[], gibPerCore: number, corePrice?: number][] = [
   ['a#_v2', 'av2', [1, 2, 4, 8], 2],
-  ['d#_v2', 'dv2', [1, 2], 3.5],
+  ['d#_v2', 'dv2', [1, 2], 3.5, 0.073],
   ['d#_v3', 'dv3', UP_TO_64, 4, 0.048],
   ['d#s_v3', 'dsv3', UP_TO_64, 4, 0.048],
   ['d#s_v4', 'dsv4', UP_TO_64, 4, 0.048],
@@ -30,24 +31,30 @@ const SERIES: [pattern: string, family: string, cores: number[], gibPerCore: num
   ['d#s_v5', 'dsv5', UP_TO_96, 4, 0.048],
   ['d#d_v5', 'ddv5', UP_TO_96, 4, 0.0565],
   ['d#ds_v5', 'ddsv5', UP_TO_96, 4, 0.0565],
-  ['d#as_v5', 'dasv5', UP_TO_96, 4],
-  ['d#ads_v5', 'dadsv5', UP_TO_96, 4],
-  ['e#s_v3', 'esv3', UP_TO_64, 8],
+  ['d#as_v5', 'dasv5', UP_TO_96, 4, 0.043],
+  ['d#ads_v5', 'dadsv5', UP_TO_96, 4, 0.0515],
+  ['d#as_v4', 'dasv4', UP_TO_96, 4, 0.048],
+  ['e#_v3', 'ev3', UP_TO_64, 8, 0.063],
+  ['e#s_v4', 'esv4', UP_TO_64, 8, 0.063],
+  ['e#as_v4', 'easv4', UP_TO_96, 8, 0.063],
+  ['e#s_v3', 'esv3', UP_TO_64, 8, 0.063],
   ['e#d_v4', 'edv4', UP_TO_64, 8, 0.072],
   ['e#ds_v4', 'edsv4', UP_TO_64, 8, 0.072],
-  ['e#s_v5', 'esv5', UP_TO_96, 8],
+  ['e#s_v5', 'esv5', UP_TO_96, 8, 0.063],
   ['e#d_v5', 'edv5', UP_TO_96, 8, 0.072],
   ['e#ds_v5', 'edsv5', UP_TO_96, 8, 0.072],
-  ['e#ads_v5', 'eadsv5', UP_TO_96, 8],
+  ['e#as_v5', 'easv5', UP_TO_96, 8, 0.0565],
+  ['e#ads_v5', 'eadsv5', UP_TO_96, 8, 0.0655],
   ['f#s_v2', 'fsv2', [...UP_TO_64, 72], 2, 0.0423],
-  ['hb#rs_v3', 'hbv3', [120], 448 / 120],
-  ['nc#s_v3', 'ncsv3', [6, 12, 24], 112 / 6],
+  ['l#s_v3', 'lsv3', [8, 16, 32, 48, 64, 80], 8, 0.087],
+  ['hb#rs_v3', 'hbv3', [120], 448 / 120, 0.03],
+  ['nc#s_v3', 'ncsv3', [6, 12, 24], 112 / 6, 0.51],
 ];
 
-/** The largest of the E series have less memory for each core than the rest. */
-const SHORT_OF_MEMORY: [names: RegExp, gib: number][] = [
-  [/_e64s_v3$/, 432],
-  [/_e64\w*_v4$/, 504],
+/** The largest of the E series have less memory for each core than the rest, and the v3 costs less for it. */
+const SHORT_OF_MEMORY: [names: RegExp, gib: number, price?: number][] = [
+  [/_e64s?_v3$/, 432, 3.629],
+  [/_e64d?s?_v4$/, 504],
   [/_e96/, 672],
 ];
 
@@ -55,9 +62,9 @@ export const VM_SIZES: readonly ListedVmSize[] = SERIES.flatMap(
   ([pattern, family, sizes, gibPerCore, corePrice]) =>
     sizes.map((cores) => {
       const name = `standard_${pattern.replace('#', String(cores))}`;
-      const short = SHORT_OF_MEMORY.find(([names]) => names.test(name))?.[1];
+      const [, short, ownPrice] = SHORT_OF_MEMORY.find(([names]) => names.test(name)) ?? [];
       const memoryGiB = short ?? Number((cores * gibPerCore).toFixed(1));
-      const price = corePrice && Number((cores * corePrice).toFixed(3));
+      const price = ownPrice ?? (corePrice && Number((cores * corePrice).toFixed(3)));
       return { name, family: `standard${family}family`, cores, memoryGiB, price };
     }),
 );
@@ -67,3 +74,8 @@ const BY_NAME = new Map(VM_SIZES.map((size) => [size.name, size]));
 export function listedVmSize(name: string): ListedVmSize | undefined {
   return BY_NAME.get(name.toLowerCase());
 }
+
+/** The table as a price list. It knows neither Spot nor Windows. */
+export const OFFLINE_PRICES: RegionPrices = Object.fromEntries(
+  VM_SIZES.map(({ name, price }) => [name, { linux: { dedicated: price } }]),
+);

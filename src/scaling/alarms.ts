@@ -3,12 +3,13 @@ import type { NodeInfo } from '../core/batch.js';
 import { DAY, HOUR, MINUTE } from '../core/clock.js';
 import { formatDuration } from '../core/duration.js';
 import type { Condition } from '../core/journal.js';
+import { formatMoney } from '../core/money.js';
 import { plural } from '../core/text.js';
 import { headroomFor } from './demand/index.js';
 import type { Cordon } from './facts/cordons.js';
 import type { Situation } from './facts/desired-size.js';
 import type { NodeInventory } from './facts/inventory.js';
-import { costOf, priceOf } from './facts/node-prices.js';
+import { costOf } from './facts/node-prices.js';
 import { isBusy } from './facts/node-states.js';
 import { lastTaskEnd } from './keep.js';
 import { scheduledBounds } from './schedules.js';
@@ -50,16 +51,15 @@ function statedBounds({ config: { scale, policy }, now }: Situation): { least: n
 }
 
 function describeCost(
-  { config, info }: Situation,
+  { price, info }: Situation,
   idle: readonly { node: NodeInfo; hours: number }[],
 ): string {
   const sum = (some: typeof idle): number => some.reduce((hours, one) => hours + one.hours, 0);
   const [hours, spot] = [sum(idle), sum(idle.filter(({ node }) => !node.dedicated))];
-  const price = priceOf(config, info.vmSize, config.price ? 'config' : 'list');
   const nodeHours = `${hours.toFixed(1)} node-hours of ${info.vmSize}`;
   if (!price) return nodeHours;
-  const cost = costOf(price, hours, spot).toFixed(2);
-  return `${nodeHours}, or ${config.price ? `${cost} at the config's price` : `US$${cost} at the dedicated list price`}`;
+  const cost = formatMoney(costOf(price, hours, spot), price.currency);
+  return `${nodeHours}, or ${cost} at the ${price.source === 'config' ? "config's" : 'list'} price`;
 }
 
 export function watchIdleNodes(

@@ -9,6 +9,7 @@ import { parseDuration } from '../../src/core/duration.js';
 import { AzureError, type FailureKind } from '../../src/core/errors.js';
 import type { JournalEntry } from '../../src/core/journal.js';
 import type { DefinitionsPort } from '../../src/core/ports/definitions.js';
+import { OFFLINE_PRICES } from '../../src/core/vm-sizes.js';
 import { ConfigStore } from '../../src/engine/storage/config-store.js';
 import {
   BatchModel,
@@ -114,6 +115,7 @@ export class Rig {
       ),
       batchAt: (url) =>
         watch('batch', modelBatchPort(this.models.get(new URL(url).hostname.split('.')[0]), this.clock)),
+      prices: watch('prices', { listVmPrices: async () => OFFLINE_PRICES }),
       queues: watch('queues', brokerQueues(this.broker)),
       definitions: watch('definitions', this.definitions),
       vaults: watch('vaults', modelVaultsPort(this.vault)),

@@ -5,6 +5,7 @@ import { Journal } from '../../engine/storage/journal.js';
 import { CertificateObserver } from '../../pools/certificates/observer.js';
 import { withDroppedAccounts } from '../../pools/ownership/dropped-accounts.js';
 import { type AccountEngine, accountKind } from '../../pools/pass/account-kind.js';
+import { PriceLists } from '../../pools/prices/price-lists.js';
 import type { StateStore } from '../../pools/state/stored-format.js';
 import { SavingsCache } from '../../reports/history/savings-cache.js';
 import { HistoryStore } from '../../reports/history/store.js';
@@ -19,6 +20,7 @@ export class Keeper {
   readonly configs: ConfigStore;
   readonly journal: Journal;
   readonly history: HistoryStore;
+  readonly prices: PriceLists;
   readonly savings = new SavingsCache();
   readonly accounts: AccountEngine;
   readonly targets: TargetEngine;
@@ -30,6 +32,7 @@ export class Keeper {
     const configs = (this.configs = new ConfigStore(blobs, clock, CONFIG_READER));
     const journal = (this.journal = new Journal(blobs, clock, log, (entry) => services.onJournal?.(entry)));
     const history = (this.history = new HistoryStore(blobs, log));
+    const prices = (this.prices = new PriceLists(services));
     const shared = {
       services,
       queues: new QueueObserver(services.queues),
@@ -37,7 +40,7 @@ export class Keeper {
     };
     const tools = { blobs, clock, log, configs, journal };
     this.accounts = new Engine(
-      accountKind({ ...shared, configs, history }),
+      accountKind({ ...shared, configs, history, prices }),
       tools,
       telemetry && figureReporter(clock, telemetry),
     );

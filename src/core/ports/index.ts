@@ -6,6 +6,7 @@ import type { BatchPort } from './batch.js';
 import type { BlobsPort } from './blobs.js';
 import type { BusPort } from './bus.js';
 import type { DefinitionsPort } from './definitions.js';
+import type { PricesPort } from './prices.js';
 import type { QueuesPort } from './queues.js';
 import type { TargetsPort } from './targets.js';
 import type { VaultsPort } from './vaults.js';
@@ -21,6 +22,7 @@ export interface Ports {
   accounts: AccountsPort;
   definitions: DefinitionsPort;
   batchAt(batchUrl: string): BatchPort;
+  prices: PricesPort;
   queues: QueuesPort;
   targets: TargetsPort;
   vaults: VaultsPort;

@@ -58,7 +58,15 @@ export async function withDroppedAccounts(
   for (const { id, name: former } of leaving) {
     let name = former;
     while (accounts.has(name)) name += '.old';
-    accounts.set(name, { id, name, pools: new Map(), globs: [], dropped: true, configRevision });
+    accounts.set(name, {
+      id,
+      name,
+      pools: new Map(),
+      globs: [],
+      currency: config.currency,
+      dropped: true,
+      configRevision,
+    });
   }
   return { ...config, accounts };
 }

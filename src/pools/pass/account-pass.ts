@@ -2,6 +2,7 @@
 import type { AccountConfig } from '../../config/config.js';
 import type { BatchPort } from '../../core/ports/batch.js';
 import type { Ports } from '../../core/ports/index.js';
+import type { RegionPrices } from '../../core/ports/prices.js';
 import type { Deadlines } from '../../engine/deadlines.js';
 import type { Pass } from '../../engine/pass.js';
 import type { ConfigStore } from '../../engine/storage/config-store.js';
@@ -10,6 +11,7 @@ import { nextBudget } from '../calls/request-budget.js';
 import { secretsWithin } from '../definitions/secrets.js';
 import { underConfigNames } from '../lineage/named-batch.js';
 import type { PoolDecision } from '../nodes/decision.js';
+import type { PriceLists } from '../prices/price-lists.js';
 import { Replacer } from '../replacement/replacer.js';
 import { type AccountState, withProblem } from '../state/state.js';
 import { holdingsOf, keepInContact } from '../watchdog/contact.js';
@@ -37,6 +39,7 @@ export interface SharedTools extends Pick<Observers, 'queues' | 'certificates'> 
   services: Ports;
   configs: ConfigStore;
   history: HistoryRecorder;
+  prices: PriceLists;
 }
 
 /** What is kept from one pass to the next. It is only a cache. */
@@ -100,7 +103,8 @@ export class AccountPass {
     const { services, deadlines } = tools;
     const vaults = secretsWithin(deadlines, services.vaults);
     const ports = { batch, clock: services.clock, vaults, observers: tools };
-    const done = await passOverPools({ ...ports, account, facts, installation, guard }, pass);
+    const listPrices = await this.readPrices(facts);
+    const done = await passOverPools({ ...ports, account, facts, listPrices, installation, guard }, pass);
     if (!done) return;
 
     const { decision, seen } = done;
@@ -111,6 +115,14 @@ export class AccountPass {
     await this.advanceReplacements(batch, seen);
     pass.state = this.guard.withFailures(pass.state);
     await this.tellWatchdog();
+  }
+
+  private async readPrices({ account }: AccountFacts): Promise<RegionPrices | undefined> {
+    const region = account.known ? account.value.location : this.pass.state.prices?.region;
+    if (region === undefined) return undefined;
+    const { origin, sizes } = await this.tools.prices.read(region, this.configured.currency, this.now);
+    this.pass.update({ prices: origin });
+    return sizes;
   }
 
   private async tellWatchdog(): Promise<void> {

@@ -1,9 +1,11 @@
 // The heart of a pass: observe an account's pools, decide, and act. The app and a replay both run this.
-import type { AccountConfig } from '../../config/config.js';
+import { type AccountConfig, configOfPool } from '../../config/config.js';
 import type { Clock } from '../../core/clock.js';
 import type { BatchPort } from '../../core/ports/batch.js';
+import type { RegionPrices } from '../../core/ports/prices.js';
 import { unknown } from '../../core/reading.js';
 import type { Pass } from '../../engine/pass.js';
+import { priceOf } from '../../scaling/facts/node-prices.js';
 import type { PoolSnapshot } from '../../scaling/facts/snapshot.js';
 import { withInheritances, withLeavingPools } from '../ownership/entries.js';
 import { OwnershipStep } from '../ownership/ownership-step.js';
@@ -26,6 +28,8 @@ export interface PoolPassInputs {
   observers: Observers;
   account: AccountConfig;
   facts: AccountFacts;
+  /** Of the account's region. Absent where they are unknown. */
+  listPrices?: RegionPrices;
   /** The id with which this installation marks its pools. */
   installation: string;
   guard: StepGuard;
@@ -63,8 +67,12 @@ function decide(
   pass: Pass<AccountState>,
 ): AccountDecision {
   const { state, now } = pass;
-  const pools = snapshots.map((pool) => heedingUnreadSecrets(pool, pass));
-  const applied = withLeavingPools(withOverlays(account, state, pools, now), state);
+  const read = snapshots.map((pool) => heedingUnreadSecrets(pool, pass));
+  const applied = withLeavingPools(withOverlays(account, state, read, now), state);
+  const pools = read.map((pool) => ({
+    ...pool,
+    price: priceOf(configOfPool(applied, pool.info.id), pool.info, account, inputs.listPrices),
+  }));
   return decideAccount(applied, { pools, queues: state.queues, ...inputs.facts }, state, now);
 }
 

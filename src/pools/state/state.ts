@@ -5,6 +5,7 @@ import type { Condition } from '../../core/journal.js';
 import type { AlarmMemory } from '../../scaling/alarms.js';
 import type { DemandMemory } from '../../scaling/demand/index.js';
 import type { Cordon } from '../../scaling/facts/cordons.js';
+import type { PoolPrice } from '../../scaling/facts/node-prices.js';
 import type { ForecastMemory } from '../../scaling/forecast/index.js';
 import type { FormulaMemory } from '../../scaling/formula-policy.js';
 import type { ReservationState } from '../../scaling/reservations.js';
@@ -28,6 +29,7 @@ export interface PoolStatus {
   waitingTasks: number;
   vmSize: string;
   slotsPerNode: number;
+  price?: PoolPrice;
   reason: string;
   conditions: readonly Condition[];
 }

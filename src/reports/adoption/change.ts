@@ -4,7 +4,7 @@ import type { NodeCounts } from '../../core/batch.js';
 import { NO_NODES, total } from '../../core/node-counts.js';
 import { spotShareOf, withInheritance } from '../../pools/ownership/entries.js';
 import { raisedTo } from '../../scaling/facts/bounds.js';
-import { costOf, type PriceBasis, priceOf } from '../../scaling/facts/node-prices.js';
+import { costOf, type PoolPrice } from '../../scaling/facts/node-prices.js';
 import { roundTo } from '../history/series.js';
 import type { AdoptionChange, PoolSizing } from '../schemas/adoption.js';
 
@@ -27,10 +27,9 @@ export function adoptionChange(
   entry: PoolConfig,
   before: Before,
   vmSize: string,
-  priceBasis: PriceBasis,
+  price: PoolPrice | undefined,
 ): AdoptionChange {
   const config = withInheritance(entry, { max: before.max || undefined, spotShare: before.spotShare });
-  const price = priceOf(config, vmSize, priceBasis);
   const cost = (nodes: NodeCounts): number | null =>
     price ? roundTo(costOf(price, total(nodes), nodes.spot), 6) : null;
   const after = {
@@ -40,7 +39,7 @@ export function adoptionChange(
   };
   return {
     vmSize,
-    priceBasis,
+    price,
     before: sizing(before, 0, cost),
     after: sizing(after, config.scale.spot?.fallback ?? 0, cost),
   };

@@ -1,4 +1,5 @@
 // An adoption's change in words, for the command line and the dashboard.
+import { formatMoney } from '../../core/money.js';
 import { plural } from '../../core/text.js';
 import type { AdoptionChange, PoolSizing } from '../schemas/adoption.js';
 
@@ -13,15 +14,13 @@ export function changeRows({
   before,
   after,
   vmSize,
-  priceBasis,
+  price,
   nodes,
 }: AdoptionChange): [string, string, string][] {
   const cost = ({ max, maxCostPerHour }: PoolSizing): string => {
     if (max === null) return 'no limit';
-    if (maxCostPerHour === null) return `${max} × ${vmSize}, which has no price in the config`;
-    return priceBasis === 'list'
-      ? `US$${maxCostPerHour.toFixed(2)} at the dedicated list price`
-      : maxCostPerHour.toFixed(2);
+    if (maxCostPerHour === null || !price) return `${max} × ${vmSize}, whose price is unknown`;
+    return formatMoney(maxCostPerHour, price.currency) + (price.source === 'list' ? ' at list prices' : '');
   };
   const policies = {
     demand: 'demand: what tasks and queues need, down to min',

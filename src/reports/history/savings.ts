@@ -2,6 +2,7 @@
 import { isoTime, SECOND } from '../../core/clock.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { messageOf } from '../../core/errors.js';
+import type { Price } from '../../core/money.js';
 import { compileFormula, type Formula } from '../../formula/index.js';
 import { MEASURED_METRICS } from '../../model/batch/index.js';
 import { DEFAULT_TIMINGS } from '../../model/batch/options.js';
@@ -10,7 +11,7 @@ import { poolkeeperPolicy } from '../../model/replay/poolkeeper-policy.js';
 import { meanSlotsOf } from '../../model/replay/trace-task.js';
 import { spotShareOf, withInheritance } from '../../pools/ownership/entries.js';
 import { baselineFormula } from '../../scaling/baseline-formula.js';
-import { costOf, type Price } from '../../scaling/facts/node-prices.js';
+import { costOf } from '../../scaling/facts/node-prices.js';
 import type { PoolSavings } from '../schemas/history.js';
 import { NO_WIDTHS, Period, type Played, type PoolPast, SHORTEST_PERIOD } from './period.js';
 import { forReplay } from './replay.js';

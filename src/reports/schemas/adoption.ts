@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { priceSchema } from './common.js';
 import { verbReplySchema } from './pool.js';
 
 const sizingSchema = z.object({
@@ -11,7 +12,7 @@ const sizingSchema = z.object({
 
 const changeSchema = z.object({
   vmSize: z.string(),
-  priceBasis: z.enum(['config', 'list']),
+  price: priceSchema.optional(),
   before: sizingSchema.describe('The formula or the fixed size that its owner gave it.'),
   after: sizingSchema,
   nodes: z

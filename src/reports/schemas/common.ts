@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CURRENCIES } from '../../core/money.js';
 
 export const time = z.string().meta({ format: 'date-time' });
 
@@ -44,3 +45,14 @@ export function wholeNumber(min: number, max: number): z.ZodCoercedNumber {
 }
 
 export type Problem = z.output<typeof problemSchema>;
+
+export const priceSchema = z
+  .object({ dedicated: z.number(), spot: z.number(), currency: z.enum(CURRENCIES), source: z.enum(['config', 'list']) })
+  .describe('Of one node for one hour.');
+
+export const priceTermsSchema = z.object({
+  currency: z.enum(CURRENCIES),
+  note: z.string().describe('Which prices these are.'),
+  warning: z.string().optional().describe('Present while list prices cannot be read.'),
+});
+export type PriceTerms = z.output<typeof priceTermsSchema>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { FILL_TYPES } from '../../core/batch.js';
-import { time } from './common.js';
+import { priceTermsSchema, time } from './common.js';
 
 const series = (what: string): z.ZodArray<z.ZodNullable<z.ZodNumber>> =>
   z.array(z.number().nullable()).describe(`${what}: the mean over each step, or null where unknown.`);
@@ -8,10 +8,6 @@ const series = (what: string): z.ZodArray<z.ZodNullable<z.ZodNumber>> =>
 const grid = { from: time.describe('Where the first step begins.'), until: time, stepSeconds: z.number() };
 const demand = series('Nodes that would hold all tasks and queued messages');
 const nodes = series('Nodes paid for');
-
-const priceBasis = z
-  .enum(['config', 'list'])
-  .describe("`config`: the pools' own `price`. `list`: list prices in US dollars, where no pool has one.");
 
 /** What a trace's reply says of the pool's nodes, for which the CSV has no place. */
 export const TRACE_HEADERS = { slotsPerNode: 'poolkeeper-slots-per-node', fill: 'poolkeeper-fill' };
@@ -28,7 +24,7 @@ export const historySchema = z.object({
 
 export const fleetHistorySchema = z.object({
   ...grid,
-  priceBasis,
+  prices: priceTermsSchema,
   pools: z.array(
     z.object({
       id: z.string(),
@@ -62,7 +58,7 @@ const poolSavingsSchema = z.object({
   whyNoEstimate: z.string().optional(),
 });
 
-export const savingsSchema = z.object({ until: time, priceBasis, pools: z.array(poolSavingsSchema), pending: z.number().describe('Pools left out because `within` ran out. Ask again for them.') });
+export const savingsSchema = z.object({ until: time, prices: priceTermsSchema, pools: z.array(poolSavingsSchema), pending: z.number().describe('Pools left out because `within` ran out. Ask again for them.') });
 
 const outcome = z.object({ nodeHours: z.number(), meanWaitSeconds: z.number(), nodes });
 

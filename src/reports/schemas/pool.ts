@@ -1,7 +1,7 @@
 // What the API says of pools. The dashboard and the command line import the types.
 import { z } from 'zod';
 import { certificateSchema } from './certificate.js';
-import { conditionSchema, pauseSchema, time } from './common.js';
+import { conditionSchema, pauseSchema, priceSchema, time } from './common.js';
 
 const nodeCounts = z.object({ dedicated: z.number(), spot: z.number() });
 
@@ -61,7 +61,8 @@ export const poolSchema = z
     tasks: z.object({ running: z.number(), waiting: z.number() }).nullable(),
     vmSize: z.string().nullable(),
     slotsPerNode: z.number().nullable(),
-    costPerHour: z.number().nullable().describe("Of its nodes, at the config's `price`."),
+    price: priceSchema.nullable(),
+    costPerHour: z.number().nullable().describe('Of its present nodes. Null where the price is unknown.'),
     reason: z.string(),
     conditions: z.array(conditionSchema),
     replacement: replacementSchema.optional().describe('The one in progress, or else the last.'),

@@ -8,10 +8,11 @@ import { lineageOf } from '../../pools/lineage/state.js';
 import type { Ownership } from '../../pools/ownership/cycle.js';
 import { replacementView } from '../../pools/replacement/view.js';
 import { rolloutView } from '../../pools/rollout/view.js';
-import { costOf, priceOf } from '../../scaling/facts/node-prices.js';
+import { costOf } from '../../scaling/facts/node-prices.js';
 import { roundTo } from '../history/series.js';
 import type { PoolView } from '../schemas/pool.js';
 import { conditionsOfAccount, isOverdue, type PoolRecord } from './fleet.js';
+import { priceOfPool } from './price-terms.js';
 
 function whyUnseen({ owner, state }: PoolRecord): Condition {
   if (owner.state.configRevision !== owner.account.configRevision)
@@ -27,9 +28,9 @@ function conditionsOf(pool: PoolRecord): Condition[] {
   return shared.length > 0 ? shared : [whyUnseen(pool)];
 }
 
-function costPerHour({ config, state: { status } }: PoolRecord): number | null {
-  const price = status && priceOf(config, status.vmSize, 'config');
-  return price ? roundTo(costOf(price, total(status.current), status.current.spot), 6) : null;
+function costPerHour(pool: PoolRecord): number | null {
+  const [{ status }, price] = [pool.state, priceOfPool(pool)];
+  return status && price ? roundTo(costOf(price, total(status.current), status.current.spot), 6) : null;
 }
 
 function overridesOf({ owner, state }: PoolRecord): Pick<PoolView, 'pin' | 'pause' | 'protectedNodes'> {
@@ -72,6 +73,7 @@ export function poolView(pool: PoolRecord): PoolView {
     tasks: status && demand !== null ? { running: status.runningTasks, waiting: status.waitingTasks } : null,
     vmSize: status?.vmSize ?? null,
     slotsPerNode: status?.slotsPerNode ?? null,
+    price: priceOfPool(pool) ?? null,
     costPerHour: costPerHour(pool),
     reason: status && !problem ? status.reason : (conditions[0]?.message ?? ''),
     conditions,

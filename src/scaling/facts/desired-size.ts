@@ -3,12 +3,14 @@ import type { Deallocation, NodeCounts, PoolInfo } from '../../core/batch.js';
 import type { Condition } from '../../core/journal.js';
 import type { Backlog } from '../../signals/backlog.js';
 import type { NodeInventory } from './inventory.js';
+import type { PoolPrice } from './node-prices.js';
 import type { Work } from './work.js';
 
 /** What a policy gets to look at. */
 export interface Situation {
   config: PoolConfig;
   info: PoolInfo;
+  price?: PoolPrice;
   /** Absent where the nodes could not be read. */
   inventory?: NodeInventory;
   work: Work;

@@ -1,26 +1,45 @@
 // What a node costs for an hour.
-import { type Config, entriesOf, type PoolConfig } from '../../config/config.js';
-import { listedVmSize } from '../../core/vm-sizes.js';
+import type { AccountConfig, PoolConfig } from '../../config/config.js';
+import type { PoolInfo } from '../../core/batch.js';
+import type { Currency, Price } from '../../core/money.js';
+import type { RegionPrices } from '../../core/ports/prices.js';
 
-/** `config`: the pools' own `price`, in the owner's currency. `list`: list prices, in US dollars. */
-export type PriceBasis = 'config' | 'list';
-
-/** For one node and one hour. */
-export interface Price {
-  dedicated: number;
-  spot: number;
+export interface PoolPrice extends Price {
+  currency: Currency;
+  /** `config`: the pool's own `price`. `list`: Azure's, less the account's discount. */
+  source: 'config' | 'list';
 }
 
-/** One price in the config rules out list prices everywhere, so that no sum mixes currencies. */
-export function priceBasisOf(config: Config | undefined): PriceBasis {
-  const entries = [...(config?.accounts.values() ?? [])].flatMap(entriesOf);
-  return entries.some(({ price }) => price) ? 'config' : 'list';
+export type Machine = Pick<PoolInfo, 'vmSize' | 'nodeAgentSku'>;
+type Buyer = Pick<AccountConfig, 'currency' | 'discount'>;
+
+/** Undefined where Azure lists none. Spot counts as dedicated where it has no price of its own. */
+export function listPriceOf(
+  { vmSize, nodeAgentSku }: Machine,
+  { currency, discount = 0 }: Buyer,
+  list: RegionPrices | undefined,
+): PoolPrice | undefined {
+  const system = nodeAgentSku?.toLowerCase().includes('windows') ? 'windows' : 'linux';
+  const { dedicated, spot = dedicated } = list?.[vmSize.toLowerCase()]?.[system] ?? {};
+  if (dedicated === undefined || spot === undefined) return undefined;
+  const paid = (price: number): number => Number((price * (1 - discount)).toPrecision(10));
+  return { dedicated: paid(dedicated), spot: paid(spot), currency, source: 'list' };
 }
 
-/** Undefined where there is no price to go by. Spot counts as dedicated unless the config says otherwise. */
-export function priceOf({ price }: PoolConfig, vmSize: string, basis: PriceBasis): Price | undefined {
-  const dedicated = basis === 'config' ? price?.dedicated : listedVmSize(vmSize)?.price;
-  return dedicated === undefined ? undefined : { dedicated, spot: price?.spot ?? dedicated };
+export function ownPriceOf({ price }: Pick<PoolConfig, 'price'>, currency: Currency): PoolPrice | undefined {
+  return (
+    price && { dedicated: price.dedicated, spot: price.spot ?? price.dedicated, currency, source: 'config' }
+  );
+}
+
+/** A pool's own `price` wins. Undefined where there is no price to go by. */
+export function priceOf(
+  pool: Pick<PoolConfig, 'price'> | undefined,
+  machine: Machine,
+  account: Buyer,
+  list: RegionPrices | undefined,
+): PoolPrice | undefined {
+  return (pool && ownPriceOf(pool, account.currency)) ?? listPriceOf(machine, account, list);
 }
 
 /** `nodes` includes `spot`. Given node-hours it gives money, and given nodes, money per hour. */

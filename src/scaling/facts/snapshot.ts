@@ -3,6 +3,7 @@ import type { JobInfo, JobNodeStatus, NodeInfo, PoolInfo, TaskCounts, TaskInfo }
 import type { AccountInfo, VmSize } from '../../core/ports/accounts.js';
 import type { Reading } from '../../core/reading.js';
 import type { QueueReading } from '../../signals/reading.js';
+import type { PoolPrice } from './node-prices.js';
 
 export interface JobSnapshot {
   info: JobInfo;
@@ -22,6 +23,8 @@ export interface PoolSnapshot {
   retainedUntil?: Reading<ReadonlyMap<string, number>>;
   /** The end of the start task's stderr, redacted, by node id. Read only for nodes that have failed. */
   stderr?: ReadonlyMap<string, Reading<string>>;
+  /** What one of its nodes costs for an hour. Absent where that is unknown. */
+  price?: PoolPrice;
   /** The bug that struck before the pool could be decided. It is left as it is. */
   undecidable?: string;
 }

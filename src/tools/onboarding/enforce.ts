@@ -8,7 +8,7 @@ import { sameName } from '../../core/text.js';
 import { adoptionChange } from '../../reports/adoption/change.js';
 import type { AdoptionChange } from '../../reports/schemas/adoption.js';
 import { accountsNamed } from '../../reports/status/find-pool.js';
-import { priceBasisOf } from '../../scaling/facts/node-prices.js';
+import { ownPriceOf } from '../../scaling/facts/node-prices.js';
 import { requireConfig } from '../../signals/config.js';
 import { readConfigFile } from '../terminal/config-file.js';
 import { type Remote, RemoteError } from '../terminal/remote.js';
@@ -52,10 +52,12 @@ export function withPoolEnforced(text: string, name: PoolName, file: string): st
 export async function changeUnder(
   file: string,
   name: PoolName,
-  { before, vmSize }: AdoptionChange,
+  { before, vmSize, price }: AdoptionChange,
 ): Promise<AdoptionChange> {
   const { config } = await readConfigFile(file);
-  return adoptionChange(entryOf(config, name, file), before, vmSize, priceBasisOf(config));
+  const entry = entryOf(config, name, file);
+  const listed = price?.source === 'list' ? price : undefined;
+  return adoptionChange(entry, before, vmSize, ownPriceOf(entry, config.currency) ?? listed);
 }
 
 /** Gives a sentence that says what was done. */

@@ -27,7 +27,7 @@ const newNodesBody = z.strictObject({ account, pool: z.string(), fail: z.boolean
 const runningBody = z.strictObject({ running: z.boolean() });
 const faultsBody = z.array(
   z.strictObject({
-    service: z.enum(['batch', 'arm', 'serviceBus', 'keyVault']),
+    service: z.enum(['batch', 'arm', 'serviceBus', 'keyVault', 'prices']),
     share: z.number().min(0).max(1),
     caller: z.enum(CALLERS).optional(),
     onlyWrites: z.boolean().optional(),

@@ -1,6 +1,7 @@
 import { renderDiagnostic } from '../../core/diagnostic.js';
 import { formatIsoDuration } from '../../core/duration.js';
 import { InputError } from '../../core/errors.js';
+import type { Price } from '../../core/money.js';
 import { NO_NODES, total } from '../../core/node-counts.js';
 import { FormulaReach } from '../../formula/check/reach.js';
 import { checkFormula } from '../../formula/index.js';
@@ -12,7 +13,6 @@ import { meanSlotsOf, type TraceTask } from '../../model/replay/trace-task.js';
 import type { World } from '../../model/replay/world.js';
 import { spotShareOf } from '../../pools/ownership/entries.js';
 import { baselineFormula } from '../../scaling/baseline-formula.js';
-import type { Price } from '../../scaling/facts/node-prices.js';
 import type { ChosenNode } from './nodes.js';
 
 export const SWEPT_SPEEDS = [0, 0.25, 0.5, 0.75, 1];

@@ -1,9 +1,10 @@
 // What one policy did on all the pools of a workload.
 import { HOUR, SECOND } from '../../core/clock.js';
+import type { Price } from '../../core/money.js';
 import type { Outcome } from '../../model/replay/replay.js';
 import { rounded, summarise, type Summary } from '../../model/replay/summary.js';
 import type { Timeline } from '../../model/replay/timeline.js';
-import { costOf, type Price } from '../../scaling/facts/node-prices.js';
+import { costOf } from '../../scaling/facts/node-prices.js';
 import type { Role } from './comparison.js';
 
 export interface PlayedPool {

@@ -102,19 +102,6 @@ describe('savings', () => {
     const rig = await after(1, render({ scale }));
     expect(await savings(rig)).toMatchObject({ estimate: null, whyNoEstimate: expect.stringContaining(why) });
   });
-
-  it("use list prices only for known sizes, and never beside the config's own", async () => {
-    const pools = { listed: { scale: { max: 1 } }, odd: { scale: { max: 1 } } };
-    const rig = await rigWith({ pools }, { pools: { odd: { vmSize: 'standard_l8s_v3' } } });
-    const prices = async () => {
-      await rig.tick();
-      const { body } = await rig.api('GET', '/history');
-      return [body.priceBasis, ...body.pools.map(({ price }) => price?.dedicated)];
-    };
-    expect(await prices()).toEqual(['list', 0.096, undefined]);
-    await rig.configure({ pools: { ...pools, odd: { ...pools.odd, price: { dedicated: 7 } } } });
-    expect(await prices()).toEqual(['config', undefined, 7]);
-  });
 });
 
 describe("a fleet's savings", () => {

@@ -12,7 +12,7 @@ import { adoptionChange } from '../../../reports/adoption/change.js';
 import { type AdoptionChange, adoptReplySchema } from '../../../reports/schemas/adoption.js';
 import { type PoolRecord, readPool } from '../../../reports/status/fleet.js';
 import { poolView } from '../../../reports/status/pool-view.js';
-import { priceBasisOf } from '../../../scaling/facts/node-prices.js';
+import { priceOfPool } from '../../../reports/status/price-terms.js';
 import type { Keeper } from '../../keeper/keeper.js';
 import {
   type Asked,
@@ -44,7 +44,7 @@ function otherOwner({ owner }: PoolRecord, info: PoolInfo | undefined): string |
   return id === owner.state.installation ? undefined : id;
 }
 
-async function changeOf(keeper: Keeper, pool: PoolRecord, info: PoolInfo): Promise<AdoptionChange> {
+function changeOf(pool: PoolRecord, info: PoolInfo): AdoptionChange {
   const origin = originOf(info, rememberedIn(pool.state));
   const { max, spotShare } =
     (origin.saved ?? origin.size)
@@ -54,7 +54,7 @@ async function changeOf(keeper: Keeper, pool: PoolRecord, info: PoolInfo): Promi
     ? ({ policy: 'formula', max: max ?? null, spotShare } as const)
     : ({ policy: 'fixed', max: max ?? 0, spotShare } as const);
   const entry = configOfPool(pool.owner.account, pool.state.id) ?? pool.config;
-  const change = adoptionChange(entry, before, info.vmSize, priceBasisOf(await keeper.config()));
+  const change = adoptionChange(entry, before, info.vmSize, priceOfPool(pool));
   const wanted = change.after.max === null ? undefined : pool.state.status?.wanted;
   return { ...change, nodes: wanted && { now: total(info.current), wanted: total(wanted) } };
 }
@@ -126,7 +126,7 @@ export const ADOPTION_VERBS: readonly Route[] = [
       const pool = await readPool(keeper, params.pool, query.account);
       requireState(pool);
       const info = await livePool(keeper, pool);
-      const change = info && (await changeOf(keeper, pool, info));
+      const change = info && changeOf(pool, info);
       const refusal = whyNotAdopted(pool, info, change, force);
       if (dryRun) {
         if (!change)

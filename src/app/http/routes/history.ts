@@ -15,7 +15,7 @@ import {
   TRACE_HEADERS,
 } from '../../../reports/schemas/history.js';
 import { type PoolRecord, poolsOf, readFleet } from '../../../reports/status/fleet.js';
-import { priceBasisOf, priceOf } from '../../../scaling/facts/node-prices.js';
+import { priceOfPool, priceTermsOf } from '../../../reports/status/price-terms.js';
 import type { Keeper } from '../../keeper/keeper.js';
 import { checkForPool } from '../routing/pool-formula.js';
 import { pastOf, type Since, since, startOf } from '../routing/pool-past.js';
@@ -50,11 +50,15 @@ export const HISTORY_ROUTES: readonly Route[] = [
     async handle({ keeper }) {
       const now = keeper.services.clock.now();
       const grid = gridOver(now - HOUR, now, OUTLINE_STEPS);
-      const priceBasis = priceBasisOf(await keeper.config());
-      const records = (await readFleet(keeper)).flatMap(poolsOf);
-      const pools = records.flatMap(({ config, state: { id, samples, status } }) => {
+      const fleet = await readFleet(keeper);
+      const records = fleet.flatMap(poolsOf);
+      const pools = records.flatMap((pool) => {
+        const {
+          config,
+          state: { id, samples, status },
+        } = pool;
         if (!samples || !status) return [];
-        const price = priceOf(config, status.vmSize, priceBasis) ?? null;
+        const price = priceOfPool(pool) ?? null;
         return {
           id,
           account: config.account,
@@ -62,7 +66,7 @@ export const HISTORY_ROUTES: readonly Route[] = [
           ...outlineOf(samples, config, status.slotsPerNode, grid),
         };
       });
-      return { ...gridView(grid), priceBasis, pools };
+      return { ...gridView(grid), prices: priceTermsOf(fleet), pools };
     },
   }),
   route({

@@ -8,7 +8,7 @@ import type { SavingsRequest } from '../../../reports/history/savings-cache.js';
 import { savingsOf } from '../../../reports/history/savings.js';
 import { type PoolSavings, savingsSchema } from '../../../reports/schemas/history.js';
 import { type PoolRecord, poolsOf, readFleet } from '../../../reports/status/fleet.js';
-import { type PriceBasis, priceBasisOf, priceOf } from '../../../scaling/facts/node-prices.js';
+import { priceOfPool, priceTermsOf } from '../../../reports/status/price-terms.js';
 import type { Keeper } from '../../keeper/keeper.js';
 import { pastOf, since, startOf } from '../routing/pool-past.js';
 import { poolOf, poolParams, poolQuery } from '../routing/pool-route.js';
@@ -23,12 +23,11 @@ const LONGEST_WAIT = 3 * MINUTE;
 async function poolSavings(
   keeper: Keeper,
   pool: PoolRecord,
-  basis: PriceBasis,
   request: SavingsRequest,
 ): Promise<PoolSavings | undefined> {
   const { config, state } = pool;
   const { from, until } = request;
-  const price = priceOf(config, state.status?.vmSize ?? '', basis);
+  const price = priceOfPool(pool);
   try {
     return await keeper.savings.answer(config, state.id, request, async () =>
       savingsOf(await pastOf(keeper, pool), price, from, until),
@@ -68,17 +67,15 @@ export const SAVINGS_ROUTES: readonly Route[] = [
       const outOfTime = AbortSignal.timeout(query.within);
       const until = keeper.services.clock.now();
       const from = startOf(query.since, until, LONGEST_PERIOD);
-      const priceBasis = priceBasisOf(await keeper.config());
+      const prices = priceTermsOf(await readFleet(keeper, query.account));
       const chosen =
         query.pool === undefined
           ? await poolsWithPast(keeper, query.account)
           : [await poolOf({ ...call, params: { pool: query.pool } })];
       const request = { from, until, outOfTime, pools: chosen.length };
-      const answers = await pLimit(READS_AT_ONCE).map(chosen, (pool) =>
-        poolSavings(keeper, pool, priceBasis, request),
-      );
+      const answers = await pLimit(READS_AT_ONCE).map(chosen, (pool) => poolSavings(keeper, pool, request));
       const pools = answers.filter((answer) => answer !== undefined);
-      return { until: isoTime(until), priceBasis, pools, pending: answers.length - pools.length };
+      return { until: isoTime(until), prices, pools, pending: answers.length - pools.length };
     },
   }),
 ];

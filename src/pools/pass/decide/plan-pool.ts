@@ -55,6 +55,7 @@ function statusOf(
     waitingTasks: work.waitingTasks,
     vmSize: info.vmSize,
     slotsPerNode: info.slotsPerNode,
+    price: situation.price,
     reason: delays.length > 0 ? `${desired.reason}; ${delays.join('; ')}` : desired.reason,
     conditions: [...desired.conditions, ...work.conditions, ...backlog.conditions, ...conditions],
   };

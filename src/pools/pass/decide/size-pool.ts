@@ -179,6 +179,7 @@ export function sizePool(
   const situation: Situation = {
     config,
     info,
+    price: snapshot.price,
     inventory,
     work,
     backlog,

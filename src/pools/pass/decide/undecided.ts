@@ -20,6 +20,7 @@ export function undecided(snapshot: PoolSnapshot, before: PoolState, error: unkn
     waitingTasks: 0,
     vmSize,
     slotsPerNode,
+    price: snapshot.price,
     reason: 'not acting, because deciding failed',
     conditions: [
       { code: 'DecisionFailed', message, needsPerson: true },

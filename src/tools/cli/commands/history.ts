@@ -55,7 +55,7 @@ function savingsRow({
   ];
 }
 
-function savingsText({ pools, priceBasis }: Savings): string {
+function savingsText({ pools, prices }: Savings): string {
   if (pools.length === 0) return 'No pool has been seen yet.';
   const header = [
     'POOL',
@@ -68,8 +68,9 @@ function savingsText({ pools, priceBasis }: Savings): string {
     'ESTIMATED WAIT',
     'ESTIMATE OF',
   ];
-  const money = priceBasis === 'list' ? 'in US dollars, at list prices' : "at the config's prices";
-  return `${table(header, pools.map(savingsRow))}\n\nIn node-hours. What is saved is an estimate; money is ${money}.`;
+  const money = `in ${prices.currency}, ${prices.note}`;
+  const warning = prices.warning ? `\n${printable(prices.warning)}` : '';
+  return `${table(header, pools.map(savingsRow))}\n\nIn node-hours. What is saved is an estimate; money is ${money}.${warning}`;
 }
 
 function replayText({ tasks, from, actual, estimate, warnings }: Replay): string {

@@ -14,7 +14,7 @@ function perCaller<T>(make: (caller: Caller) => T): Record<Caller, T> {
 }
 
 interface Fault {
-  service: Service;
+  service: Service | 'prices';
   /** The part of the service's requests that it strikes, from 0 to 1. */
   share: number;
   /** With neither a status nor a latency, 503. */
@@ -101,12 +101,20 @@ export class SandboxGate implements Gate {
     return this.playFaults(call, caller);
   }
 
+  /** The Retail Prices API is open to all, so only faults stand in its way. */
+  admitToPrices(): Promise<Refusal | undefined> {
+    return this.playFaults({ service: 'prices', write: false }, 'app');
+  }
+
   /** Ends the delays that requests are waiting out. */
   close(): void {
     this.closing.abort();
   }
 
-  private async playFaults({ service, write }: Call, caller: Caller): Promise<Refusal | undefined> {
+  private async playFaults(
+    { service, write }: { service: Fault['service']; write: boolean },
+    caller: Caller,
+  ): Promise<Refusal | undefined> {
     const struck = this.faults
       .filter(
         (fault) =>

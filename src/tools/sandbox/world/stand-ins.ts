@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { SettingName } from '../../../app/settings.js';
 import { CLOUDS } from '../../../azure/cloud.js';
+import { PRICES_ORIGIN } from '../../../azure/prices.js';
 import { type AccountConfig, type Config, entriesOf, type PoolConfig } from '../../../config/config.js';
 import type { Clock } from '../../../core/clock.js';
 import type { VaultObject } from '../../../core/ports/vaults.js';
@@ -26,6 +27,7 @@ import { SANDBOX_ACCOUNT_ID } from '../kit/config-source.js';
 import { SandboxGate } from '../kit/gate.js';
 import { serve } from '../kit/serve.js';
 import { createTls, type Tls } from '../kit/tls.js';
+import { pricesStandIn } from '../prices/index.js';
 import { Broker, serviceBusProvider, startServiceBus } from '../service-bus/index.js';
 import type { Estate } from '../targets/estate.js';
 import { targetsProvider } from '../targets/provider.js';
@@ -153,8 +155,8 @@ function routeVaultEvents(vault: VaultModel, broker: Broker): void {
 }
 
 /** A config without accounts still gets one, so that there is a Batch to talk to. */
-function accountsOf({ accounts }: Config): [AccountConfig, ...AccountConfig[]] {
-  const [first = { name: 'main', id: SANDBOX_ACCOUNT_ID, pools: new Map(), globs: [] }, ...others] =
+function accountsOf({ accounts, currency }: Config): [AccountConfig, ...AccountConfig[]] {
+  const [first = { name: 'main', currency, id: SANDBOX_ACCOUNT_ID, pools: new Map(), globs: [] }, ...others] =
     accounts.values();
   return [first, ...others];
 }
@@ -223,6 +225,9 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
 
   const { batch, arm, keyVault, serviceBus, storageQueue: storage } = gate.tokens.user;
   const routes = routesTo({ serviceBus: bus.url, keyVault: keyVaultUrl, storageQueue: azurite.queueUrl });
+  routes[PRICES_ORIGIN] = await serveSecurely(
+    pricesStandIn(async () => (await gate.admitToPrices())?.status),
+  );
   const watchdog = { storageUrl: azurite.blobUrl, container: `${container}-watchdog` };
   return {
     world,

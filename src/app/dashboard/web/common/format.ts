@@ -1,14 +1,14 @@
 // Figures, money and times, as the pages word them.
 import { SECOND } from '../../../../core/clock.js';
 import { formatDuration } from '../../../../core/duration.js';
-import type { PriceBasis } from '../../../../scaling/facts/node-prices.js';
+import { formatMoney } from '../../../../core/money.js';
+import type { PriceTerms } from '../../../../reports/schemas/common.js';
 
 /** Stands for a figure that is not known, which is never shown as zero. */
 const UNKNOWN = '–';
 
 const WHOLE = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const TENTHS = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
-const CENTS = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const CLOCK = new Intl.DateTimeFormat('en-GB', { hour: '2-digit', minute: '2-digit' });
 const SECONDS = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 const DATE = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
@@ -20,17 +20,12 @@ export function figure(value: number | null | undefined): string {
   return (Math.abs(value) < 100 ? TENTHS : WHOLE).format(value).replace(/^-0$/, '0').replace('-', '−');
 }
 
-/** The config does not name its currency, so only list prices carry a sign. */
-export function money(value: number | null | undefined, basis: PriceBasis | undefined): string {
-  if (value === null || value === undefined) return UNKNOWN;
-  const amount = (Math.abs(value) < 1000 ? CENTS : WHOLE).format(Math.abs(value));
-  return `${value < 0 ? '−' : ''}${basis === 'list' ? '$' : ''}${amount}`;
+export function money(value: number | null | undefined, terms: PriceTerms | undefined): string {
+  if (value === null || value === undefined || !terms) return UNKNOWN;
+  return formatMoney(value, terms.currency).replace('-', '−');
 }
 
-export const PRICE_NOTE: Record<PriceBasis, string> = {
-  list: 'at Linux list prices, East US',
-  config: 'at the prices in your config',
-};
+export const priceNote = ({ note, warning }: PriceTerms): string => (warning ? `${note}. ${warning}` : note);
 
 export const clock = (time: Time): string => CLOCK.format(new Date(time));
 export const clockWithSeconds = (time: Time): string => SECONDS.format(new Date(time));

@@ -1,6 +1,7 @@
+import type { Price } from '../../../../core/money.js';
 import type { FleetHistory } from '../../../../reports/schemas/history.js';
 import type { PoolView } from '../../../../reports/schemas/pool.js';
-import { costOf, type Price } from '../../../../scaling/facts/node-prices.js';
+import { costOf } from '../../../../scaling/facts/node-prices.js';
 
 export interface FleetRow {
   key: string;

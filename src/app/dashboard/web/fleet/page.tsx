@@ -108,10 +108,10 @@ export function FleetPage(): VNode {
             {pools.length > 0 && (
               <>
                 <div class="tiles">
-                  <FleetTiles rows={rows} basis={history?.priceBasis} />
+                  <FleetTiles rows={rows} terms={history?.prices} />
                   <QuotaTile accounts={accounts} />
                 </div>
-                <PoolTable rows={rows} basis={history?.priceBasis} showAccount={accounts.length > 1} />
+                <PoolTable rows={rows} terms={history?.prices} showAccount={accounts.length > 1} />
                 <Quotas accounts={accounts} />
               </>
             )}

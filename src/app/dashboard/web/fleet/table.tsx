@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { PoolView } from '../../../../reports/schemas/pool.js';
-import type { PriceBasis } from '../../../../scaling/facts/node-prices.js';
+import type { PriceTerms } from '../../../../reports/schemas/common.js';
 import { urgencyOf } from '../common/concerns.js';
 import { figure, money, sentence } from '../common/format.js';
 import { poolLink } from '../common/place.js';
@@ -29,7 +29,7 @@ const HEALTH = [
 ];
 
 interface Props {
-  basis?: PriceBasis;
+  terms?: PriceTerms;
   showAccount: boolean;
 }
 
@@ -38,7 +38,7 @@ export function HealthDot({ of }: { of: Pick<PoolView, 'conditions'> }): VNode {
   return <span class={`dot ${health?.tone}`} role="img" aria-label={health?.label} />;
 }
 
-function PoolRow({ row, basis, showAccount }: Props & { row: FleetRow }): VNode {
+function PoolRow({ row, terms, showAccount }: Props & { row: FleetRow }): VNode {
   const { pool, outline, demand, costPerHour } = row;
   return (
     <tr class={pool.stale ? 'stale' : undefined}>
@@ -58,7 +58,7 @@ function PoolRow({ row, basis, showAccount }: Props & { row: FleetRow }): VNode 
         {pool.target !== pool.nodes && <span class="quiet"> → {figure(pool.target)}</span>}
       </td>
       <td class="number wide-only quiet">{figure(pool.max)}</td>
-      <td class="number">{money(costPerHour, basis)}</td>
+      <td class="number">{money(costPerHour, terms)}</td>
     </tr>
   );
 }

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { plural } from '../../../../core/text.js';
-import type { PriceBasis } from '../../../../scaling/facts/node-prices.js';
-import { figure, money, PRICE_NOTE, sum } from '../common/format.js';
+import type { PriceTerms } from '../../../../reports/schemas/common.js';
+import { figure, money, priceNote, sum } from '../common/format.js';
 import type { FleetRow } from '../common/pool-rows.js';
 import { Tile } from '../ui/parts.js';
 import { Sparkline } from '../ui/sparkline.js';
@@ -25,7 +25,7 @@ function totalOf(
   };
 }
 
-export function FleetTiles({ rows, basis }: { rows: readonly FleetRow[]; basis?: PriceBasis }): VNode {
+export function FleetTiles({ rows, terms }: { rows: readonly FleetRow[]; terms?: PriceTerms }): VNode {
   const nodes = totalOf(rows, ({ pool }) => pool.nodes);
   const running = totalOf(rows, ({ pool }) => pool.tasks?.running);
   const waiting = totalOf(rows, ({ pool }) => pool.tasks?.waiting);
@@ -48,11 +48,13 @@ export function FleetTiles({ rows, basis }: { rows: readonly FleetRow[]; basis?:
       />
       <Tile
         label="Cost"
-        value={money(cost.total, basis)}
+        value={money(cost.total, terms)}
         unit="per hour"
         note={
-          basis &&
-          (cost.total === null ? 'Give pools a price in the config' : PRICE_NOTE[basis] + cost.without)
+          terms &&
+          (cost.total === null
+            ? (terms.warning ?? 'Give pools a price in the config')
+            : priceNote(terms) + cost.without)
         }
       />
     </>

@@ -3,7 +3,7 @@ import type { FleetHistory, Savings } from '../../../../reports/schemas/history.
 import type { PoolView } from '../../../../reports/schemas/pool.js';
 import { type PoolName, poolPath } from '../common/api.js';
 import { concernOf, mostPressingFirst } from '../common/concerns.js';
-import { dateAndClock, figure, money, PRICE_NOTE, sentence } from '../common/format.js';
+import { dateAndClock, figure, money, priceNote, sentence } from '../common/format.js';
 import { useLive } from '../common/live.js';
 import { poolLink, type PoolTab } from '../common/place.js';
 import { costPerHour, demandInNodes } from '../common/pool-rows.js';
@@ -36,7 +36,7 @@ function SavedTile({ pool: { account, id } }: { pool: PoolView }): VNode {
   );
 }
 
-function PoolTiles({ pool, pricing: { price, basis } }: { pool: PoolView; pricing: Pricing }): VNode {
+function PoolTiles({ pool, pricing: { price, terms } }: { pool: PoolView; pricing: Pricing }): VNode {
   const { nodes, target, min, max, current, tasks } = pool;
   const spot = current?.spot ? `; ${current.spot} Spot` : '';
   return (
@@ -59,9 +59,9 @@ function PoolTiles({ pool, pricing: { price, basis } }: { pool: PoolView; pricin
       />
       <Tile
         label="Cost"
-        value={money(costPerHour(pool, price), basis)}
+        value={money(costPerHour(pool, price), terms)}
         unit="per hour"
-        note={basis && (price ? PRICE_NOTE[basis] : 'Give the pool a price in the config')}
+        note={terms && (price ? priceNote(terms) : (terms.warning ?? 'Give the pool a price in the config'))}
       />
       <SavedTile pool={pool} />
     </div>
@@ -97,7 +97,7 @@ export function PoolPage({ name, tab }: { name: PoolName; tab: PoolTab }): VNode
   const mayOperate = useMayOperate();
   const pool = live.data;
   const price = history?.pools.find(({ account, id }) => account === pool?.account && id === pool.id)?.price;
-  const pricing = { price, basis: history?.priceBasis };
+  const pricing = { price, terms: history?.prices };
   return (
     <>
       <div class="page-head">

@@ -4,9 +4,10 @@ import { HOUR } from '../../../../core/clock.js';
 import { parseDuration } from '../../../../core/duration.js';
 import { plural } from '../../../../core/text.js';
 import type { PoolView, VerbReply } from '../../../../reports/schemas/pool.js';
-import type { Price, PriceBasis } from '../../../../scaling/facts/node-prices.js';
+import type { Price } from '../../../../core/money.js';
+import type { PriceTerms } from '../../../../reports/schemas/common.js';
 import { outcomeOf, poolPath, post } from '../common/api.js';
-import { figure, money, PRICE_NOTE } from '../common/format.js';
+import { figure, money, priceNote } from '../common/format.js';
 import { type Action, useAction } from '../ui/actions.js';
 import { Icon, type IconName } from '../ui/icon.js';
 import { Notice } from '../ui/parts.js';
@@ -16,7 +17,7 @@ const LENGTHS = { '15m': '15 minutes', '1h': '1 hour', '4h': '4 hours', '12h': '
 
 export interface Pricing {
   price?: Price | null;
-  basis?: PriceBasis;
+  terms?: PriceTerms;
 }
 
 /** Sends a verb, and gives `done` or else word that it is waiting. */
@@ -62,7 +63,7 @@ export function LengthField({ onChange }: { onChange?(length: string): void }): 
   );
 }
 
-function PinFields({ pool, pricing: { price, basis } }: { pool: PoolView; pricing: Pricing }): VNode {
+function PinFields({ pool, pricing: { price, terms } }: { pool: PoolView; pricing: Pricing }): VNode {
   const [nodes, setNodes] = useState(String(Math.min(pool.max, pool.nodes ?? 0)));
   const [length, setLength] = useState('1h');
   const nodeHours = (Number(nodes) * (parseDuration(length) ?? 0)) / HOUR;
@@ -86,9 +87,9 @@ function PinFields({ pool, pricing: { price, basis } }: { pool: PoolView; pricin
       </div>
       <Notice tone="info">
         That is <strong>{figure(nodeHours)} node-hours</strong>
-        {price && basis && (
+        {price && terms && (
           <>
-            , or about <strong>{money(nodeHours * price.dedicated, basis)}</strong> {PRICE_NOTE[basis]}
+            , or about <strong>{money(nodeHours * price.dedicated, terms)}</strong> {priceNote(terms)}
           </>
         )}
         .

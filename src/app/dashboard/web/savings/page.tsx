@@ -2,8 +2,8 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { plural } from '../../../../core/text.js';
 import type { PoolSavings, Savings } from '../../../../reports/schemas/history.js';
-import type { PriceBasis } from '../../../../scaling/facts/node-prices.js';
-import { dateAndClock, figure, money, PRICE_NOTE, sum, wait } from '../common/format.js';
+import type { PriceTerms } from '../../../../reports/schemas/common.js';
+import { dateAndClock, figure, money, priceNote, sum, wait } from '../common/format.js';
 import { useLive } from '../common/live.js';
 import { poolLink } from '../common/place.js';
 import { Badge, Card, Choice, Empty, Meter, More, Notice, Tile } from '../ui/parts.js';
@@ -41,7 +41,7 @@ function Bar(props: {
   );
 }
 
-function Comparison({ pool, basis }: { pool: Estimated; basis: PriceBasis }): VNode {
+function Comparison({ pool, terms }: { pool: Estimated; terms: PriceTerms }): VNode {
   const { estimate, meanWaitSeconds } = pool;
   const { savedNodeHours, savedCost, nodeHours } = estimate;
   const paid = pool.paidNodeHours ?? 0;
@@ -66,7 +66,7 @@ function Comparison({ pool, basis }: { pool: Estimated; basis: PriceBasis }): VN
           {figure(Math.abs(savedNodeHours))}{' '}
           {savedNodeHours < 0 ? 'more' : estimate.of === 'poolkeeper' ? 'to save' : 'saved'}
         </b>
-        {savedCost !== null && <div class="quiet">{money(Math.abs(savedCost), basis)}</div>}
+        {savedCost !== null && <div class="quiet">{money(Math.abs(savedCost), terms)}</div>}
       </div>
     </li>
   );
@@ -91,7 +91,7 @@ function Group<Pool>({ title, about, pools, line }: GroupProps<Pool>): VNode | n
   );
 }
 
-function SavedTile({ label, pools, basis }: { label: string; pools: Estimated[]; basis: PriceBasis }): VNode {
+function SavedTile({ label, pools, terms }: { label: string; pools: Estimated[]; terms: PriceTerms }): VNode {
   const saved = sum(pools, ({ estimate }) => estimate.savedNodeHours);
   const priced = pools.length > 0 && pools.every(({ estimate }) => estimate.savedCost !== null);
   const savedCost = sum(pools, ({ estimate }) => estimate.savedCost);
@@ -100,19 +100,19 @@ function SavedTile({ label, pools, basis }: { label: string; pools: Estimated[];
       label={label}
       value={figure(pools.length > 0 ? saved : null)}
       unit="node-hours"
-      note={priced ? `about ${money(savedCost, basis)} ${PRICE_NOTE[basis]}` : undefined}
+      note={priced ? `about ${money(savedCost, terms)} ${priceNote(terms)}` : undefined}
     />
   );
 }
 
-function Report({ savings: { pools, priceBasis: basis, pending } }: { savings: Savings }): VNode {
+function Report({ savings: { pools, prices: terms, pending } }: { savings: Savings }): VNode {
   const estimated = pools
     .filter((pool): pool is Estimated => pool.estimate !== null)
     .sort((a, b) => b.estimate.savedNodeHours - a.estimate.savedNodeHours);
   const sized = estimated.filter(({ estimate }) => estimate.of !== 'poolkeeper');
   const watched = estimated.filter(({ estimate }) => estimate.of === 'poolkeeper');
   const comparison = (pool: Estimated): VNode => (
-    <Comparison key={poolLink(pool)} pool={pool} basis={basis} />
+    <Comparison key={poolLink(pool)} pool={pool} terms={terms} />
   );
   const priced = pools.every((pool) => pool.paidCost !== null);
   const paidCost = sum(pools, (pool) => pool.paidCost);
@@ -126,11 +126,11 @@ function Report({ savings: { pools, priceBasis: basis, pending } }: { savings: S
           label="Paid, all pools"
           value={figure(sum(pools, (pool) => pool.paidNodeHours))}
           unit="node-hours"
-          note={priced ? `${money(paidCost, basis)} ${PRICE_NOTE[basis]}` : undefined}
+          note={priced ? `${money(paidCost, terms)} ${priceNote(terms)}` : undefined}
         />
-        <SavedTile label="Saved (estimate)" pools={sized} basis={basis} />
+        <SavedTile label="Saved (estimate)" pools={sized} terms={terms} />
         {watched.length > 0 && (
-          <SavedTile label="Would have saved (estimate)" pools={watched} basis={basis} />
+          <SavedTile label="Would have saved (estimate)" pools={watched} terms={terms} />
         )}
       </div>
       <Group
