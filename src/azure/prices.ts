@@ -2,8 +2,8 @@
 import { createPipelineFromOptions, createPipelineRequest } from '@azure/core-rest-pipeline';
 import { z } from 'zod';
 import { AzureError } from '../core/errors.js';
-import type { Currency } from '../core/money.js';
-import type { PricesPort, RegionPrices } from '../core/ports/prices.js';
+import type { Currency, RegionPrices } from '../core/money.js';
+import type { PricesPort } from '../core/ports/prices.js';
 import { clientOptions } from './client-options.js';
 import type { AzureContext } from './context.js';
 import { callAzure, checkedReply, parseJson, refusalOf } from './failure.js';

@@ -32,3 +32,12 @@ export function formatMoney(amount: number, currency: Currency): string {
   const digits = Math.abs(amount) < 1000 ? undefined : 0;
   return amount.toLocaleString('en-US', { style: 'currency', currency, maximumFractionDigits: digits });
 }
+
+/** For one hour. Absent where Azure does not sell that kind. */
+interface Meters {
+  dedicated?: number;
+  spot?: number;
+}
+
+/** A region's pay-as-you-go prices, by VM size in lower case. */
+export type RegionPrices = Record<string, { linux?: Meters; windows?: Meters }>;

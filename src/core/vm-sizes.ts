@@ -1,5 +1,5 @@
 // The common VM sizes, with their memory and list price, for commands that do not ask Azure.
-import type { RegionPrices } from './ports/prices.js';
+import type { RegionPrices } from './money.js';
 
 export interface ListedVmSize {
   /** In lower case. */

@@ -1,8 +1,8 @@
 // One pass over one account. Start here: each step below leads to the folder that does it.
 import type { AccountConfig } from '../../config/config.js';
+import type { RegionPrices } from '../../core/money.js';
 import type { BatchPort } from '../../core/ports/batch.js';
 import type { Ports } from '../../core/ports/index.js';
-import type { RegionPrices } from '../../core/ports/prices.js';
 import type { Deadlines } from '../../engine/deadlines.js';
 import type { Pass } from '../../engine/pass.js';
 import type { ConfigStore } from '../../engine/storage/config-store.js';

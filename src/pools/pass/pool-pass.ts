@@ -1,8 +1,8 @@
 // The heart of a pass: observe an account's pools, decide, and act. The app and a replay both run this.
 import { type AccountConfig, configOfPool } from '../../config/config.js';
 import type { Clock } from '../../core/clock.js';
+import type { RegionPrices } from '../../core/money.js';
 import type { BatchPort } from '../../core/ports/batch.js';
-import type { RegionPrices } from '../../core/ports/prices.js';
 import { unknown } from '../../core/reading.js';
 import type { Pass } from '../../engine/pass.js';
 import { priceOf } from '../../scaling/facts/node-prices.js';

@@ -1,9 +1,8 @@
 // Each region's list prices: read from Azure once a day, and kept in a blob that all instances share.
 import { DAY, MINUTE } from '../../core/clock.js';
-import type { Currency } from '../../core/money.js';
+import type { Currency, RegionPrices } from '../../core/money.js';
 import { isFields } from '../../core/plain-data.js';
 import type { Ports } from '../../core/ports/index.js';
-import type { RegionPrices } from '../../core/ports/prices.js';
 import { attempt } from '../../core/reading.js';
 import { BackgroundRead } from '../../engine/background-read.js';
 import { decodeVersioned, encodeJson } from '../../engine/storage/format.js';

@@ -1,8 +1,7 @@
 // What a node costs for an hour.
 import type { AccountConfig, PoolConfig } from '../../config/config.js';
 import type { PoolInfo } from '../../core/batch.js';
-import type { Currency, Price } from '../../core/money.js';
-import type { RegionPrices } from '../../core/ports/prices.js';
+import type { Currency, Price, RegionPrices } from '../../core/money.js';
 
 export interface PoolPrice extends Price {
   currency: Currency;
