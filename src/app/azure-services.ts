@@ -1,6 +1,7 @@
 import { AzureBlobs } from '../azure/blobs.js';
 import { azureBus } from '../azure/bus.js';
 import { azureDefinitions } from '../azure/definitions.js';
+import { azureJson } from '../azure/json/index.js';
 import { azureQueues } from '../azure/queues.js';
 import { azureTargets } from '../azure/targets/index.js';
 import { azureContext, basePorts, type Surroundings } from './base-ports.js';
@@ -18,6 +19,7 @@ export function azureServices(settings: Settings, surroundings: Surroundings): S
     watchdog: watchdog && new AzureBlobs(context, watchdog.storage, watchdog.container),
     definitions: azureDefinitions(context),
     queues: azureQueues(context),
+    json: azureJson(context),
     targets: azureTargets(context),
     bus: bus && {
       port: azureBus({ ...bus.address, credential: context.credential }),

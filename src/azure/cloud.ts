@@ -7,6 +7,7 @@ export interface Cloud {
   serviceBusSuffix: string;
   storageSuffix: string;
   keyVaultSuffix: string;
+  prometheusSuffix: string;
 }
 
 export const CLOUDS = {
@@ -18,6 +19,7 @@ export const CLOUDS = {
     serviceBusSuffix: 'servicebus.windows.net',
     storageSuffix: 'core.windows.net',
     keyVaultSuffix: 'vault.azure.net',
+    prometheusSuffix: 'prometheus.monitor.azure.com',
   },
   usgovernment: {
     authorityHost: 'https://login.microsoftonline.us',
@@ -27,6 +29,7 @@ export const CLOUDS = {
     serviceBusSuffix: 'servicebus.usgovcloudapi.net',
     storageSuffix: 'core.usgovcloudapi.net',
     keyVaultSuffix: 'vault.usgovcloudapi.net',
+    prometheusSuffix: 'prometheus.monitor.azure.us',
   },
   china: {
     authorityHost: 'https://login.chinacloudapi.cn',
@@ -36,6 +39,7 @@ export const CLOUDS = {
     serviceBusSuffix: 'servicebus.chinacloudapi.cn',
     storageSuffix: 'core.chinacloudapi.cn',
     keyVaultSuffix: 'vault.azure.cn',
+    prometheusSuffix: 'prometheus.monitor.azure.cn',
   },
 } as const satisfies Record<string, Cloud>;
 

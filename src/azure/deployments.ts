@@ -62,6 +62,13 @@ const pool = z
   .object({ name: z.string(), properties: z.object({ metadata }) })
   .transform(({ name, properties }) => ({ id: name, metadata: properties.metadata ?? [] }));
 const settings = z.object({ properties: z.record(z.string(), z.string()) });
+const monitorWorkspace = z
+  .object({ id: z.string() })
+  .loose()
+  .transform((one) => ({
+    id: one.id,
+    origin: textAt(one, 'properties', 'metrics', 'prometheusQueryEndpoint'),
+  }));
 const systemTopic = z
   .object({ name: z.string(), properties: z.object({ source: z.string() }) })
   .transform(({ name, properties }) => ({ name, source: properties.source }));
@@ -151,6 +158,12 @@ export function azureDeployments(context: AzureContext): DeploymentsPort {
     subscriptions: async () => (await discovery.subscriptions()).map(({ id }) => id),
     resourceIds: async (subscription, type) =>
       (await discovery.resources(subscription, type)).map(({ id }) => id),
+    monitorWorkspaces: (subscription) =>
+      list(
+        `list the Azure Monitor workspaces of subscription ${subscription}`,
+        `/subscriptions/${subscription}/providers/Microsoft.Monitor/accounts?api-version=2023-04-03`,
+        monitorWorkspace,
+      ),
     systemTopics: (subscription) =>
       list(
         `list the Event Grid topics of subscription ${subscription}`,

@@ -22,7 +22,7 @@ const role = z.object({
 type Role = z.output<typeof role>;
 
 /** Data actions, which an Owner's `*` does not cover. Batch, by contrast, takes either kind of grant for its jobs. */
-const DATA_ONLY = /^Microsoft\.KeyVault\/vaults\/(secrets|certificates)\//i;
+const DATA_ONLY = /^Microsoft\.(KeyVault\/vaults\/(secrets|certificates)|Monitor\/accounts\/data)\//i;
 
 /** A `*` between two slashes may also stand for no segment, as it does in Managed Identity Operator. */
 export function matchesAction(pattern: string, action: string): boolean {

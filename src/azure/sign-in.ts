@@ -14,7 +14,7 @@ import { HOUR, MINUTE } from '../core/clock.js';
 import { AzureError } from '../core/errors.js';
 
 /** Bearer tokens that someone got by other means. */
-type Tokens = Partial<Record<'arm' | 'batch' | 'keyVault' | 'serviceBus' | 'storage', string>>;
+type Tokens = Partial<Record<'arm' | 'batch' | 'keyVault' | 'serviceBus' | 'storage' | 'prometheus', string>>;
 
 interface SignIn {
   cloud: Cloud;
@@ -32,6 +32,7 @@ const TOKEN_NAMES = new Map<string, keyof Tokens>([
   ['vault', 'keyVault'],
   ['servicebus', 'serviceBus'],
   ['storage', 'storage'],
+  ['prometheus', 'prometheus'],
 ]);
 
 /** Never falls back on a real sign-in, whose tokens the file's endpoints have no business seeing. */

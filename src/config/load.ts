@@ -9,7 +9,7 @@ import { inputJsonSchema, type JsonSchema } from './json-schema.js';
 import { MAX_CONFIG_BYTES, MAX_POOLS, REFUSALS, wholeFileError } from './limits.js';
 import { locate, positionFinder, type Source } from './locate.js';
 import { parseSource } from './parse.js';
-import type { SourceSettings } from './queues.js';
+import type { SourceSettings } from './watched.js';
 import { resolveConfig } from './resolve.js';
 import { findingsOf, pathText, safeParse } from './schema-findings.js';
 import { type ConfigSchema, configSchema } from './schema.js';

@@ -31,8 +31,12 @@ function kindOf(forms: readonly Schema[]): Place['takes'] {
   return has('number', 'literal') ? 'number' : 'other';
 }
 
-/** An unknown key is refused, unless it is another spelling of a key that holds text, as `username` is. */
+/**
+ * An unknown key is refused, unless it is another spelling of a key that holds text, as `username` is, or belongs
+ * to a source of demand that this schema does not know. All of a source's settings are text too, at any depth.
+ */
 const UNDER_UNKNOWN_KEY = z.string();
+const ALL_TEXT: Place = { takes: 'text', takesNull: false, below: () => ALL_TEXT };
 
 function schemaBelow(form: Schema, step: string | number): Schema | undefined {
   const { def } = (form as z.core.$ZodTypes)._zod;
@@ -50,6 +54,7 @@ export function placeOf(schema: Schema): Place {
   const takes = kindOf(forms);
   const below = (step: string | number): Place => {
     const child = forms.map((form) => schemaBelow(form, step)).find(Boolean);
+    if (child === UNDER_UNKNOWN_KEY) return ALL_TEXT;
     return child ? placeOf(child) : UNKNOWN;
   };
   const takesNull = forms.some((form) => form instanceof z.ZodNull);

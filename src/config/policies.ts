@@ -4,6 +4,7 @@ import type { Policy } from './config.js';
 import { demandSettings } from './demand.js';
 import type { Findings } from './findings.js';
 import type { PoolScaleSettings } from './scale.js';
+import { namesForFormula, watchedBy } from './watched.js';
 
 /** For the trial runs of all a config's formulas together: a second or two. Later ones get no trials. */
 const MAX_TRIAL_WORK = 30_000_000;
@@ -11,7 +12,7 @@ const MAX_TRIAL_WORK = 30_000_000;
 type Use = 'pool' | 'target';
 
 export class Policies {
-  /** By text, then by use and queues: aliases can give one long formula to thousands of pools. */
+  /** By text, then by use, queues and signals: aliases can give one long formula to thousands of pools. */
   private readonly checks = new Map<string, Map<string, CompiledCheck>>();
   private readonly trialBudget = { workLeft: MAX_TRIAL_WORK };
 
@@ -20,10 +21,10 @@ export class Policies {
   /** Gives nothing where the formula has an error. `path` leads to `scale`. */
   policyOf(scale: PoolScaleSettings, use: Use, path: readonly PropertyKey[]): Policy | undefined {
     this.warnOfBounds(scale, path);
-    const { fixed, formula: text, demand, queues } = scale;
+    const { fixed, formula: text, demand } = scale;
     if (fixed !== undefined) return { kind: 'fixed', nodes: fixed };
     if (text === undefined) return { kind: 'demand', settings: demand ?? demandSettings.parse({}) };
-    const { formula, diagnostics } = this.check(text, use, [...queues.keys()]);
+    const { formula, diagnostics } = this.check(text, use, scale);
     for (const { line, column, ...rest } of diagnostics)
       this.findings.add({ ...rest, path: [...path, 'formula'], within: { line, column } });
     return formula && { kind: 'formula', text, formula };
@@ -45,16 +46,21 @@ export class Policies {
     }
   }
 
-  private check(text: string, use: Use, queues: string[]): CompiledCheck {
+  private check(text: string, use: Use, scale: PoolScaleSettings): CompiledCheck {
     const known = this.checks.get(text) ?? new Map<string, CompiledCheck>();
     this.checks.set(text, known);
-    // A valid formula is cached by the queues that it uses. An invalid one is not, since its error lists all queues.
-    const ifSound = ['sound', use, ...queues.filter((queue) => text.includes(`$Queue_${queue}`))].join();
-    const ifFaulty = ['faulty', use, ...queues].join();
+    const metrics = watchedBy(scale).map(({ metric }) => metric);
+    // A valid formula is cached by those that it uses. An invalid one is not, since its error lists them all.
+    const ifSound = ['sound', use, ...metrics.filter((metric) => text.includes(`$${metric}`))].join();
+    const ifFaulty = ['faulty', use, ...metrics].join();
     const earlier = known.get(ifSound) ?? known.get(ifFaulty);
     if (earlier) return earlier;
     if (!this.findings.takesWarnings) this.trialBudget.workLeft = 0;
-    const checked = compileAndCheck(text, { use, queues, bounded: true }, this.trialBudget);
+    const checked = compileAndCheck(
+      text,
+      { use, ...namesForFormula(scale), bounded: true },
+      this.trialBudget,
+    );
     known.set(checked.formula ? ifSound : ifFaulty, checked);
     return checked;
   }

@@ -3,24 +3,15 @@ import { DAY, MINUTE, PASS_INTERVAL } from '../core/clock.js';
 import { scheduleSettings, spotSettings } from './capacity.js';
 import { demandSettings } from './demand.js';
 import { duration, nodeCount } from './fields.js';
-import {
-  type SourceSettings,
-  type WatchedQueue,
-  watchedQueues,
-  type WorkerSettings,
-  workerSettings,
-  workersOf,
-} from './queues.js';
+import { type SourceSettings, watchedSections, watchesAny } from './watched.js';
+import { type WorkerSettings, workerSettings, workersOf } from './workers.js';
 
 const POLICIES = ['demand', 'formula', 'fixed'] as const;
-
-const queuesFrom = (sources: readonly SourceSettings[]): z.ZodType<Map<string, WatchedQueue>> =>
-  watchedQueues(sources).prefault({}).describe('Backlog outside Batch, by a name of your choice.');
 
 const fields = z.strictObject({
   min: nodeCount.default(0).describe('Fewest nodes.'),
   max: nodeCount.describe('Most nodes, dedicated and Spot together. Nothing overrides it.'),
-  demand: demandSettings.optional().describe('The default policy: buy what tasks and queued messages need.'),
+  demand: demandSettings.optional().describe('The default policy: buy what tasks, queues and signals need.'),
   formula: z.string().optional().describe('A Batch autoscale formula, in place of `demand`.'),
   fixed: nodeCount.optional().describe('A constant size, in place of `demand`.'),
   interval: duration({ min: PASS_INTERVAL, max: 7 * DAY })
@@ -32,7 +23,7 @@ const fields = z.strictObject({
     .describe(
       "Keep a node this long after its last task, while an open job's release task has yet to run on it.",
     ),
-  queues: queuesFrom([]),
+  ...watchedSections([]),
   spot: spotSettings.optional().describe('Use Spot nodes, and dedicated ones where Spot fails.'),
   schedules: z.array(scheduleSettings).max(100).prefault([]).describe('Other bounds at set times.'),
   maxReservation: duration({ min: MINUTE, max: 30 * DAY })
@@ -46,7 +37,9 @@ const fields = z.strictObject({
     .describe("Have nodes ready for the daily and weekly bursts that the pool's history shows."),
   workers: workerSettings
     .optional()
-    .describe('Who reads the queues. With `queues`, the default is `runAs: daemons`.'),
+    .describe(
+      'Who does the work outside Batch. With `queues` or `signals`, the default is `runAs: daemons`.',
+    ),
 });
 
 const poolFields = fields.extend({
@@ -65,11 +58,11 @@ function checkScale(scale: z.output<typeof poolFields>, context: z.RefinementCtx
       message: `${scale.min} is above max (${scale.max}); lower it or raise max`,
     });
   }
-  if (scale.workers && scale.queues.size === 0) {
+  if (scale.workers && !watchesAny(scale)) {
     context.addIssue({
       code: 'custom',
       path: ['workers'],
-      message: 'name the queues that the workers read, under `queues`',
+      message: 'name the queues that the workers read, under `queues`, or their backlog, under `signals`',
     });
   }
   const [first, second] = POLICIES.filter((policy) => scale[policy] !== undefined);
@@ -85,21 +78,15 @@ function checkScale(scale: z.output<typeof poolFields>, context: z.RefinementCtx
 type WithWorkers<Scale> = Omit<Scale, 'workers'> & { workers?: WorkerSettings };
 
 function withWorkers<Scale extends z.output<typeof poolFields>>(scale: Scale): WithWorkers<Scale> {
-  return { ...scale, workers: workersOf(scale.queues, scale.workers) };
+  return { ...scale, workers: workersOf(scale, scale.workers) };
 }
 
 export const scaleSettings = (sources: readonly SourceSettings[]): z.ZodType<ScaleSettings> =>
-  fields
-    .extend({ queues: queuesFrom(sources) })
-    .superRefine(checkScale)
-    .transform(withWorkers);
+  fields.extend(watchedSections(sources)).superRefine(checkScale).transform(withWorkers);
 
 /** A pool, unlike a target, can bring a `max` of its own. */
 export const poolScaleSettings = (sources: readonly SourceSettings[]): z.ZodType<PoolScaleSettings> =>
-  poolFields
-    .extend({ queues: queuesFrom(sources) })
-    .superRefine(checkScale)
-    .transform(withWorkers);
+  poolFields.extend(watchedSections(sources)).superRefine(checkScale).transform(withWorkers);
 
 export type ScaleSettings = WithWorkers<z.output<typeof fields>>;
 export type PoolScaleSettings = WithWorkers<z.output<typeof poolFields>>;

@@ -8,7 +8,7 @@ import { duration, named } from './fields.js';
 import { messageSettings, submitSettings } from './intake.js';
 import { lifecycleFields } from './lifecycle.js';
 import { notifySettings } from './notify.js';
-import type { SourceSettings } from './queues.js';
+import type { SourceSettings } from './watched.js';
 import { replacementSettings } from './replacement.js';
 import { type PoolScaleSettings, poolScaleSettings } from './scale.js';
 import { targetEntries, type TargetEntry } from './targets.js';

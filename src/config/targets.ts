@@ -6,7 +6,7 @@ import { certificateFields, certificateKey } from './certificates.js';
 import { oneOf, record } from './definition/fields.js';
 import { secretReference } from './definition/secret.js';
 import { duration, named } from './fields.js';
-import type { SourceSettings } from './queues.js';
+import type { SourceSettings } from './watched.js';
 import { type ScaleSettings, scaleSettings } from './scale.js';
 
 export const MAX_TARGETS = 300;
@@ -92,7 +92,11 @@ const fields = z.strictObject({
     .prefault(['evaluate', 'reserve'])
     .describe("Message types taken. A message's `pool` is the target's name."),
   scale: scaleFrom([]),
-  slotsPerNode: z.int().min(1).default(1).describe('Slots on one node, for queues and reservations.'),
+  slotsPerNode: z
+    .int()
+    .min(1)
+    .default(1)
+    .describe('Slots on one node, for queues, signals and reservations.'),
   scaleIn: z
     .strictObject({
       step: z

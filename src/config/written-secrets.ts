@@ -38,6 +38,8 @@ function fixFor(path: Path): string {
   const field = String(path.at(-1));
   // The first two steps are the section and the user's own name for a pool or target.
   const within = (part: string): boolean => path.includes(part, 2);
+  if (within('signals') && (field === 'url' || within('headers')))
+    return `keep it in Key Vault and write ${REFERENCE}`;
   if (within('settings')) return `move it to the extension's protectedSettings, as ${REFERENCE}`;
   if (within('mountConfiguration'))
     return `move it to the mount's own key or password field, as ${REFERENCE}`;

@@ -78,6 +78,12 @@ export const CONDITIONS = {
     meaning: 'A watched queue cannot be read',
     remedy: 'Run `poolkeeper doctor`',
   },
+  SignalUnreadable: {
+    severity: 'alertIfItLasts',
+    clearedBy: 'pool',
+    meaning: 'A signal gives no value that can be believed',
+    remedy: 'Run `poolkeeper doctor`, and see [signals](signals.md#unknown-is-never-zero)',
+  },
   QueueDisabled: {
     severity: 'info',
     meaning: 'A queue is disabled, so its messages get no nodes',

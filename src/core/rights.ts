@@ -9,6 +9,8 @@ export const ROLE_IDS = {
   'Key Vault Reader': '21090545-7ca7-4776-b22c-e363652d74d2',
   'Key Vault Secrets User': '4633458b-17de-408a-b874-0445c86b69e6',
   'Key Vault Certificates Officer': 'a4417e6f-fecd-4de8-b567-7b0420556985',
+  'Monitoring Reader': '43d0d8ad-25c7-4714-9337-8ba259a9fe05',
+  'Monitoring Data Reader': 'b0d8363b-8ddd-447d-831f-62ca05bff136',
   'Managed Identity Operator': 'f1a07417-d97a-45cb-824c-7a7467783830',
   'Network Contributor': '4d97b98b-1d4f-4787-a291-c67834d212e7',
   'Service Fabric Managed Cluster Contributor': '83f80186-3729-438c-ad2d-39e94d718838',

@@ -37,7 +37,8 @@ export function isHiddenField(name: string): boolean {
 export function placeAt(path: Path): Place {
   const keys = path.filter((step) => typeof step === 'string');
   const field = keys.at(-1) ?? '';
-  if (isHiddenField(field) || EXTENSION_SETTINGS.test(keys.join('.'))) return 'whole';
+  const isSignalHeader = keys.at(-2) === 'headers' && keys.at(-5) === 'signals';
+  if (isSignalHeader || isHiddenField(field) || EXTENSION_SETTINGS.test(keys.join('.'))) return 'whole';
   if (/url$/i.test(field)) return 'link';
   return field === 'formula' ? 'open' : 'linksInText';
 }

@@ -143,7 +143,8 @@ export function watchWaitingWork(
   // Under a steady stream some task is always waiting, and none for long.
   const onlyFresh = work.readySince.length > 0 && work.readySince.every((at) => now - at < WAITING_FOR);
   if (now - memory.since < WAITING_FOR || growing || (onlyFresh && !messages)) return { memory };
-  const what = tasks && !onlyFresh ? 'Runnable tasks' : 'Queued messages';
+  const outside = config.scale.signals.size > 0 ? 'Work items outside Batch' : 'Queued messages';
+  const what = tasks && !onlyFresh ? 'Runnable tasks' : outside;
   const message = `${what} have waited for over ${formatDuration(WAITING_FOR)}, while the pool has ${plural(working, 'working node')} of the ${most} that it may have, and is not growing.`;
   return {
     memory: { ...memory, raised: true },

@@ -8,8 +8,9 @@ import { describeNodes, total } from '../core/node-counts.js';
 import { seededRandom } from '../core/random.js';
 import { withoutFullStop } from '../core/text.js';
 import { type Formula, runFormula } from '../formula/index.js';
+import { isWatchedMetric } from '../formula/language/names.js';
 import type { FormulaEnvironment, FormulaRun } from '../formula/language/run-types.js';
-import type { Backlog } from '../signals/backlog.js';
+import { type Backlog, labelOf } from '../signals/backlog.js';
 import { atMost, raisedTo } from './facts/bounds.js';
 import type { Situation, DesiredSize } from './facts/desired-size.js';
 import { presentSize } from './facts/inventory.js';
@@ -50,16 +51,14 @@ export function formulaEnvironment(
   };
 }
 
-/** The queues that a formula reads, and that could not be read. */
-export function unknownQueues(formula: Formula, { queues }: Backlog): string[] {
-  return queues
-    .filter(({ name, messages }) => messages === null && formula.metrics.has(`Queue_${name}`))
-    .map(({ name }) => `queue ${name}`);
+/** The queues and signals that a formula reads, and that could not be read. */
+export function unknownParts(formula: Formula, { parts }: Backlog): string[] {
+  return parts.filter(({ metric, amount }) => amount === null && formula.metrics.has(metric)).map(labelOf);
 }
 
 function unknownInputs(formula: Formula, { work, backlog }: Situation): string[] {
-  const readsBatch = [...formula.metrics].some((metric) => !metric.startsWith('Queue_'));
-  return [...(readsBatch ? work.unknown : []), ...unknownQueues(formula, backlog)];
+  const readsBatch = [...formula.metrics].some((metric) => !isWatchedMetric(metric));
+  return [...(readsBatch ? work.unknown : []), ...unknownParts(formula, backlog)];
 }
 
 function failure(run: FormulaRun): { reason: string; condition: Condition } {

@@ -82,12 +82,12 @@ export interface Bounded {
   limit: number;
 }
 
-/** Workers, unknown data, schedules, queues' fallbacks and reservations raise the size. The ceiling has the last word. */
+/** Workers, unknown data, schedules, the backlog's fallbacks and reservations raise the size. The ceiling has the last word. */
 export function applyLimits(asked: DesiredSize, subject: Subject, memory: Memory, own: OwnLimits): Bounded {
   const { config, slotsPerNode, present, inventory, backlog, now } = subject;
   const { workers } = config.scale;
   const kept = atMost(present, own.mostForWorkers ?? Infinity);
-  let desired = workers ? protectWorkers(asked, workers, kept, own.workersMayWork) : asked;
+  let desired = workers ? protectWorkers(asked, workers, kept, own.workersMayWork, backlog) : asked;
   if (memory.reservations)
     desired = { ...desired, conditions: [...desired.conditions, ...reservationConditions(memory, now)] };
   desired = holdWhileUnknown(own.adjust?.(desired) ?? desired, present);

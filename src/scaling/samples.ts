@@ -66,14 +66,14 @@ export function sampleOfPool({ info, work, inventory, backlog }: Situation): Sam
     values.push(inventory.ready.length - inventory.busy, inventory.ready.length, inventory.preempted.length);
   else values.push(null, null, null);
   values.push(info.current.dedicated, info.current.spot);
-  return withQueues({ metrics: POOL_METRICS, values }, backlog);
+  return withBacklog({ metrics: POOL_METRICS, values }, backlog);
 }
 
-export function withQueues(sample: Sample, { queues }: Backlog): Sample {
-  if (queues.length === 0) return sample;
+export function withBacklog(sample: Sample, { parts }: Backlog): Sample {
+  if (parts.length === 0) return sample;
   return {
-    metrics: [...sample.metrics, ...queues.map((queue) => `Queue_${queue.name}`)],
-    values: [...sample.values, ...queues.map((queue) => queue.messages)],
+    metrics: [...sample.metrics, ...parts.map(({ metric }) => metric)],
+    values: [...sample.values, ...parts.map(({ amount }) => amount)],
   };
 }
 
@@ -85,7 +85,7 @@ function same<T>(a: readonly T[], b: readonly T[] | undefined): boolean {
   return a === b || (a.length === b?.length && a.every((value, index) => value === b[index]));
 }
 
-/** The rows with one column per metric of `metrics`, for when the config's queues have changed. */
+/** The rows with one column per metric of `metrics`, for when the config's queues or signals have changed. */
 function rowsFor(history: SampleHistory, metrics: readonly string[]): SampleHistory['rows'] {
   if (same(metrics, history.metrics)) return history.rows;
   const columns = metrics.map((metric) => history.metrics.indexOf(metric));

@@ -1,11 +1,11 @@
 // Pools whose long-running workers read the queues themselves, out of sight of Batch.
-import type { WorkerSettings } from '../config/queues.js';
+import type { WorkerSettings } from '../config/workers.js';
 import type { NodeCounts } from '../core/batch.js';
 import { MINUTE } from '../core/clock.js';
 import { formatDuration } from '../core/duration.js';
 import { sameCounts, total } from '../core/node-counts.js';
 import { plural } from '../core/text.js';
-import type { Backlog } from '../signals/backlog.js';
+import { type Backlog, describeParts } from '../signals/backlog.js';
 import { notFewerThan } from './facts/bounds.js';
 import type { Situation, DesiredSize } from './facts/desired-size.js';
 import type { NodeInventory } from './facts/inventory.js';
@@ -37,13 +37,20 @@ export function workersMayWork(
   return settings !== undefined && (!isQuiet(settings, since, now) || now - emptyAt > COUNT_HOLDS_FOR);
 }
 
+function hasSignals({ parts }: Backlog): boolean {
+  return parts.some(({ noun }) => noun === 'signal');
+}
+
 /** Long-running workers are there for the queues, so as tasks they are no demand of their own. */
 export function sizeForWorkerTasks({ backlog, info }: Situation): { nodes: number; reason: string } {
-  const messages = backlog.queues.reduce((sum, queue) => sum + (queue.messages ?? 0), 0);
-  return {
-    nodes: Math.ceil(backlog.slots / info.slotsPerNode),
-    reason: `${plural(messages, 'message')} for the workers`,
-  };
+  const messages = backlog.parts.reduce(
+    (sum, { noun, amount }) => sum + (noun === 'queue' ? (amount ?? 0) : 0),
+    0,
+  );
+  const work = hasSignals(backlog)
+    ? describeParts(backlog).join(' and ') || 'nothing'
+    : plural(messages, 'message');
+  return { nodes: Math.ceil(backlog.slots / info.slotsPerNode), reason: `${work} for the workers` };
 }
 
 /**
@@ -55,6 +62,7 @@ export function protectWorkers(
   settings: WorkerSettings,
   present: NodeCounts,
   mayWork: boolean,
+  backlog: Backlog,
 ): DesiredSize {
   if (!mayWork) {
     if (settings.runAs === 'daemons') return desired;
@@ -62,9 +70,10 @@ export function protectWorkers(
     return { ...desired, drainAbove: total(desired.nodes), deallocation };
   }
   const nodes = notFewerThan(desired.nodes, present);
+  const quiet = hasSignals(backlog) ? 'the backlog has been at zero' : 'the queues have been empty';
   const kept = sameCounts(nodes, desired.nodes)
     ? ''
-    : `; keeping every worker until the queues have been empty for ${formatDuration(settings.quietFor)}`;
+    : `; keeping every worker until ${quiet} for ${formatDuration(settings.quietFor)}`;
   return { ...desired, nodes, reason: desired.reason + kept, idleMayBeWorking: settings.runAs === 'daemons' };
 }
 

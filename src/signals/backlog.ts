@@ -1,91 +1,121 @@
-// Turns the counts of a pool's queues into task slots.
-import type { WatchedQueue } from '../config/queues.js';
+// Turns the readings of a pool's queues and signals into task slots.
+import { type Watched, watchedBy, watchesAny, type Watching } from '../config/watched.js';
 import type { Floor } from '../core/floor.js';
 import type { Condition } from '../core/journal.js';
+import type { QueueDepth } from '../core/ports/queues.js';
 import { plural, withoutFullStop } from '../core/text.js';
-import type { QueueReading } from './reading.js';
+import type { SignalReading } from './reading.js';
 
-export interface QueueBacklog {
-  name: string;
-  /** Messages that workers can take, within the queue's cap. Null where the count is unknown. */
-  messages: number | null;
+/** What one queue or signal adds. */
+export interface BacklogPart extends Pick<Watched, 'noun' | 'name' | 'metric'> {
+  /** A signal's value, or the messages that workers can take, within its cap. Null where it is unknown. */
+  amount: number | null;
   slots: number;
 }
 
 /** The work that waits outside Batch. */
 export interface Backlog {
-  queues: readonly QueueBacklog[];
-  /** For the queues that could be read. */
+  parts: readonly BacklogPart[];
+  /** For the parts that could be read. */
   slots: number;
   unknown: readonly string[];
-  /** Where every queue was seen to be empty, messages in flight included: when the oldest count was read. */
+  /** Where every part was seen to be at zero, messages in flight included: when the oldest was read. */
   emptyAt?: number;
   /** The fallbacks in force. */
   floors: readonly Floor[];
   conditions: readonly Condition[];
 }
 
-const NO_BACKLOG: Backlog = { queues: [], slots: 0, unknown: [], floors: [], conditions: [] };
+const NO_BACKLOG: Backlog = { parts: [], slots: 0, unknown: [], floors: [], conditions: [] };
 
-function unreadable(name: string, reading: QueueReading | undefined): Condition {
-  const last = reading?.depth ? ` Its last count, ${plural(reading.depth.active, 'message')}, is stale.` : '';
-  return {
-    code: 'QueueUnreadable',
-    message: `Queue ${name} cannot be read: ${withoutFullStop(reading?.failure?.why ?? 'no count yet')}.${last}`,
-  };
+export function labelOf({ noun, name }: Pick<Watched, 'noun' | 'name'>): string {
+  return `${noun} ${name}`;
 }
 
-export function measureBacklog(
-  watched: ReadonlyMap<string, WatchedQueue>,
-  readings: readonly QueueReading[],
-): Backlog {
-  if (watched.size === 0) return NO_BACKLOG;
-  const queues: QueueBacklog[] = [];
+/** Without the noise of binary fractions, by which 2.1 over 0.7 is more than 3. */
+function tidy(value: number): number {
+  return Number.isInteger(value) ? value : Number(value.toPrecision(12));
+}
+
+export function slotsFor(amount: number, { perSlot, maxSlots = Number.MAX_SAFE_INTEGER }: Watched): number {
+  return Math.min(Math.ceil(tidy(amount / perSlot)), maxSlots);
+}
+
+/** Each part that has work, such as `200 messages in queue frames` or `signal frames at 200`. */
+export function describeParts({ parts }: Pick<Backlog, 'parts'>): string[] {
+  return parts.flatMap(({ noun, name, amount }) => {
+    if (!amount) return [];
+    return noun === 'queue'
+      ? `${plural(amount, 'message')} in queue ${name}`
+      : `signal ${name} at ${tidy(amount)}`;
+  });
+}
+
+export function whyUnread(reading: SignalReading | undefined): string {
+  return withoutFullStop(reading?.failure?.why ?? 'no count yet');
+}
+
+function unreadable({ noun, name }: Watched, reading: SignalReading | undefined): Condition {
+  const why = whyUnread(reading);
+  if (noun === 'signal')
+    return { code: 'SignalUnreadable', about: name, message: `Signal ${name} cannot be read: ${why}.` };
+  const last = reading?.depth ? ` Its last count, ${plural(reading.depth.active, 'message')}, is stale.` : '';
+  return { code: 'QueueUnreadable', message: `Queue ${name} cannot be read: ${why}.${last}` };
+}
+
+function queueConditions(
+  { name, maxSlots }: Watched,
+  { active, blockedBy, requiresSession }: QueueDepth,
+): Condition[] {
+  const conditions: Condition[] = [];
+  if (blockedBy) {
+    conditions.push({
+      code: 'QueueDisabled',
+      message: `Queue ${name} is ${blockedBy}, so no node is bought for its ${plural(active, 'message')}.`,
+    });
+  }
+  if (requiresSession) {
+    const cap =
+      maxSlots === undefined
+        ? 'Set its maxSlots to the number of sessions'
+        : `At most ${plural(maxSlots, 'slot')} will be bought for it`;
+    conditions.push({
+      code: 'QueueUsesSessions',
+      message: `Queue ${name} uses sessions, and each session keeps only one worker busy. ${cap}.`,
+    });
+  }
+  return conditions;
+}
+
+export function measureBacklog(scale: Watching, readings: readonly SignalReading[]): Backlog {
+  if (!watchesAny(scale)) return NO_BACKLOG;
+  const parts: BacklogPart[] = [];
   const floors: Floor[] = [];
   const conditions: Condition[] = [];
   let emptyAt: number | undefined;
   let empty = true;
-  for (const [name, { key, messagesPerSlot, maxSlots, fallback }] of watched) {
+  for (const watched of watchedBy(scale)) {
+    const { noun, name, metric, key, perSlot, maxSlots = Infinity, fallback } = watched;
     const reading = readings.find((candidate) => candidate.key === key);
     if (!reading?.depth || reading.failure) {
-      queues.push({ name, messages: null, slots: 0 });
-      conditions.push(unreadable(name, reading));
+      parts.push({ noun, name, metric, amount: null, slots: 0 });
+      conditions.push(unreadable(watched, reading));
       empty = false;
-      if (fallback && (reading?.failure?.inARow ?? 0) >= fallback.after) {
-        floors.push({ nodes: fallback.nodes, why: `the fallback of queue ${name}` });
-      }
+      if (fallback && (reading?.failure?.inARow ?? 0) >= fallback.after)
+        floors.push({ nodes: fallback.nodes, why: `the fallback of ${labelOf(watched)}` });
       continue;
     }
-    const { active, blockedBy, requiresSession } = reading.depth;
-    empty &&= active === 0 || blockedBy !== undefined;
+    const waiting = reading.depth.blockedBy ? 0 : reading.depth.active;
+    empty &&= waiting === 0;
     emptyAt = Math.min(emptyAt ?? Infinity, reading.asOf);
-    if (blockedBy) {
-      conditions.push({
-        code: 'QueueDisabled',
-        message: `Queue ${name} is ${blockedBy}, so no node is bought for its ${plural(active, 'message')}.`,
-      });
-    }
-    if (requiresSession) {
-      const cap =
-        maxSlots === undefined
-          ? 'Set its maxSlots to the number of sessions'
-          : `At most ${plural(maxSlots, 'slot')} will be bought for it`;
-      conditions.push({
-        code: 'QueueUsesSessions',
-        message: `Queue ${name} uses sessions, and each session keeps only one worker busy. ${cap}.`,
-      });
-    }
-    const messages = blockedBy ? 0 : Math.min(active, (maxSlots ?? Infinity) * messagesPerSlot);
-    queues.push({
-      name,
-      messages,
-      slots: Math.min(Math.ceil(messages / messagesPerSlot), maxSlots ?? Infinity),
-    });
+    conditions.push(...queueConditions(watched, reading.depth));
+    const amount = Math.min(waiting, maxSlots * perSlot);
+    parts.push({ noun, name, metric, amount, slots: slotsFor(amount, watched) });
   }
   return {
-    queues,
-    slots: queues.reduce((sum, queue) => sum + queue.slots, 0),
-    unknown: queues.filter((queue) => queue.messages === null).map((queue) => `queue ${queue.name}`),
+    parts,
+    slots: parts.reduce((sum, part) => sum + part.slots, 0),
+    unknown: parts.filter((part) => part.amount === null).map(labelOf),
     emptyAt: empty ? emptyAt : undefined,
     floors,
     conditions,

@@ -1,7 +1,7 @@
 import type { QueueDepth } from '../core/ports/queues.js';
 
-/** What is known of one watched queue. It is stored, so that every instance shares one reading. */
-export interface QueueReading {
+/** What is known of one watched queue or signal. It is stored, so that every instance shares one reading. */
+export interface SignalReading {
   key: string;
   /** The last count that was read, which is stale while `failure` is set. */
   depth?: QueueDepth;

@@ -1,8 +1,8 @@
 // The messages in a Service Bus queue, or in a topic's subscription.
 import { z } from 'zod';
-import { entityName, queueField } from '../config/queues.js';
 import { depthOf } from '../core/ports/queue-depth.js';
 import type { BusAddress } from '../core/ports/queues.js';
+import { entityName, queueField } from './queue-name.js';
 import type { SignalSource } from './source.js';
 
 const NAMESPACE_ID =
@@ -47,6 +47,7 @@ function pathOf(address: BusAddress): string {
 }
 
 export const serviceBus: SignalSource<BusAddress> = {
+  noun: 'queue',
   kinds: ['queue', 'subscription'],
   settings,
   usage: '`namespace` with `queue` or with `topic` and `subscription`',
@@ -57,11 +58,11 @@ export const serviceBus: SignalSource<BusAddress> = {
   },
   keyOf: (address) => Object.values(address).join(' ').toLowerCase(),
   nameOf,
-  async read(address, port) {
-    if (!address.namespace.startsWith('/')) return port.depth(address);
+  async read(address, { queues }) {
+    if (!address.namespace.startsWith('/')) return queues.depth(address);
     const what = `count the messages in ${nameOf(address)}`;
     const path = `${address.namespace}/${pathOf(address)}?api-version=${API_VERSION}`;
-    const properties = entity.safeParse(await port.getResource(what, path)).data?.properties;
+    const properties = entity.safeParse(await queues.getResource(what, path)).data?.properties;
     return depthOf(properties && { ...properties, active: properties.countDetails.activeMessageCount }, what);
   },
   right(address) {

@@ -1,7 +1,7 @@
 // The messages in a Storage queue.
 import { z } from 'zod';
-import { queueField } from '../config/queues.js';
 import type { StorageAddress } from '../core/ports/queues.js';
+import { queueField } from './queue-name.js';
 import type { SignalSource } from './source.js';
 
 // Our token goes to this host, so it must be one of Azure's.
@@ -22,6 +22,7 @@ const settings = z.object({
 });
 
 export const storageQueue: SignalSource<StorageAddress> = {
+  noun: 'queue',
   kinds: ['storage'],
   settings,
   usage: '`storageAccount` with `queue`',
@@ -33,7 +34,7 @@ export const storageQueue: SignalSource<StorageAddress> = {
   },
   keyOf: (address) => Object.values(address).join(' '),
   nameOf: ({ queue }) => queue,
-  read: (address, port) => port.depth(address),
+  read: (address, { queues }) => queues.depth(address),
   right: ({ storageAccount, queue }) => ({
     action: 'Microsoft.Storage/storageAccounts/queueServices/queues/read',
     scope: storageAccount,

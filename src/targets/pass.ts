@@ -1,5 +1,6 @@
 import type { Ports } from '../core/ports/index.js';
 import type { TargetConfig } from '../config/config.js';
+import { watchedBy } from '../config/watched.js';
 import { pauseAfter } from '../core/backoff.js';
 import { MINUTE, PASS_INTERVAL, SECOND } from '../core/clock.js';
 import { asAzureError, isFailure, messageOf } from '../core/errors.js';
@@ -8,7 +9,7 @@ import type { Pass } from '../engine/pass.js';
 import type { NewEntry } from '../engine/storage/journal.js';
 import { type CertificateObserver, watchList } from '../pools/certificates/observer.js';
 import { sendWithSecrets } from '../pools/definitions/secrets.js';
-import type { QueueObserver } from '../signals/observer.js';
+import type { SignalObserver } from '../signals/observer.js';
 import { decideTarget, type TargetDecision } from './decide/index.js';
 import { storableInfo, storableReason, storableRefusal } from './secrets.js';
 import {
@@ -27,7 +28,7 @@ const READ_BACKOFF = { first: 20 * SECOND, longest: 5 * MINUTE };
 
 export interface TargetTools {
   services: Ports;
-  queues: QueueObserver;
+  queues: SignalObserver;
   certificates: CertificateObserver;
   /** False where this pass's share of routine reads has been used up. */
   mayRead(now: number): boolean;
@@ -84,7 +85,7 @@ export class TargetPass {
     // Someone asked for this pass, so queues are counted even if it is not their turn.
     const asked = this.pass.commandsTaken.has('evaluate');
     const [{ readings: queues }, certificates] = await Promise.all([
-      tools.queues.read([...(config.scale?.queues.values() ?? [])], this.pass.state.queues ?? [], now, asked),
+      tools.queues.read(watchedBy(config.scale), this.pass.state.queues ?? [], now, asked),
       tools.certificates.read(watched, this.pass.state.certificates, now),
       this.observeResource(),
     ]);

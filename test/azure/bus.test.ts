@@ -4,7 +4,7 @@ import { azureBus } from '../../src/azure/bus.js';
 import { azureQueues } from '../../src/azure/queues.js';
 import { HOUR } from '../../src/core/clock.js';
 import type { BusPort } from '../../src/core/ports/bus.js';
-import { readSignal } from '../../src/signals/sources.js';
+import { signalReader } from '../../src/signals/reader.js';
 import { type Bus, HOST, NAMESPACE_ID, numbered, startBus } from '../tools/sandbox/service-bus/support.js';
 
 let bus: Bus;
@@ -19,7 +19,7 @@ afterAll(async () => {
   await bus.close();
 });
 
-const counter = (context) => ({ depth: (address) => readSignal(address, azureQueues(context)) });
+const counter = (context) => ({ depth: signalReader({ queues: azureQueues(context) }) });
 
 describe.each([
   ['serviceBus', HOST],

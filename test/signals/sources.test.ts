@@ -31,6 +31,7 @@ describe('the sources of demand', () => {
   it('bring their settings to the config, where text is read as typed, and to its JSON Schema', () => {
     const reader = configReader([
       {
+        noun: 'queue',
         settings: z.object({ meter: z.strictObject({ id: z.string() }).optional() }),
         usage: '`meter`',
         addressOf: ({ meter }) => meter && { kind: 'meter', ...meter },

@@ -2,11 +2,13 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { readSettings } from '../../src/app/settings.js';
+import { azureJson } from '../../src/azure/json/index.js';
 import { AzureError } from '../../src/core/errors.js';
 import { loadConfig } from '../../src/signals/config.js';
 import { importFiles, renderConfig } from '../../src/tools/import/index.js';
 import { fullLinuxPool, secret } from '../pools/definitions/full.js';
 import { runCli, scratchFile } from '../support/cli.js';
+import { contextWith, loopbackServer } from '../support/loopback.js';
 import { ADMIN_KEY, configText, Rig } from '../support/rig.js';
 import { testSandbox } from '../support/sandbox.js';
 import { IDS, targetRig } from '../targets/support.js';
@@ -64,6 +66,25 @@ const configFor = (command, displayName = 'one') => ({
   },
 });
 
+/** Each way to give a signal a secret. */
+const signalsAt = (origin) => {
+  const endpoint = (name) => ({
+    url: `${origin}/${name}?key=${mark('signal-url')}`,
+    bearerToken: secret('signal-token'),
+    headers: { 'X-Team': mark('signal-header'), 'X-Api-Key': secret('signal-key') },
+  });
+  return {
+    a: { http: endpoint('echo') },
+    b: { prometheus: { ...endpoint('refuse'), query: 'up' } },
+    c: { http: { url: secret('signal-address') } },
+    d: { prometheus: { url: secret('signal-address'), query: 'up' } },
+  };
+};
+const signalConfig = (origin = 'https://farm.test') => ({
+  pools: { p: { scale: { max: 2, signals: signalsAt(origin) } } },
+  targets: { t: { id: IDS.agentPool, scale: { max: 6, signals: signalsAt(origin) } } },
+});
+
 const HANDLER = { publisher: 'p', type: 't', typeHandlerVersion: '1.0' };
 const targetConfig = (forceUpdateTag = 'one') => ({
   notify: { webhook: secret('webhook') },
@@ -102,7 +123,9 @@ function expectNoMarkerIn(places) {
 it('plants a marker in every field of the config that can hold a secret', () => {
   const fields = secretFields();
   const unmarked = fields.filter(({ path, takesReference, takesText }) => {
-    const planted = [configFor('setup'), targetConfig()].flatMap((config) => valuesAt(config, path));
+    const planted = [configFor('setup'), targetConfig(), signalConfig()].flatMap((config) =>
+      valuesAt(config, path),
+    );
     const hasReference = planted.some((value) => value.keyVault);
     return (takesReference && !hasReference) || (takesText && markersIn(planted).length === 0);
   });
@@ -289,6 +312,33 @@ it("neither shows nor stores a target's protected settings, or the webhook, from
     journal: rig.journal,
     blobs: Object.entries(await storedTexts(rig)),
   });
+});
+
+it("shows and stores neither a signal's secrets nor what its server answers", async () => {
+  const { url, requests } = await loopbackServer((request, reply) => {
+    const echo = JSON.stringify([mark('reply'), request.url, request.headers]);
+    reply.writeHead(request.url.startsWith('/refuse') ? 403 : 200).end(echo);
+  });
+  const posts = [];
+  const webhook = { post: async (_, payload) => void posts.push(payload) };
+  const { pools, targets } = signalConfig(url);
+  const services = { json: azureJson(contextWith(), {}), webhook };
+  const { rig } = await targetRig(targets, { pools, notify: { webhook: 'http://localhost/hook' }, services });
+  const inVault = fillVault(rig, signalConfig());
+  rig.vault.setSecret('signal-address', { value: `${url}/${mark('vault-signal-address')}` });
+  await rig.run('16m');
+  await rig.app.notify();
+
+  expect(markersIn(requests)).toEqual(['signal-header', 'signal-url', ...inVault]);
+  const blobs = Object.entries(await storedTexts(rig)).filter(([name]) => !name.startsWith('config'));
+  const replies = [await everyReply(rig, ['p'], ['t']), rig.logs];
+  expectNoMarkerIn({ replies, webhook: posts, journal: rig.journal, blobs });
+
+  const fetched = await rig.api('GET', '/config', undefined, { accept: 'application/yaml' });
+  expect((await rig.api('PUT', '/config', fetched.body.replace('max: 2', 'max: 3'))).status).toBe(200);
+  requests.length = 0;
+  await rig.run('30s');
+  expect(markersIn(requests)).toEqual(['signal-header', 'signal-url', ...inVault]);
 });
 
 it('shows no token, key or connection string while every service fails under the real SDKs', async () => {

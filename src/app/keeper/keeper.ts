@@ -10,7 +10,8 @@ import { SavingsCache } from '../../reports/history/savings-cache.js';
 import { HistoryStore } from '../../reports/history/store.js';
 import { figureReporter, targetReporter } from '../../reports/status/telemetry.js';
 import { CONFIG_READER } from '../../signals/config.js';
-import { QueueObserver } from '../../signals/observer.js';
+import { SignalObserver } from '../../signals/observer.js';
+import { signalReader } from '../../signals/reader.js';
 import { type TargetEngine, targetKind } from '../../targets/target-kind.js';
 import type { Services } from './services.js';
 
@@ -32,7 +33,7 @@ export class Keeper {
     const history = (this.history = new HistoryStore(blobs, log));
     const shared = {
       services,
-      queues: new QueueObserver(services.queues),
+      queues: new SignalObserver(signalReader(services)),
       certificates: new CertificateObserver(services.vaults),
     };
     const tools = { blobs, clock, log, configs, journal };

@@ -41,6 +41,8 @@ export interface ConfigUpload {
 export interface DeploymentsPort {
   subscriptions(): Promise<string[]>;
   resourceIds(subscription: string, type: string): Promise<string[]>;
+  /** Azure Monitor workspaces, with the origin at which each answers PromQL. */
+  monitorWorkspaces(subscription: string): Promise<{ id: string; origin?: string }[]>;
   systemTopics(subscription: string): Promise<{ name: string; source: string }[]>;
   group(id: string): Promise<{ location: string; tags: Record<string, string> } | undefined>;
   deployment(id: string): Promise<DeploymentState | undefined>;

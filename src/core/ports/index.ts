@@ -6,6 +6,7 @@ import type { BatchPort } from './batch.js';
 import type { BlobsPort } from './blobs.js';
 import type { BusPort } from './bus.js';
 import type { DefinitionsPort } from './definitions.js';
+import type { JsonPort } from './json.js';
 import type { QueuesPort } from './queues.js';
 import type { TargetsPort } from './targets.js';
 import type { VaultsPort } from './vaults.js';
@@ -22,6 +23,7 @@ export interface Ports {
   definitions: DefinitionsPort;
   batchAt(batchUrl: string): BatchPort;
   queues: QueuesPort;
+  json: JsonPort;
   targets: TargetsPort;
   vaults: VaultsPort;
   webhook: WebhookPort;

@@ -18,14 +18,14 @@ export interface StorageAddress {
 export type QueueAddress = BusAddress | StorageAddress;
 
 export interface QueueDepth {
-  /** Messages that wait or are being worked on. Never scheduled or dead-lettered ones. */
+  /** Messages that wait or are being worked on. Never scheduled or dead-lettered ones. Of a signal, its value. */
   active: number;
   /** The entity's status where it hands out no messages, such as `ReceiveDisabled`. */
   blockedBy?: string;
-  requiresSession: boolean;
+  requiresSession?: boolean;
 }
 
-/** What sources of demand read through. Fails with `AzureError`. */
+/** What queues are counted through. Fails with `AzureError`. */
 export interface QueuesPort {
   /** Asks the queue's own host. A reply that holds no count is a failure, never zero. */
   depth(address: QueueAddress): Promise<QueueDepth>;

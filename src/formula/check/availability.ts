@@ -26,7 +26,10 @@ function unoffered(name: string, use: FormulaUse): Verdict | undefined {
   const reason = `Batch's API does not offer ${retired ? 'the retired metric ' : ''}${name}`;
   if (use === 'pool' || use === 'target') {
     const message = `${reason}, so poolkeeper cannot read it.`;
-    return ['error', { code, message, suggestion: use === 'pool' ? USE_TASKS : 'Scale on a queue instead.' }];
+    return [
+      'error',
+      { code, message, suggestion: use === 'pool' ? USE_TASKS : 'Scale on a queue or a signal instead.' },
+    ];
   }
   const doubt = retired
     ? `Batch retired ${name} in 2024, and may give no samples of it.`
@@ -35,22 +38,32 @@ function unoffered(name: string, use: FormulaUse): Verdict | undefined {
   return ['warning', { code, message, suggestion: 'Scale on $PendingTasks instead.' }];
 }
 
-function unknownQueue(name: string, queues: readonly string[]): Verdict | undefined {
-  const known = queues.map((queue) => `$${names.QUEUE_PREFIX}${queue}`);
-  if (known.includes(name)) return undefined;
+const WATCHED = [
+  { noun: 'queue', section: 'queues', prefix: `$${names.QUEUE_PREFIX}` },
+  { noun: 'signal', section: 'signals', prefix: `$${names.SIGNAL_PREFIX}` },
+] as const;
+
+function notConfigured(
+  name: string,
+  { noun, section, prefix }: (typeof WATCHED)[number],
+  options: CheckOptions,
+): Verdict | undefined {
+  const { use = 'anywhere', [section]: listed } = options;
+  const known = listed?.map((one) => prefix + one) ?? [];
+  if (use === 'native' || (use === 'anywhere' && !listed) || known.includes(name)) return undefined;
   const others = known.length > 0 ? `, or use ${listSome(known)}` : '';
-  const suggestion = didYouMean(name, known) ?? `Add the queue under scale.queues${others}.`;
+  const suggestion = didYouMean(name, known) ?? `Add the ${noun} under scale.${section}${others}.`;
   return [
     'error',
-    { code: 'unknown-queue', message: `${excerpt(name)} names no configured queue.`, suggestion },
+    { code: `unknown-${noun}`, message: `${excerpt(name)} names no configured ${noun}.`, suggestion },
   ];
 }
 
-function extension(name: string, { use = 'anywhere', queues }: CheckOptions): Verdict | undefined {
-  const isQueue = name.startsWith(`$${names.QUEUE_PREFIX}`);
-  if (!isQueue && !(name.startsWith('$') && names.EXTRA_METRICS.includes(name.slice(1)))) return undefined;
-  const mustBeListed = isQueue && use !== 'native' && (use !== 'anywhere' || queues !== undefined);
-  const unknown = mustBeListed ? unknownQueue(name, queues ?? []) : undefined;
+function extension(name: string, options: CheckOptions): Verdict | undefined {
+  const { use = 'anywhere' } = options;
+  const watched = WATCHED.find(({ prefix }) => name.startsWith(prefix));
+  if (!watched && !(name.startsWith('$') && names.EXTRA_METRICS.includes(name.slice(1)))) return undefined;
+  const unknown = watched && notConfigured(name, watched, options);
   if (unknown || use === 'pool' || use === 'target') return unknown;
   return [
     use === 'native' ? 'error' : 'warning',
@@ -64,7 +77,8 @@ function extension(name: string, { use = 'anywhere', queues }: CheckOptions): Ve
 
 function batchOnly(name: string, use: FormulaUse): Verdict | undefined {
   if (use !== 'target' || !BATCH_ONLY.has(name)) return undefined;
-  const suggestion = 'Use $Queue_<name>, $CurrentDedicatedNodes and time(), and set $TargetDedicatedNodes.';
+  const suggestion =
+    'Use $Queue_<name>, $Signal_<name>, $CurrentDedicatedNodes and time(), and set $TargetDedicatedNodes.';
   return ['error', { code: 'batch-only', message: `${name} exists only for a Batch pool.`, suggestion }];
 }
 

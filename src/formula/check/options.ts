@@ -9,6 +9,8 @@ export interface CheckOptions {
   use?: FormulaUse;
   /** The names that `$Queue_<name>` may have. Without it, `anywhere` allows any and the other uses none. */
   queues?: readonly string[];
+  /** The same, for `$Signal_<name>`. */
+  signals?: readonly string[];
   /** Something outside the formula caps the pool, so it needs no upper bound of its own. */
   bounded?: boolean;
   /** The pool's task slots per node, where they are known. */

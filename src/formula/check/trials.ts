@@ -5,7 +5,7 @@
 import { DAY, HOUR } from '../../core/clock.js';
 import type { Analysis } from '../compile/compile.js';
 import { SAMPLE_PERIOD } from '../language/methods.js';
-import { QUEUE_PREFIX } from '../language/names.js';
+import { isWatchedMetric } from '../language/names.js';
 import { parseTime } from '../language/parse-time.js';
 import { TOO_MUCH_WORK } from '../language/problems.js';
 import type { FormulaEnvironment, SampleSeries } from '../language/run-types.js';
@@ -40,7 +40,7 @@ const A_SUNDAY = Date.UTC(2030, 0, 6);
 
 function levelOf(metric: string, situation: Situation): number {
   const { waiting = 0, running = 0, queued = 0, dedicated = 0, spot = 0 } = situation;
-  if (metric.startsWith(QUEUE_PREFIX)) return queued;
+  if (isWatchedMetric(metric)) return queued;
   if (metric.startsWith('ActiveTask')) return waiting;
   if (metric.startsWith('RunningTask')) return running;
   if (metric.startsWith('PendingTask')) return waiting + running;

@@ -47,6 +47,12 @@ export const POOL_VARIABLES: ReadonlyMap<string, keyof FormulaPool> = new Map([
 export const USABLE_NODES = '$UsableNodeCount';
 
 export const QUEUE_PREFIX = 'Queue_';
+export const SIGNAL_PREFIX = 'Signal_';
+
+/** Whether a metric is one of the config's queues or signals. */
+export function isWatchedMetric(metric: string): boolean {
+  return metric.startsWith(QUEUE_PREFIX) || metric.startsWith(SIGNAL_PREFIX);
+}
 
 /** Metrics go by their names without `$`. */
 export const EXTRA_METRICS = ['ActiveTaskSlots', 'RunningTaskSlots', 'PendingTaskSlots', 'IdleNodeCount'];
@@ -86,7 +92,10 @@ const METRIC_BY_VARIABLE = new Map(METRICS.map((metric) => [`$${metric}`, metric
 
 /** The metric whose samples a variable gives, if it gives any. */
 export function metricOf(name: string): string | undefined {
-  return METRIC_BY_VARIABLE.get(name) ?? (name.startsWith(`$${QUEUE_PREFIX}`) ? name.slice(1) : undefined);
+  return (
+    METRIC_BY_VARIABLE.get(name) ??
+    (name.startsWith('$') && isWatchedMetric(name.slice(1)) ? name.slice(1) : undefined)
+  );
 }
 
 export const CONSTANTS: ReadonlyMap<string, Value> = new Map<string, Value>([

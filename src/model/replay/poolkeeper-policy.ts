@@ -11,7 +11,7 @@ import { PoolObserver } from '../../pools/pass/observe/pools.js';
 import { passOverPools } from '../../pools/pass/pool-pass.js';
 import { StepGuard } from '../../pools/pass/step-guard.js';
 import { type AccountState, EMPTY_STATE, poolStateOf, withPoolStates } from '../../pools/state/state.js';
-import { QueueObserver } from '../../signals/observer.js';
+import { SignalObserver } from '../../signals/observer.js';
 import { modelAccountsPort, modelBatchPort } from '../batch/index.js';
 import type { FormulaRuns, Policy, Scaler, Stage } from './scaler.js';
 
@@ -23,15 +23,12 @@ export interface ConfiguredPool {
   pool: PoolConfig;
 }
 
-/** A replay has Batch and nothing else: its queues are empty, and it has no certificates or definitions. */
+/** A replay has Batch and nothing else: its queues and signals are at zero, and it has no certificates or definitions. */
 function observers(): Observers {
   return {
     pools: new PoolObserver(),
     images: new ImageObserver(),
-    queues: new QueueObserver({
-      depth: async () => ({ active: 0, requiresSession: false }),
-      getResource: async () => ({ properties: { countDetails: { activeMessageCount: 0 } } }),
-    }),
+    queues: new SignalObserver(async () => ({ active: 0 })),
     certificates: { read: async () => undefined },
     definitions: { read: async () => undefined },
   };
@@ -105,7 +102,9 @@ class PoolkeeperScaler implements Scaler {
     const queues =
       this.config.pool.scale.queues.size > 0 &&
       'A trace has no queues, so those of the config read as empty.';
-    return [queues, this.formulaFailure].filter((warning) => typeof warning === 'string');
+    const signals =
+      this.config.pool.scale.signals.size > 0 && 'A trace has no signals, so those of the config read as 0.';
+    return [queues, signals, this.formulaFailure].filter((warning) => typeof warning === 'string');
   }
 }
 

@@ -4,7 +4,8 @@
 //                           ↑  ↓
 //                           lent     (Batch sizes it while the app cannot)
 import type { PoolConfig } from '../../config/config.js';
-import type { WatchedQueue, WorkerSettings } from '../../config/queues.js';
+import type { WatchedQueue, WatchedSignal } from '../../config/watched.js';
+import type { WorkerSettings } from '../../config/workers.js';
 import type { PoolInfo } from '../../core/batch.js';
 import { total } from '../../core/node-counts.js';
 import { lastEntryOf, termsOf, withInheritance } from './entries.js';
@@ -39,7 +40,12 @@ export interface OwnershipState extends Remembered {
   /** Absent for a pool that has never been ours. */
   ownership?: Ownership;
   inherited?: KnownInheritance;
-  lastEntry?: { name: string; workers?: WorkerSettings; queues?: readonly [string, WatchedQueue][] };
+  lastEntry?: {
+    name: string;
+    workers?: WorkerSettings;
+    queues?: readonly [string, WatchedQueue][];
+    signals?: readonly [string, WatchedSignal][];
+  };
   /** After a refused write of the pool's marks, none is tried until then. */
   markRetryAt?: number;
   /** Since when passes have run and have been unable to size it. The watchdog is told. */

@@ -61,8 +61,13 @@ export function termsOf(config: PoolConfig, temporary: boolean): Terms {
 }
 
 /** What is kept of an entry, so that its pool can be shown, and its workers waited for, once the entry has gone. */
-export function lastEntryOf({ name, scale: { workers, queues } }: PoolConfig): OwnershipState['lastEntry'] {
-  return workers ? { name, workers, queues: [...queues] } : { name };
+export function lastEntryOf({
+  name,
+  scale: { workers, queues, signals },
+}: PoolConfig): OwnershipState['lastEntry'] {
+  return workers
+    ? { name, workers, queues: [...queues], ...(signals.size > 0 && { signals: [...signals] }) }
+    : { name };
 }
 
 /** We have taken it, and have not finished handing it back. */
@@ -85,6 +90,7 @@ function leavingEntry(account: AccountConfig, { id, terms, lastEntry }: PoolStat
       max: terms?.max ?? 0,
       workers: lastEntry?.workers,
       queues: new Map(lastEntry?.queues),
+      signals: new Map(lastEntry?.signals),
     },
   };
 }

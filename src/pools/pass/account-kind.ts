@@ -2,8 +2,9 @@
 import type { AccountConfig } from '../../config/config.js';
 import { Deadlines } from '../../engine/deadlines.js';
 import type { Engine } from '../../engine/engine.js';
-import type { ResourceKind, Subject } from '../../engine/resource-kind.js';
+import type { ResourceKind, SecretPlaces, Subject } from '../../engine/resource-kind.js';
 import { DefinitionObserver } from '../definitions/observe-definitions.js';
+import { withSignalPointers, withSignalTexts } from '../ownership/stored-signals.js';
 import { underFamilyName } from '../replacement/replacer.js';
 import { START_TASK_SECRETS } from '../rollout/stored-secrets.js';
 import type { AccountState } from '../state/state.js';
@@ -17,6 +18,11 @@ import { PoolObserver } from './observe/pools.js';
 
 export type AccountEngine = Engine<AccountConfig, AccountState>;
 
+const ACCOUNT_SECRETS: SecretPlaces<AccountState> = {
+  restore: async (stored, store) => START_TASK_SECRETS.restore(await withSignalTexts(stored, store), store),
+  remove: async (state, store) => START_TASK_SECRETS.remove(await withSignalPointers(state, store), store),
+};
+
 function subjectsOf(state: AccountState): Subject[] {
   const subjects: Subject[] = [{ conditions: accountConditions(state) }];
   for (const { id, status } of state.pools.values())
@@ -29,7 +35,7 @@ export function accountKind(shared: SharedTools): ResourceKind<AccountConfig, Ac
     noun: 'account',
     format: ACCOUNT_FORMAT,
     commands: ACCOUNT_COMMANDS,
-    secrets: START_TASK_SECRETS,
+    secrets: ACCOUNT_SECRETS,
     subjectsOf,
     amendEntry: (entry, { lineages }) => underFamilyName(entry, lineages),
     controllerFor(accountId) {

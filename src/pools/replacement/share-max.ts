@@ -68,6 +68,7 @@ function whileProving(config: PoolConfig, { main }: ReplacementContext, other: P
     scale: {
       ...entry.scale,
       queues: new Map(),
+      signals: new Map(),
       workers: undefined,
       spot: spot ?? (onlySpot ? { fallback: 0 } : undefined),
     },

@@ -13,7 +13,7 @@ import type { SampleHistory } from '../../scaling/samples.js';
 import type { SpotMemory } from '../../scaling/spot.js';
 import type { WorkMemory } from '../../scaling/work/index.js';
 import type { WorkerWaits } from '../../scaling/worker-waits.js';
-import type { QueueReading } from '../../signals/reading.js';
+import type { SignalReading } from '../../signals/reading.js';
 import type { RequestBudget } from '../calls/request-budget.js';
 import type { FailingCall } from './failing-calls.js';
 import type { Receipt } from './receipts.js';
@@ -83,7 +83,7 @@ export interface PoolState extends ReservationState {
 export interface AccountState {
   /** By id in lower case. */
   pools: ReadonlyMap<string, PoolState>;
-  queues: readonly QueueReading[];
+  queues: readonly SignalReading[];
   /** The number of the last command taken from the inbox. */
   lastCommand: number;
   /** Kept so that a new instance can reach Batch while Resource Manager is down. */

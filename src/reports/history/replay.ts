@@ -3,6 +3,7 @@ import { SECOND } from '../../core/clock.js';
 import { InputError } from '../../core/errors.js';
 import { plural } from '../../core/text.js';
 import type { Formula } from '../../formula/index.js';
+import { isWatchedMetric } from '../../formula/language/names.js';
 import { type ConfiguredPool, poolkeeperPolicy } from '../../model/replay/poolkeeper-policy.js';
 import { BARE_SUBJECT, configured } from '../../model/replay/subject.js';
 import { spotShareOf } from '../../pools/ownership/entries.js';
@@ -33,7 +34,7 @@ export async function replayFormula(period: Period, formula: Formula): Promise<R
   });
   const played = await period.play(poolkeeperPolicy('poolkeeper, formula', config), spotShareOf(config.pool));
   const { all = 0, failed = 0, lastFailure } = played.formulaRuns ?? {};
-  const queues = [...formula.metrics].filter((metric) => metric.startsWith('Queue_'));
+  const queues = [...formula.metrics].filter((metric) => isWatchedMetric(metric));
   const grid = gridOver(from, until, CHART_STEPS);
   const { demand, nodes } = chartOf(pool, grid);
   const warnings = [

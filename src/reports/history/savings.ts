@@ -1,4 +1,5 @@
 // Node-hours paid, against an estimate of what the other policy would have paid on the same work.
+import { watchesAny } from '../../config/watched.js';
 import { isoTime, SECOND } from '../../core/clock.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { messageOf } from '../../core/errors.js';
@@ -34,8 +35,8 @@ async function underPoolkeeper(period: Period): Promise<Comparison> {
   const config = withInheritance(period.pool.config, state.inherited);
   const { booked, bookedUntil = -Infinity } = state.history ?? {};
   if (config.lacksMax) return { whyNot: 'It has no `scale.max`, so poolkeeper would not size it.' };
-  if (config.scale.queues.size > 0)
-    return { whyNot: 'It follows a queue, which a replay of its tasks cannot show.' };
+  if (watchesAny(config.scale))
+    return { whyNot: 'It follows a queue or a signal, which a replay of its tasks cannot show.' };
   if (booked || bookedUntil > period.from) {
     const when = booked ? 'now' : `until ${isoTime(bookedUntil)}`;
     return { whyNot: `A replay of its tasks cannot show the reservation or pin in force ${when}.` };
@@ -94,8 +95,8 @@ async function compare(period: Period): Promise<Comparison> {
     return underPoolkeeper(period).catch((error: unknown) => ({
       whyNot: `Its tasks could not be replayed: ${messageOf(error)}`,
     }));
-  if (config.scale.queues.size > 0)
-    return { whyNot: "It follows a queue, which Batch's formulas cannot see." };
+  if (watchesAny(config.scale))
+    return { whyNot: "It follows a queue or a signal, which Batch's formulas cannot see." };
   if (!state.adopted) return underDefaultFormula(period);
   try {
     return await underFormerFormula(period, state.adopted);

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { certificateSchema } from './certificate.js';
 import { conditionSchema, pauseSchema, time } from './common.js';
+import { signalSchema } from './signal.js';
 
 const nodeCounts = z.object({ dedicated: z.number(), spot: z.number() });
 
@@ -55,7 +56,7 @@ export const poolSchema = z
     max: z.number(),
     nodes: z.number().nullable().describe('The nodes that it has. Null where unknown.'),
     target: z.number().nullable().describe('The nodes that it should have.'),
-    demand: z.number().nullable().describe('Task slots that tasks and queued messages need.'),
+    demand: z.number().nullable().describe('Task slots that tasks, queues and signals need.'),
     current: nodeCounts.nullable().describe('`nodes`, by kind.'),
     wanted: nodeCounts.nullable().describe('`target`, by kind.'),
     tasks: z.object({ running: z.number(), waiting: z.number() }).nullable(),
@@ -76,6 +77,7 @@ export const poolSchema = z
       })
       .optional()
       .describe('Absent for a pool that this installation has never managed.'),
+    signals: z.array(signalSchema).optional(),
     certificates: z.array(certificateSchema).optional(),
     pin: z.object({ nodes: z.number(), until: time, by: z.string() }).optional(),
     pause: pauseSchema.extend({ scope: z.enum(['pool', 'account']) }).optional(),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { TARGET_KINDS } from '../../core/ports/targets.js';
 import { conditionSchema, pauseSchema, time } from './common.js';
+import { signalSchema } from './signal.js';
 
 export const targetSchema = z
   .object({
@@ -13,6 +14,7 @@ export const targetSchema = z
     target: z.number().nullable().describe('The size that it should have.'),
     reason: z.string(),
     conditions: z.array(conditionSchema),
+    signals: z.array(signalSchema).optional(),
     readAt: time.nullable().describe('When Azure last showed it.'),
     provisioningState: z.string().optional(),
     detailedStatus: z.string().optional(),

@@ -12,6 +12,7 @@ import { costOf, priceOf } from '../../scaling/facts/node-prices.js';
 import { roundTo } from '../history/series.js';
 import type { PoolView } from '../schemas/pool.js';
 import { conditionsOfAccount, isOverdue, type PoolRecord } from './fleet.js';
+import { signalViews } from './signal-view.js';
 
 function whyUnseen({ owner, state }: PoolRecord): Condition {
   if (owner.state.configRevision !== owner.account.configRevision)
@@ -77,6 +78,7 @@ export function poolView(pool: PoolRecord): PoolView {
     conditions,
     rollout: rolloutView(state, owner.state.pause ?? state.pause),
     replacement: replacementView(lineageOf(owner.state.lineages, state.id)),
+    signals: signalViews(config.scale, owner.state.queues),
     certificates: status?.certificates && [...status.certificates],
     custody: state.ownership && ownershipView(state.ownership),
     ...overridesOf(pool),

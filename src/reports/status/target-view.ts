@@ -6,6 +6,7 @@ import { KINDS } from '../../core/ports/target-kinds.js';
 import type { Reading } from '../../core/reading.js';
 import { NEW_TARGET, type TargetState } from '../../targets/state/state.js';
 import type { TargetView } from '../schemas/target.js';
+import { signalViews } from './signal-view.js';
 
 const OVERDUE_AFTER = 5 * MINUTE;
 
@@ -26,7 +27,7 @@ function statusOf(stored: Reading<TargetState>, now: number): { reason: string; 
 }
 
 export function targetView(
-  { name, id, kind, mode }: TargetConfig,
+  { name, id, kind, mode, scale }: TargetConfig,
   stored: Reading<TargetState>,
   now: number,
 ): TargetView {
@@ -36,6 +37,7 @@ export function targetView(
     status,
     operation,
     rollout,
+    queues,
     fleetPause,
     pause = fleetPause,
   } = stored.known ? stored.value : NEW_TARGET;
@@ -49,6 +51,7 @@ export function targetView(
     nodes: nodes ?? null,
     target: status?.wanted ?? null,
     ...statusOf(stored, now),
+    signals: signalViews(scale, queues),
     readAt: seen ? isoTime(seen.asOf) : null,
     provisioningState,
     detailedStatus: health?.status,

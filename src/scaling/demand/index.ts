@@ -2,6 +2,7 @@
 import type { DemandSettings } from '../../config/demand.js';
 import { formatDuration } from '../../core/duration.js';
 import { plural } from '../../core/text.js';
+import { describeParts } from '../../signals/backlog.js';
 import type { Situation } from '../facts/desired-size.js';
 import { type Purchase, purchaseFor } from './buy.js';
 import { levelToKeep } from './lulls.js';
@@ -16,8 +17,8 @@ export function headroomFor({ headroom }: DemandSettings, busy: number): number 
 }
 
 function describeWork({ work, backlog }: Situation): string {
-  const queued = backlog.queues
-    .map(({ name, messages }) => (messages ? `, ${plural(messages, 'message')} in queue ${name}` : ''))
+  const queued = describeParts(backlog)
+    .map((part) => `, ${part}`)
     .join('');
   const tasks = `${plural(work.runningTasks, 'task')} running, ${work.waitingTasks} waiting`;
   if (work.unknown.length === 0) return tasks + queued;

@@ -2,7 +2,7 @@
 import type { JobInfo, JobNodeStatus, NodeInfo, PoolInfo, TaskCounts, TaskInfo } from '../../core/batch.js';
 import type { AccountInfo, VmSize } from '../../core/ports/accounts.js';
 import type { Reading } from '../../core/reading.js';
-import type { QueueReading } from '../../signals/reading.js';
+import type { SignalReading } from '../../signals/reading.js';
 
 export interface JobSnapshot {
   info: JobInfo;
@@ -30,7 +30,7 @@ export interface PoolSnapshot {
 export interface AccountSnapshot {
   /** Every pool of the account, ours or not. */
   pools: readonly PoolSnapshot[];
-  queues: readonly QueueReading[];
+  queues: readonly SignalReading[];
   account?: Reading<AccountInfo>;
   vmSizes?: ReadonlyMap<string, VmSize>;
 }

@@ -9,11 +9,11 @@ import { KINDS } from '../../core/ports/target-kinds.js';
 import type { TargetSize } from '../../core/ports/targets.js';
 import { plural } from '../../core/text.js';
 import type { DesiredSize } from '../../scaling/facts/desired-size.js';
-import { unknownQueues } from '../../scaling/formula-policy.js';
+import { unknownParts } from '../../scaling/formula-policy.js';
 import { applyLimits, applyPolicy, type Bounded, exactly, type Subject } from '../../scaling/pipeline.js';
-import { withQueues } from '../../scaling/samples.js';
+import { withBacklog } from '../../scaling/samples.js';
 import { isQuiet, quietSince, workersMayWork } from '../../scaling/workers.js';
-import { type Backlog, measureBacklog } from '../../signals/backlog.js';
+import { type Backlog, describeParts, measureBacklog } from '../../signals/backlog.js';
 import type { Plan, TargetState, Write } from '../state/state.js';
 
 /** How long before a schedule or reservation its nodes are ordered. These services take minutes to add one. */
@@ -31,9 +31,7 @@ function sizeOnDemand(
 ): DesiredSize {
   const needed = Math.ceil(backlog.slots / slotsPerNode);
   const spare = 'count' in headroom ? headroom.count : Math.ceil(needed * headroom.share);
-  const waiting = backlog.queues.flatMap(({ name, messages }) =>
-    messages ? `${plural(messages, 'message')} in queue ${name}` : [],
-  );
+  const waiting = describeParts(backlog);
   const need =
     waiting.length > 0 ? `${plural(needed, 'node')} for ${waiting.join(' and ')}` : 'no backlog is seen';
   return {
@@ -91,8 +89,8 @@ function boundsConflict({ max }: ScaleSettings, { least }: TargetSize): Conditio
 function workersCondition(keptSince: number | undefined, spare: number, now: number): Condition[] {
   if (keptSince === undefined || now - keptSince < HOUR) return [];
   const message =
-    `It keeps ${plural(spare, 'spare node')}, because its queues have not been quiet since ${isoTime(keptSince)}. ` +
-    'The only way to go ahead on a target is to lower `scale.max`, which interrupts the workers on the nodes that go. If no node reads the queues, set `scale.workers.runAs` to `none`.';
+    `It keeps ${plural(spare, 'spare node')}, because its queues or signals have not been quiet since ${isoTime(keptSince)}. ` +
+    'The only way to go ahead on a target is to lower `scale.max`, which interrupts the workers on the nodes that go. If no node takes work from them, set `scale.workers.runAs` to `none`.';
   return [{ code: 'WaitingForWorkers', message, needsPerson: true }];
 }
 
@@ -106,14 +104,14 @@ export function planSize(
 ): SizePlan | undefined {
   const { scale, policy, slotsPerNode } = config;
   if (!scale || !policy) return undefined;
-  const backlog = measureBacklog(scale.queues, state.queues ?? []);
+  const backlog = measureBacklog(scale, state.queues ?? []);
   const nodesNow = { dedicated: present, spot: 0 };
   const subject: Subject = {
     config: { scale, policy },
     slotsPerNode,
     present: nodesNow,
     backlog,
-    sample: withQueues(
+    sample: withBacklog(
       { metrics: ['CurrentDedicatedNodes'], values: [state.unreadable ? null : present] },
       backlog,
     ),
@@ -125,7 +123,7 @@ export function planSize(
       config: { policy, scale: { ...scale, min: Math.max(scale.min, size.least.nodes) } },
       actual: nodesNow,
       current: nodesNow,
-      unknown: unknownQueues(formula, backlog),
+      unknown: unknownParts(formula, backlog),
     }),
   };
   const { desired: asked, memory } = applyPolicy(subject, state);

@@ -14,7 +14,7 @@ import type { Pause } from '../../pools/state/state.js';
 import type { FormulaMemory } from '../../scaling/formula-policy.js';
 import type { ReservationState } from '../../scaling/reservations.js';
 import type { SampleHistory } from '../../scaling/samples.js';
-import type { QueueReading } from '../../signals/reading.js';
+import type { SignalReading } from '../../signals/reading.js';
 
 export interface ExtensionRollout {
   /** A digest of the extensions that were declared. */
@@ -84,7 +84,7 @@ export interface TargetState extends ReservationState {
   /** A write that Azure reports as done, kept until a read confirms it. */
   unconfirmed?: Write;
   setbacks?: Partial<Record<Change['kind'], Setback>>;
-  queues?: readonly QueueReading[];
+  queues?: readonly SignalReading[];
   samples?: SampleHistory;
   formula?: FormulaMemory;
   /** Since when it has had more nodes than it needs. */

@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import type { DeploymentsPort } from '../../core/ports/deployments.js';
+import { isManagedPrometheus } from '../../core/ports/json.js';
 import { sameName } from '../../core/text.js';
 
 /** By the second label of a host name, in every cloud. */
@@ -32,17 +33,28 @@ export class Finder {
   async idOf(scope: string): Promise<string> {
     if (scope.startsWith('/')) return scope;
     const host = scope.replace(/^https:\/\//i, '').toLowerCase();
-    const [name = '', service = ''] = host.split('.');
-    const type = TYPES.get(service);
-    if (!type) throw new InputError(`${host} is not a vault, a namespace or a Storage account's queues.`);
+    const search = this.searchFor(host);
     const others = await this.once('subscriptions', () => this.azure.subscriptions());
     for (const subscription of this.home === undefined ? others : [this.home, ...others]) {
-      const id = (await this.idsOf(subscription, type)).find((one) => sameName(partsOf(one).name, name));
+      const id = await search(subscription);
       if (id) return id;
     }
     throw new InputError(
       `The config names ${host}, which is in no subscription that you can see. Check the name, and --tenant.`,
     );
+  }
+
+  private searchFor(host: string): (subscription: string) => Promise<string | undefined> {
+    const origin = `https://${host}`;
+    // A workspace's host does not tell its name.
+    if (isManagedPrometheus(origin))
+      return async (subscription) =>
+        (await this.azure.monitorWorkspaces(subscription)).find((one) => sameName(one.origin, origin))?.id;
+    const [name = '', service = ''] = host.split('.');
+    const type = TYPES.get(service);
+    if (!type) throw new InputError(`${host} is not a vault, a namespace or a Storage account's queues.`);
+    return async (subscription) =>
+      (await this.idsOf(subscription, type)).find((id) => sameName(partsOf(id).name, name));
   }
 
   private once(key: string, list: () => Promise<string[]>): Promise<string[]> {

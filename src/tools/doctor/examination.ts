@@ -7,7 +7,17 @@ import { grant } from './fixes.js';
 
 export interface Check {
   status: 'ok' | 'warning' | 'failed';
-  kind: 'right' | 'account' | 'pool' | 'quota' | 'queue' | 'vault' | 'secret' | 'certificate' | 'target';
+  kind:
+    | 'right'
+    | 'account'
+    | 'pool'
+    | 'quota'
+    | 'queue'
+    | 'signal'
+    | 'vault'
+    | 'secret'
+    | 'certificate'
+    | 'target';
   /** An action, or the name of a resource. */
   subject: string;
   message: string;

@@ -1,5 +1,6 @@
 // The `az` command that fixes each kind of failure.
 import type { AccountConfig } from '../../config/config.js';
+import { isManagedPrometheus } from '../../core/ports/json.js';
 import type { SignalAddress } from '../../core/ports/queues.js';
 import type { VaultObject } from '../../core/ports/vaults.js';
 import { pathWithin, type Right } from '../../core/rights.js';
@@ -30,11 +31,13 @@ function ofResource(type: string, host: string, field: string): Lookup {
 export function grant(right: Right, assignee: string | undefined): string {
   const { action, scope, role } = right;
   const suffix = pathWithin(right);
-  const type = action.split('/', 2).join('/');
+  const id = isManagedPrometheus(scope)
+    ? lookUp('monitor account list', {}, `[?metrics.prometheusQueryEndpoint=='${scope}'].id|[0]`)
+    : ofResource(action.split('/', 2).join('/'), scope, 'id');
   return az('role assignment create', {
     assignee: assignee ?? lookUp('ad signed-in-user show', {}, 'id'),
     role,
-    scope: scope.startsWith('/') ? scope + suffix : { ...ofResource(type, scope, 'id'), suffix },
+    scope: scope.startsWith('/') ? scope + suffix : { ...id, suffix },
   });
 }
 

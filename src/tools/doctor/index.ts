@@ -3,17 +3,19 @@ import pLimit from 'p-limit';
 import type { AzureContext } from '../../azure/context.js';
 import { azureDeployments } from '../../azure/deployments.js';
 import { callAzure } from '../../azure/failure.js';
+import { azureJson } from '../../azure/json/index.js';
 import { azurePermissions } from '../../azure/permissions.js';
 import { azureQueues } from '../../azure/queues.js';
 import { azureTargets } from '../../azure/targets/index.js';
 import { azureVaults } from '../../azure/vaults.js';
 import type { Config } from '../../config/config.js';
+import { signalReader } from '../../signals/reader.js';
 import { Finder, partsOf } from '../deploy/finder.js';
 import { batchPorts } from '../onboarding/ports.js';
 import { rightsNeeded, sourcesOf } from '../onboarding/rights.js';
 import { checkAccount } from './account.js';
 import { type Check, Examination } from './examination.js';
-import { checkCertificate, checkQueue, checkSecret } from './sources.js';
+import { checkCertificate, checkSecret, checkWatched } from './sources.js';
 import { checkTarget } from './targets.js';
 
 export type { Check } from './examination.js';
@@ -33,14 +35,15 @@ export async function examine(context: AzureContext, config: Config, now: number
   const finder = new Finder(azureDeployments(context), account && partsOf(account.id).subscription);
   const idOf = (scope: string): Promise<string> => finder.idOf(scope);
   const exam = new Examination(azurePermissions(context), idOf, holderOf(signedIn?.token ?? ''));
-  const [ports, queuesPort, vaults] = [batchPorts(context), azureQueues(context), azureVaults(context)];
-  const { queues, secrets, certificates } = sourcesOf(config);
+  const [ports, vaults] = [batchPorts(context), azureVaults(context)];
+  const read = signalReader({ queues: azureQueues(context), json: azureJson(context), vaults });
+  const { watched, secrets, certificates } = sourcesOf(config);
   const targets = azureTargets(context);
   const limit = pLimit(CHECKS_AT_ONCE);
   const resources = await Promise.all([
     limit.map(config.accounts.values(), (account) => checkAccount(exam, ports, account)),
     limit.map(config.targets, (target) => checkTarget(exam, targets, target, now)),
-    limit.map(queues, (queue) => checkQueue(exam, queuesPort, queue)),
+    limit.map(watched, (one) => checkWatched(exam, one, () => read(one.address, now))),
     limit.map(secrets, (secret) => checkSecret(exam, vaults, secret)),
     limit.map(certificates, (certificate) => checkCertificate(exam, vaults, certificate, now)),
   ]);

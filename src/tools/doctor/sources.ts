@@ -1,25 +1,41 @@
-// The queues, secrets and certificates that a config names.
-import { AzureError } from '../../core/errors.js';
-import type { QueuesPort, SignalAddress } from '../../core/ports/queues.js';
+// The queues, signals, secrets and certificates that a config names.
+import type { Watched } from '../../config/watched.js';
+import { asAzureError, AzureError } from '../../core/errors.js';
+import type { QueueDepth, SignalAddress } from '../../core/ports/queues.js';
 import type { CertificateVersion, VaultObject, VaultsPort } from '../../core/ports/vaults.js';
 import { listVersions } from '../../pools/certificates/observer.js';
-import { queueName, queueRight, readSignal } from '../../signals/sources.js';
+import { rightToRead, sourceOf } from '../../signals/sources.js';
 import { certificateRight, secretRights, type SecretUse } from '../onboarding/rights.js';
 import { type Check, type Examination, failureCheck } from './examination.js';
 import { changeQueue, createVault, importCertificate, nameOfHost, setSecret } from './fixes.js';
 
-export async function checkQueue(
-  exam: Examination,
-  queues: QueuesPort,
-  address: SignalAddress,
-): Promise<Check> {
-  const about = { kind: 'queue', subject: queueName(address) } as const;
-  const depth = await exam.try(queueRight(address), () => readSignal(address, queues));
+function queueCheck(address: SignalAddress, depth: QueueDepth | AzureError): Check {
+  const about = { kind: 'queue', subject: sourceOf(address).nameOf(address) } as const;
   if (depth instanceof AzureError) return failureCheck(about, depth, changeQueue('create', address));
   if (!depth.blockedBy)
     return { ...about, status: 'ok', message: `can be counted, and holds ${depth.active}` };
   const message = `hands out no messages, because its status is ${depth.blockedBy}`;
   return { ...about, status: 'warning', message, fix: changeQueue('update', address, 'Active') };
+}
+
+function signalCheck({ name, address }: Watched, depth: QueueDepth | AzureError): Check {
+  const about = { kind: 'signal', subject: name } as const;
+  const source = sourceOf(address).nameOf(address);
+  if (!(depth instanceof AzureError))
+    return { ...about, status: 'ok', message: `${source} gives ${depth.active}` };
+  // A server of the user's own can refuse too, and no role cures that.
+  if (depth.kind === 'denied' && rightToRead(address)) return failureCheck(about, depth);
+  return { ...about, status: 'failed', message: `${source} cannot be read from here: ${depth.message}` };
+}
+
+export async function checkWatched(
+  exam: Examination,
+  watched: Watched,
+  read: () => Promise<QueueDepth>,
+): Promise<Check> {
+  const right = rightToRead(watched.address);
+  const depth = await (right ? exam.try(right, read) : read().catch(asAzureError));
+  return watched.noun === 'queue' ? queueCheck(watched.address, depth) : signalCheck(watched, depth);
 }
 
 /** A vault that does not exist has no host name either. */

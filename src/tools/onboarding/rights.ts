@@ -1,14 +1,14 @@
 // What a config needs to be allowed in Azure. poolkeeper's own storage and queues are the deployment's affair.
 import { certificateKey } from '../../config/certificates.js';
 import { type AccountConfig, type Config, entriesOf, type PoolConfig } from '../../config/config.js';
-import type { SignalAddress } from '../../core/ports/queues.js';
+import { type Watched, watchedBy } from '../../config/watched.js';
 import { subscriptionScopeOf } from '../../core/ports/target-kinds.js';
 import type { VaultObject } from '../../core/ports/vaults.js';
 import type { Right, Role } from '../../core/rights.js';
 import { listSome } from '../../core/text.js';
 import { parseSecretUrl } from '../../core/vault-address.js';
 import { referencesIn } from '../../pools/rollout/secrets.js';
-import { queueRight } from '../../signals/sources.js';
+import { rightToRead } from '../../signals/sources.js';
 import { linkRights } from './link-rights.js';
 import { targetRights } from './target-rights.js';
 
@@ -148,12 +148,12 @@ function distinct<Item>(items: readonly Item[], keyOf: (item: Item) => string): 
 }
 
 interface Sources {
-  queues: SignalAddress[];
+  watched: Watched[];
   secrets: SecretUse[];
   certificates: VaultObject[];
 }
 
-/** What a config reads outside Batch. A pool's secrets are read only to be written to it, so never in observe mode. */
+/** What a config reads outside Batch. The secrets that are read only to be written to a pool are not read in observe mode. */
 export function sourcesOf(config: Config): Sources {
   const pools = [...config.accounts.values()].flatMap(entriesOf);
   const written = pools
@@ -162,10 +162,10 @@ export function sourcesOf(config: Config): Sources {
   const extensions = config.targets
     .filter(({ mode }) => mode === 'enforce')
     .map((target) => [target.vmExtensions, target.otherExtensions]);
-  const queues = [...pools, ...config.targets].flatMap(({ scale }) => [...(scale?.queues.values() ?? [])]);
+  const watched = [...pools, ...config.targets].flatMap(({ scale }) => watchedBy(scale));
   return {
-    queues: distinct(queues, ({ key }) => key).map(({ address }) => address),
-    secrets: distinct(referencesIn([written, extensions, config.notify]), (url) => url).flatMap(
+    watched: distinct(watched, ({ key }) => key),
+    secrets: distinct(referencesIn([written, extensions, watched, config.notify]), (url) => url).flatMap(
       (url) => parseSecretUrl(url) ?? [],
     ),
     certificates: distinct(
@@ -193,7 +193,7 @@ export function keyOfRight({ action, scope, within = '' }: Right): string {
 
 /** What `doctor` checks and `deploy` grants, each once. A config whose pools are all in `observe` mode needs reads alone. */
 export function rightsNeeded(config: Config): Right[] {
-  const { queues, secrets, certificates } = sourcesOf(config);
+  const { watched, secrets, certificates } = sourcesOf(config);
   const rights = [
     ...[...config.accounts.values()].flatMap((account) => [
       ...Object.values(accountRights).map((right) => right(account)),
@@ -202,7 +202,7 @@ export function rightsNeeded(config: Config): Right[] {
       ...entriesOf(account).flatMap(poolRights),
     ]),
     ...config.targets.flatMap(targetRights),
-    ...queues.map(queueRight),
+    ...watched.flatMap(({ address }) => rightToRead(address) ?? []),
     ...secrets.flatMap((secret) => Object.values(secretRights(secret))),
     ...certificates.map(certificateRight),
   ];

@@ -1,4 +1,4 @@
-// The sandbox's control API: figures, quota, preemption, broken nodes, injected faults, and stopping the apps.
+// The sandbox's control API: figures, quota, preemption, broken nodes, signals, injected faults, and stopping the apps.
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
@@ -12,12 +12,14 @@ import { listSome, nearest } from '../../core/text.js';
 import { type BatchModel, BatchRefusal } from '../../model/batch/index.js';
 import { CALLERS, type SandboxGate } from './kit/gate.js';
 import type { Hosts } from './kit/hosts.js';
+import { type SignalBoard, signalsIn } from './signals/board.js';
+import { listSignals, setSignal, signalBody } from './signals/control.js';
 import type { WorkerLosses } from './world/worker-losses.js';
 import type { SandboxAccount, World } from './world/world.js';
 
 const MAX_BODY_KB = 64;
 const CALLS =
-  'GET /stats, PUT /quota, POST /preempt, POST /break-nodes, PUT /new-nodes, PUT /faults, PUT /app and PUT /watchdog';
+  'GET /stats, PUT /quota, POST /preempt, POST /break-nodes, PUT /new-nodes, PUT /faults, GET /signals, PUT /signals, PUT /app and PUT /watchdog';
 
 const account = z.string().optional();
 const cores = z.int().min(0).optional();
@@ -123,6 +125,7 @@ export function controlApp(
   hosts: Hosts,
   losses: WorkerLosses,
   adminKey: string,
+  signals: SignalBoard,
 ): Hono {
   const tooLarge = (): Response => problem(413, `The body is larger than the limit of ${MAX_BODY_KB} KB.`);
   return new Hono()
@@ -159,6 +162,16 @@ export function controlApp(
     .put('/:name{(?:app|watchdog)}', async (context) => {
       const body = await bodyOf(context, runningBody);
       await hosts.setRunning(context.req.param('name') === 'app' ? 'app' : 'watchdog', body.running);
+      return Response.json(body);
+    })
+    .get('/signals', async () => Response.json({ signals: await listSignals(signals) }))
+    .put('/signals', async (context) => {
+      const body = await bodyOf(context, signalBody);
+      const all = signalsIn(await signals.config());
+      const named = all.filter(({ name }) => name === body.signal);
+      if (named.length === 0)
+        throw notFound('signal', body.signal, [...new Set(all.map(({ name }) => name))]);
+      setSignal(signals, named, body);
       return Response.json(body);
     })
     .put('/faults', async (context) => {

@@ -160,7 +160,7 @@ async function start(options: SandboxOptions, closers: Closers): Promise<Sandbox
   const read = readSandboxConfig(source, log);
   const clock = new ModelClock(options.start ?? (trace ? DEFAULT_WORLD.start : Date.now()), speed);
   const standIns = await closers.keep(startStandIns({ ...options, config: read.config, clock }));
-  const { world, gate, broker, vault, estate, agent } = standIns;
+  const { world, gate, broker, vault, estate, signals, agent } = standIns;
 
   const adminKey = randomBytes(24).toString('hex');
   const servicesOf = (caller: AppName, own: StandIns['appSettings']): Services => {
@@ -190,9 +190,10 @@ async function start(options: SandboxOptions, closers: Closers): Promise<Sandbox
   const host = frontOf(hosts);
   const app = await closers.keep(serve(host, options.listen));
   const configs = new ConfigStore(services.blobs, clock, CONFIG_READER);
-  const losses = new WorkerLosses(broker, async () => (await configs.current())?.config);
+  signals.config = async () => (await configs.current())?.config;
+  const losses = new WorkerLosses(broker, signals.config);
   for (const { id, model } of world.accounts) losses.watch(id, model);
-  const control = await closers.keep(serve(controlApp(world, gate, hosts, losses, adminKey)));
+  const control = await closers.keep(serve(controlApp(world, gate, hosts, losses, adminKey, signals)));
   const ready = { url: app.url, adminKey, controlUrl: control.url, ...standIns.endpoints };
   const etag = await storeConfig(host, ready, source);
 

@@ -1,3 +1,4 @@
+import { namesForFormula, type Watching } from '../../config/watched.js';
 import { renderDiagnostic } from '../../core/diagnostic.js';
 import { formatIsoDuration } from '../../core/duration.js';
 import { InputError } from '../../core/errors.js';
@@ -66,8 +67,8 @@ function withPolicy(subject: Subject, policy: { demand?: unknown; formula?: stri
   ]);
 }
 
-function refuseBadFormula({ text, file }: { text: string; file: string }, queues: string[]): void {
-  const { diagnostics } = checkFormula(text, { use: 'pool', queues, bounded: true });
+function refuseBadFormula({ text, file }: { text: string; file: string }, scale: Watching): void {
+  const { diagnostics } = checkFormula(text, { use: 'pool', ...namesForFormula(scale), bounded: true });
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
   if (errors.length > 0)
     throw new InputError(errors.map((error) => renderDiagnostic(error, file, text)).join('\n'));
@@ -78,8 +79,8 @@ export function lineUp(question: Question): LineUp {
   const { world, native = false, intervalMs } = question;
   const stated = withScale(question.subject, intervalMs ? [['interval', formatIsoDuration(intervalMs)]] : []);
   const given = configured(stated);
-  const { min, max, fixed = 0, interval, queues } = given.pool.scale;
-  if (question.formula) refuseBadFormula(question.formula, [...queues.keys()]);
+  const { min, max, fixed = 0, interval } = given.pool.scale;
+  if (question.formula) refuseBadFormula(question.formula, given.pool.scale);
   const formula = question.formula?.text ?? given.pool.scale.formula;
 
   // Unless told otherwise, poolkeeper keeps to the formula's cap and kinds of node, as when it adopts a pool.
@@ -95,8 +96,8 @@ export function lineUp(question: Question): LineUp {
   const own = configured(given.pool.policy.kind === 'formula' ? withPolicy(alike, {}) : alike);
   const ours: Contender = { role: 'ours', policy: poolkeeperPolicy('poolkeeper', own) };
   const spotShare = spotShareOf(own.pool);
-  // Batch knows nothing of our queues.
-  const nativeFormula = !native && /\$Queue_/.test(formula ?? '') ? undefined : formula;
+  // Batch knows nothing of our queues and signals.
+  const nativeFormula = !native && /\$(Queue|Signal)_/.test(formula ?? '') ? undefined : formula;
   const meanSlots = meanSlotsOf(question.tasks, world);
   const baseline: Contender = {
     role: 'native',

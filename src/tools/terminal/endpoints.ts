@@ -22,7 +22,14 @@ const schema = z.object({
   routes: z.record(z.string(), httpsUrl).optional(),
   caFile: z.string().optional(),
   tokens: z
-    .object({ arm: token, batch: token, keyVault: token, serviceBus: token, storage: token })
+    .object({
+      arm: token,
+      batch: token,
+      keyVault: token,
+      serviceBus: token,
+      storage: token,
+      prometheus: token,
+    })
     .optional(),
   watchdog: z.object({ storageUrl: httpsUrl, container: z.string().optional() }).optional(),
   /** The app's origin and key. */

@@ -1,4 +1,5 @@
 // Checking and running a formula as if it were a pool's own.
+import { namesForFormula } from '../../../config/watched.js';
 import { isoTime } from '../../../core/clock.js';
 import { checkFormula, explainRun, type Formula, type FormulaCheck } from '../../../formula/index.js';
 import type { DryRun } from '../../../reports/schemas/formula.js';
@@ -6,8 +7,13 @@ import type { PoolRecord } from '../../../reports/status/fleet.js';
 import { formulaEnvironment, sampleRetention } from '../../../scaling/formula-policy.js';
 
 export function checkForPool({ config, state }: PoolRecord, text: string): FormulaCheck {
-  const queues = [...config.scale.queues.keys()];
-  return checkFormula(text, { use: 'pool', queues, bounded: true, slotsPerNode: state.status?.slotsPerNode });
+  const names = namesForFormula(config.scale);
+  return checkFormula(text, {
+    use: 'pool',
+    ...names,
+    bounded: true,
+    slotsPerNode: state.status?.slotsPerNode,
+  });
 }
 
 /** Runs a formula as the last pass would have. Undefined where the pool has no samples. Changes nothing. */

@@ -21,7 +21,7 @@ import { measureWork } from '../../../scaling/work/index.js';
 import { type ChangeAtHand, leaveFor, TRADE } from '../../../scaling/worker-waits.js';
 import { quietSince, sizeForWorkerTasks, workersMayWork } from '../../../scaling/workers.js';
 import { measureBacklog } from '../../../signals/backlog.js';
-import type { QueueReading } from '../../../signals/reading.js';
+import type { SignalReading } from '../../../signals/reading.js';
 import { spotShareOf } from '../../ownership/entries.js';
 import { needsTrialNode } from '../../rollout/trial.js';
 import type { PoolState } from '../../state/state.js';
@@ -160,14 +160,14 @@ function roomFor(
 export function sizePool(
   entry: PoolConfig,
   snapshot: PoolSnapshot,
-  queues: readonly QueueReading[],
+  queues: readonly SignalReading[],
   before: PoolState,
   now: number,
   quotaRoom?: Floor,
 ): SizedPool {
   const { info, nodes } = snapshot;
   const { workers } = entry.scale;
-  const backlog = measureBacklog(entry.scale.queues, queues);
+  const backlog = measureBacklog(entry.scale, queues);
   const quiet = workers && quietSince(before.quietSince, backlog, now);
   const mayWork = workersMayWork(workers, quiet, backlog, now);
   const config = mayWork ? withRoomForWorkers(entry, info) : entry;

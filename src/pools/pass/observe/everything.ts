@@ -4,7 +4,7 @@ import { messageOf } from '../../../core/errors.js';
 import type { BatchPort } from '../../../core/ports/batch.js';
 import { retryAfter } from '../../../core/throttling.js';
 import type { Pass } from '../../../engine/pass.js';
-import { QueueObserver, queuesOf } from '../../../signals/observer.js';
+import { type SignalObserver, watchedIn } from '../../../signals/observer.js';
 import { type CertificateObserver, certificatesOf } from '../../certificates/observer.js';
 import type { DefinitionObserver } from '../../definitions/observe-definitions.js';
 import { isUnderWay, lineageOf } from '../../lineage/state.js';
@@ -15,7 +15,7 @@ import type { PoolObserver, PoolsObserved } from './pools.js';
 
 export interface Observers {
   pools: PoolObserver;
-  queues: QueueObserver;
+  queues: SignalObserver;
   certificates: Pick<CertificateObserver, 'read'>;
   images: ImageObserver;
   definitions: Pick<DefinitionObserver, 'read'>;
@@ -37,7 +37,7 @@ export async function observeEverything(
   );
   const [pools, queues, certificates, images, definitions] = await Promise.all([
     observers.pools.read(batch, account, state, now).catch((error: unknown) => ({ error })),
-    observers.queues.read(queuesOf(account), state.queues, now, eager),
+    observers.queues.read(watchedIn(account), state.queues, now, eager),
     observers.certificates.read(certificatesOf(account), state.certificates, now),
     observers.images.read(batch, state.images, now),
     observers.definitions.read(account, state, now),

@@ -35,7 +35,9 @@ async function doctorCommand(file: string | undefined, flags: Flags): Promise<vo
 export function register(program: Command): void {
   const command = program
     .command('doctor')
-    .description('Check each right, pool, queue, vault and quota that a config needs. Writes nothing.')
+    .description(
+      'Check each right, pool, queue, signal, vault and quota that a config needs. Writes nothing.',
+    )
     .argument('[file]', 'the config')
     .option('--config <file>', 'the same', USUAL_CONFIG)
     .option('--json', 'print {ok, checks}');

@@ -16,6 +16,7 @@ const USES: readonly FormulaUse[] = ['anywhere', 'pool', 'target', 'native'];
 interface CheckFlags {
   use: FormulaUse;
   queue?: string[];
+  signal?: string[];
   bounded?: boolean;
   slotsPerNode?: number;
   json?: boolean;
@@ -32,10 +33,10 @@ function tally(diagnostics: readonly Diagnostic[]): string {
   return `${plural(errors, 'error')}, ${plural(diagnostics.length - errors, 'warning')}`;
 }
 
-async function check(file: string, { queue, json, ...options }: CheckFlags): Promise<void> {
+async function check(file: string, { queue, signal, json, ...options }: CheckFlags): Promise<void> {
   const text = await readInputText(file, MAX_FILE_BYTES);
   const { checkFormula } = await import('../../../formula/index.js');
-  const result = checkFormula(text, { ...options, queues: queue });
+  const result = checkFormula(text, { ...options, queues: queue, signals: signal });
   if (!result.ok) process.exitCode = 1;
   if (json) return printJson(result);
   for (const diagnostic of result.diagnostics) print(`${renderDiagnostic(diagnostic, file, text)}\n`);
@@ -96,6 +97,11 @@ export function register(program: Command): void {
     .option(
       '--queue <name>',
       'a queue that $Queue_<name> may read; repeat for more',
+      (name, names: string[] = []) => [...names, name],
+    )
+    .option(
+      '--signal <name>',
+      'a signal that $Signal_<name> may read; repeat for more',
       (name, names: string[] = []) => [...names, name],
     )
     .option('--bounded', 'the pool has a max, so the formula needs no upper bound')

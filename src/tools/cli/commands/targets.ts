@@ -5,6 +5,7 @@ import { TARGET_VERBS } from '../../../targets/commands.js';
 import { table } from '../../terminal/output.js';
 import { Remote, targetPath } from '../../terminal/remote.js';
 import { noteIfWaiting, remoteCommand, type RemoteFlags, show } from '../remote/command.js';
+import { signalLine } from '../remote/render.js';
 import { withVerbInput } from '../remote/verb-command.js';
 
 function targetTable({ targets }: { targets: TargetView[] }): string {
@@ -28,6 +29,7 @@ function targetDetail(view: TargetView): string {
     `${name} (${kind}, ${mode})`,
     id,
     ...(nodes === null ? [] : [`Nodes ${nodes}, target ${target ?? 'none'}`]),
+    ...(view.signals ?? []).map((signal) => `Signal ${signalLine(signal)}`),
     `Why: ${reason}`,
     ...conditions.map(({ code, message }) => `${code}: ${message}`),
     ...Object.entries(fixedSettings).map(([setting, value]) => `Fixed ${setting}: ${value}`),

@@ -5,6 +5,7 @@ import type { AccountView } from '../../../reports/schemas/account.js';
 import type { DryRun } from '../../../reports/schemas/formula.js';
 import type { JournalPage } from '../../../reports/schemas/journal.js';
 import type { NodeView, PoolView } from '../../../reports/schemas/pool.js';
+import type { SignalView } from '../../../reports/schemas/signal.js';
 import { table } from '../../terminal/output.js';
 import { whyStateUnknown } from './pools.js';
 
@@ -109,6 +110,11 @@ function sizeOf(counts: PoolView['current']): string {
   return spot === 0 ? String(dedicated) : `${dedicated + spot} (${dedicated} dedicated, ${spot} Spot)`;
 }
 
+export function signalLine({ name, source, value, slots, error }: SignalView): string {
+  const reading = value === null ? `unknown: ${error}` : `${value}, for ${plural(slots ?? 0, 'slot')}`;
+  return `${name} (${source}) is ${reading}`;
+}
+
 export function poolDetail(pool: PoolView): string {
   const { demand, tasks, pin, pause, rollout, asOf } = pool;
   const work = tasks && ` (${plural(tasks.running, 'task')} running, ${tasks.waiting} waiting)`;
@@ -118,6 +124,7 @@ export function poolDetail(pool: PoolView): string {
       ['Policy', `${pool.policy}, ${pool.min} to ${plural(pool.max, 'node')}, ${pool.mode} mode`],
       ['VM size', pool.vmSize && `${pool.vmSize}, ${plural(pool.slotsPerNode ?? 1, 'slot')} a node`],
       ['Demand', demand === null ? 'unknown' : `${plural(demand, 'slot')}${work ?? ''}`],
+      ...(pool.signals ?? []).map((signal): [string, string] => ['Signal', signalLine(signal)]),
       ['Nodes', sizeOf(pool.current)],
       ['Target', sizeOf(pool.wanted)],
       ['Because', pool.reason],

@@ -1,4 +1,4 @@
-export type Service = 'batch' | 'arm' | 'serviceBus' | 'keyVault' | 'storageQueue';
+export type Service = 'batch' | 'arm' | 'serviceBus' | 'keyVault' | 'storageQueue' | 'prometheus';
 
 /** One request, as role-based access control sees it. */
 export interface Call {

@@ -12,6 +12,7 @@ const AUDIENCES: Record<Service, { name: string; pattern: RegExp }> = {
   serviceBus: { name: 'https://servicebus.azure.net/', pattern: /^https:\/\/servicebus\./ },
   keyVault: { name: 'https://vault.azure.net', pattern: /^https:\/\/vault\./ },
   storageQueue: { name: 'https://storage.azure.com', pattern: /^https:\/\/storage\./ },
+  prometheus: { name: 'https://prometheus.monitor.azure.com', pattern: /^https:\/\/prometheus\./ },
 };
 
 const SERVICES = Object.keys(AUDIENCES) as Service[];

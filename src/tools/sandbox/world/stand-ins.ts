@@ -27,6 +27,9 @@ import { SandboxGate } from '../kit/gate.js';
 import { serve } from '../kit/serve.js';
 import { createTls, type Tls } from '../kit/tls.js';
 import { Broker, serviceBusProvider, startServiceBus } from '../service-bus/index.js';
+import { endpointOf, SignalBoard, signalsIn, urlOf } from '../signals/board.js';
+import { monitorProvider } from '../signals/monitor.js';
+import { signalServers } from '../signals/servers.js';
 import type { Estate } from '../targets/estate.js';
 import { targetsProvider } from '../targets/provider.js';
 import { sampleEstate } from '../targets/samples.js';
@@ -61,7 +64,14 @@ export interface Endpoints {
   armUrl: string;
   keyVaultUrl: string;
   caFile: string;
-  tokens: { batch: string; arm: string; keyVault: string; serviceBus: string; storage: string };
+  tokens: {
+    batch: string;
+    arm: string;
+    keyVault: string;
+    serviceBus: string;
+    storage: string;
+    prometheus: string;
+  };
   /** From the hosts that a config may name to their stand-ins. */
   routes: Record<string, string>;
   serviceBus: { connectionString: string; requestQueue: string; rejectedQueue: string };
@@ -79,6 +89,7 @@ export interface StandIns {
   vault: VaultModel;
   /** Service Fabric, Discovery and NetworkCloud. */
   estate: Estate;
+  signals: SignalBoard;
   /** Reaches the stand-ins and nothing else. */
   agent: Agent;
   endpoints: Endpoints;
@@ -116,10 +127,14 @@ function vaultOf({ config, clock, empty }: StandInOptions): VaultModel {
   const pools = poolsOf(config);
   const ofPools = pools.map((pool) => [pool.definition, pool.startTask]);
   const ofTargets = config.targets.map((target) => [target.vmExtensions, target.otherExtensions]);
-  const secrets = referencesIn([ofPools, ofTargets]).flatMap(
-    (url) => new URL(url).pathname.split('/')[2] ?? [],
+  const endpoints = signalsIn(config).flatMap((signal) => endpointOf(signal) ?? []);
+  const nameOf = (url: string): string => new URL(url).pathname.split('/')[2] ?? '';
+  const secrets = new Map(
+    referencesIn([ofPools, ofTargets, endpoints]).map((url) => [nameOf(url), SAMPLE_SECRET]),
   );
-  for (const name of new Set(secrets)) vault.setSecret(name, { value: SAMPLE_SECRET });
+  for (const endpoint of endpoints)
+    for (const url of referencesIn(endpoint.url)) secrets.set(nameOf(url), urlOf(endpoint).href);
+  for (const [name, value] of secrets) vault.setSecret(name, { value });
   for (const { name } of [...pools, ...config.targets].flatMap(
     (owner): readonly VaultObject[] => owner.certificates ?? [],
   )) {
@@ -167,13 +182,18 @@ async function writeAuthority(tls: Tls, closers: Closers): Promise<string> {
   return file;
 }
 
-function routesTo(urls: { serviceBus: string; keyVault: string; storageQueue: string }): Endpoints['routes'] {
+function routesTo(urls: {
+  serviceBus: string;
+  keyVault: string;
+  storageQueue: string;
+  signals: string;
+}): Endpoints['routes'] {
   const routes = Object.values(CLOUDS).flatMap((cloud) => [
     [`https://*.${cloud.serviceBusSuffix}`, urls.serviceBus],
     [`https://*.${cloud.keyVaultSuffix}`, urls.keyVault],
     [`https://*.queue.${cloud.storageSuffix}`, urls.storageQueue],
   ]);
-  return Object.fromEntries(routes) as Endpoints['routes'];
+  return { ...(Object.fromEntries(routes) as Endpoints['routes']), 'signal://*': urls.signals };
 }
 
 async function start(options: StandInOptions, closers: Closers): Promise<StandIns> {
@@ -182,6 +202,7 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
   const broker = brokerOf(options);
   const vault = vaultOf(options);
   const estate = sampleEstate(options.empty ? [] : options.config.targets, vault, world);
+  const signals = new SignalBoard(async () => options.config);
   routeVaultEvents(vault, broker);
   const { tls, azurite } = options.shared ?? (await closers.keep(startShared()));
   const container = `poolkeeper-${randomBytes(6).toString('hex')}`;
@@ -213,16 +234,23 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
         vaultsProvider(options.config),
         serviceBusProvider(broker),
         targetsProvider(estate),
+        monitorProvider(signals, world),
       ],
       packageStorage: packageStorage(azurite, `${container}-packages`, agent),
     }),
   );
   const keyVaultUrl = await serveSecurely(keyVaultStandIn({ model: vault, gate }));
+  const signalsUrl = await serveSecurely(signalServers(signals, gate, world));
   const bus = await closers.keep(startServiceBus({ broker, gate, tls }));
   closers.add(() => gate.close());
 
-  const { batch, arm, keyVault, serviceBus, storageQueue: storage } = gate.tokens.user;
-  const routes = routesTo({ serviceBus: bus.url, keyVault: keyVaultUrl, storageQueue: azurite.queueUrl });
+  const { batch, arm, keyVault, serviceBus, storageQueue: storage, prometheus } = gate.tokens.user;
+  const routes = routesTo({
+    serviceBus: bus.url,
+    keyVault: keyVaultUrl,
+    storageQueue: azurite.queueUrl,
+    signals: signalsUrl,
+  });
   const watchdog = { storageUrl: azurite.blobUrl, container: `${container}-watchdog` };
   return {
     world,
@@ -231,6 +259,7 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
     broker,
     vault,
     estate,
+    signals,
     agent,
     endpoints: {
       accountId: account.id,
@@ -238,7 +267,7 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
       armUrl,
       keyVaultUrl,
       caFile: await writeAuthority(tls, closers),
-      tokens: { batch, arm, keyVault, serviceBus, storage },
+      tokens: { batch, arm, keyVault, serviceBus, storage, prometheus },
       routes,
       serviceBus: {
         connectionString: bus.connectionString('user', serviceBus),

@@ -16,6 +16,7 @@ import { Certificates } from './certificates.js';
 import { ConfigTab } from './config.js';
 import { Nodes } from './nodes.js';
 import { Rollout } from './rollout.js';
+import { Signals } from './signals.js';
 import { Timeline } from './timeline.js';
 import { type Pricing, Verbs } from './verbs.js';
 
@@ -84,6 +85,7 @@ function Overview({ pool, pricing }: { pool: PoolView; pricing: Pricing }): VNod
       <PoolTiles pool={pool} pricing={pricing} />
       <Timeline pool={pool}>
         {pool.rollout && <Rollout pool={pool} rollout={pool.rollout} />}
+        <Signals pool={pool} />
         <Certificates pool={pool} />
         {pool.nodes !== null && <Nodes pool={pool} />}
       </Timeline>
