@@ -67,7 +67,6 @@ describe('a signal in the config', () => {
     ],
     [{ http: { url, headers: { 'X-Api-Key': 'MARK' } } }, /a secret belongs in Key Vault/],
     [{ http: { url, headers: { 'X-Team': 'a\r\nMARK: 1' } } }, /one line/],
-    [{ http: { url, headers: { 'X-Team': 'a', MARK: null } } }, /headers: give at most 20/],
     [{ http: { url, headers: { Metadata: 'true' } } }, /may not set this header/],
     [{ http: { url, headers: { 'X-IDENTITY-HEADER': SECRET } } }, /may not set this header/],
     [{ http: { url, headers: { authorization: SECRET }, bearerToken: SECRET } }, /keep either/],
@@ -80,6 +79,12 @@ describe('a signal in the config', () => {
     const loaded = load(signal);
     expect(errorsOf(loaded)).toMatch(why);
     expect(JSON.stringify(loaded)).not.toContain('MARK');
+  });
+
+  it('does not repeat the part of a header that a comma has cut off', () => {
+    const errors = errorsOf(loadConfig(inFlow(`{http: {url: "${url}", headers: {X-Team: a,MARK}}}`)));
+    expect(errors).toMatch(/headers: give at most 20 headers, each as Name/);
+    expect(errors).not.toContain('MARK');
   });
 
   it('is taken to feed workers that Batch cannot see, unless the config says that it does not', () => {

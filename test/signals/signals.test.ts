@@ -87,7 +87,7 @@ describe('a signal', () => {
   it('falls back after so many failed reads', async () => {
     const { rig } = await rigAt('n/a', watching(signal({ fallback: { after: 3, nodes: 4 } })));
     await rig.run('1m', () => expect(rig.target('render')).toBe(0));
-    await rig.run('30s');
+    await rig.tick();
     expect(await rig.status('render')).toMatchObject({
       target: 4,
       reason: expect.stringContaining('the fallback of signal frames'),

@@ -7,6 +7,7 @@ import type { BlobsPort } from './blobs.js';
 import type { BusPort } from './bus.js';
 import type { DefinitionsPort } from './definitions.js';
 import type { JsonPort } from './json.js';
+import type { PricesPort } from './prices.js';
 import type { QueuesPort } from './queues.js';
 import type { TargetsPort } from './targets.js';
 import type { VaultsPort } from './vaults.js';
@@ -22,6 +23,7 @@ export interface Ports {
   accounts: AccountsPort;
   definitions: DefinitionsPort;
   batchAt(batchUrl: string): BatchPort;
+  prices: PricesPort;
   queues: QueuesPort;
   json: JsonPort;
   targets: TargetsPort;

@@ -5,6 +5,7 @@ import type { ScaleSettings } from '../../config/scale.js';
 import { HOUR, isoTime, MINUTE } from '../../core/clock.js';
 import type { Floor } from '../../core/floor.js';
 import type { Condition } from '../../core/journal.js';
+import { escalated } from '../../core/lasting.js';
 import { KINDS } from '../../core/ports/target-kinds.js';
 import type { TargetSize } from '../../core/ports/targets.js';
 import { plural } from '../../core/text.js';
@@ -163,6 +164,11 @@ export function planSize(
     conflict.length > 0
       ? `its max is below ${size.least.why}, so its size is left alone`
       : desired.reason + note + (busy && nodes < present ? '; a lower max interrupts queue workers' : '');
+  const { conditions, troubledSince } = escalated(
+    [...backlog.conditions, ...desired.conditions],
+    state.troubledSince,
+    now,
+  );
   return {
     wanted,
     reason,
@@ -171,12 +177,7 @@ export function planSize(
       conflict.length > 0 || nodes > scale.max
         ? undefined
         : resize(size, present, nodes, onceQuiet.limit, reason),
-    conditions: [
-      ...conflict,
-      ...backlog.conditions,
-      ...desired.conditions,
-      ...workersCondition(keptSince, kept, now),
-    ],
-    remember: { ...memory, spareSince, quietSince: quiet, keptSince },
+    conditions: [...conflict, ...conditions, ...workersCondition(keptSince, kept, now)],
+    remember: { ...memory, spareSince, quietSince: quiet, keptSince, troubledSince },
   };
 }

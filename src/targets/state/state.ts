@@ -93,6 +93,8 @@ export interface TargetState extends ReservationState {
   quietSince?: number;
   /** Since when it has kept spare nodes for their workers' sake. */
   keptSince?: number;
+  /** Since when each of its sizing's conditions has lasted, by code. */
+  troubledSince?: Record<string, number>;
   certificates?: readonly CertificateReading[];
   /** Since when the nodes have had each certificate's current version. */
   installed?: readonly { key: string; version: string; since: number }[];

@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { SettingName } from '../../../app/settings.js';
 import { CLOUDS } from '../../../azure/cloud.js';
+import { PRICES_ORIGIN } from '../../../azure/prices.js';
 import { type AccountConfig, type Config, entriesOf, type PoolConfig } from '../../../config/config.js';
 import type { Clock } from '../../../core/clock.js';
 import type { VaultObject } from '../../../core/ports/vaults.js';
@@ -26,6 +27,7 @@ import { SANDBOX_ACCOUNT_ID } from '../kit/config-source.js';
 import { SandboxGate } from '../kit/gate.js';
 import { serve } from '../kit/serve.js';
 import { createTls, type Tls } from '../kit/tls.js';
+import { pricesStandIn } from '../prices/index.js';
 import { Broker, serviceBusProvider, startServiceBus } from '../service-bus/index.js';
 import { endpointOf, SignalBoard, signalsIn, urlOf } from '../signals/board.js';
 import { monitorProvider } from '../signals/monitor.js';
@@ -168,8 +170,8 @@ function routeVaultEvents(vault: VaultModel, broker: Broker): void {
 }
 
 /** A config without accounts still gets one, so that there is a Batch to talk to. */
-function accountsOf({ accounts }: Config): [AccountConfig, ...AccountConfig[]] {
-  const [first = { name: 'main', id: SANDBOX_ACCOUNT_ID, pools: new Map(), globs: [] }, ...others] =
+function accountsOf({ accounts, currency }: Config): [AccountConfig, ...AccountConfig[]] {
+  const [first = { name: 'main', currency, id: SANDBOX_ACCOUNT_ID, pools: new Map(), globs: [] }, ...others] =
     accounts.values();
   return [first, ...others];
 }
@@ -231,7 +233,7 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
       gate,
       providers: [
         permissionsProvider(gate),
-        vaultsProvider(options.config),
+        vaultsProvider(options.config, referencesIn(signalsIn(options.config))),
         serviceBusProvider(broker),
         targetsProvider(estate),
         monitorProvider(signals, world),
@@ -251,6 +253,9 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
     storageQueue: azurite.queueUrl,
     signals: signalsUrl,
   });
+  routes[PRICES_ORIGIN] = await serveSecurely(
+    pricesStandIn(async () => (await gate.admitToPrices())?.status),
+  );
   const watchdog = { storageUrl: azurite.blobUrl, container: `${container}-watchdog` };
   return {
     world,
