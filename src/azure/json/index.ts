@@ -1,6 +1,5 @@
 // Reads JSON from the hosts that signals name, and from Azure Monitor.
 import { isNearby } from '../../core/addresses.js';
-import { SECOND } from '../../core/clock.js';
 import { AzureError } from '../../core/errors.js';
 import {
   isManagedPrometheus,
@@ -14,8 +13,8 @@ import { callAzure } from '../failure.js';
 import { checkedLookup, type Environment } from './destination.js';
 import { exchange } from './exchange.js';
 
-/** No longer than a pass waits, so that a slow server never earns the time to hold passes up. */
-const LONGEST_WAIT = 3 * SECOND;
+/** Just over what a pass waits. A slow server then counts as one that hangs, which later passes hardly wait for. */
+const LONGEST_WAIT_MS = 3100;
 
 /** Node's own messages can quote a URL or a header. */
 function withoutDetails(error: unknown, timeout: AbortSignal): AzureError {
@@ -44,7 +43,7 @@ export function azureJson(context: AzureContext, environment: Environment = proc
 
   async function send({ url: text, headers: own, holdsSecret }: JsonRequest): Promise<JsonReply> {
     const url = new URL(text);
-    const signal = AbortSignal.timeout(Math.min(LONGEST_WAIT, requestTimeoutMs));
+    const signal = AbortSignal.timeout(Math.min(LONGEST_WAIT_MS, requestTimeoutMs));
     const headers = { accept: 'application/json', 'user-agent': USER_AGENT, ...own };
     try {
       const lookup = await checkedLookup(url, holdsSecret, context, environment);
