@@ -21,7 +21,7 @@ interface Schema {
 }
 
 /** Sections with so many fields that they have a page of their own. */
-const OWN_PAGE = new Set(['definition', 'startTask', 'applications', 'vmExtensions']);
+const OWN_PAGE = new Set(['defaults', 'definition', 'startTask', 'applications', 'vmExtensions']);
 
 function defaultOf(field: Schema, isRequired: boolean): string {
   const written = JSON.stringify(field.default)?.replaceAll('"', '');

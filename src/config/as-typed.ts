@@ -68,6 +68,8 @@ class Reader {
       return this.path.at(-1) === 'formula' ? this.formula(scalar) : value;
     // Quotes and tags say what is meant.
     if (scalar.type !== 'PLAIN' || scalar.tag) return value;
+    // In a pool, `null` takes a default away, which a section that is only empty must not do.
+    if (source === '' && place.isSection && this.path[0] === 'pools') return {};
     this.question(scalar, place);
     const isNothing = value === null && (source === '' || place.takesNull || this.isJson);
     if (place.takes !== 'text' || isNothing) return value;

@@ -69,7 +69,7 @@ export interface TargetConfig extends TargetEntry {
 }
 
 /** A config that has passed every check, with its references resolved and its formulas compiled. */
-export interface Config extends Omit<ConfigFile, 'accounts' | 'pools' | 'targets'> {
+export interface Config extends Omit<ConfigFile, 'accounts' | 'defaults' | 'pools' | 'targets'> {
   accounts: ReadonlyMap<string, AccountConfig>;
   targets: readonly TargetConfig[];
 }
@@ -79,7 +79,7 @@ export function isGlob(pattern: string): boolean {
 }
 
 /** Matches without backtracking further than the last `*`, so that no glob can be slow. */
-function matchesGlob(glob: string, id: string): boolean {
+export function matchesGlob(glob: string, id: string): boolean {
   let [g, i, star, resume] = [0, 0, -1, 0];
   while (i < id.length) {
     if (glob[g] === '*') [star, resume, g] = [g, i, g + 1];

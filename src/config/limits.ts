@@ -6,6 +6,7 @@ export const MAX_CONFIG_BYTES = 4 * 2 ** 20;
 export const MAX_POOLS = 5000;
 export const MAX_DEPTH = 200;
 export const MAX_VALUES = 1_000_000;
+export const MAX_CHARACTERS = 64 * 2 ** 20;
 
 const LIMITS: Measures = {
   depth: MAX_DEPTH,
@@ -31,7 +32,7 @@ export const REFUSALS: Record<keyof Measures | 'bytes', Diagnostic> = {
   aliases: wholeFileError('too-large', 'it has more than the limit of 50,000 aliases; use globs'),
   values: wholeFileError(
     'too-large',
-    'with its aliases followed, the config holds more than the limit of a million values or 64 MB',
+    'with its aliases followed and its defaults applied, the config holds more than the limit of a million values or 64 MB',
   ),
   tokens: wholeFileError('too-large', 'it has more than the limit of a million keys, values and brackets'),
   formula: wholeFileError('too-large', 'the formula is larger than the limit of 64 KB'),

@@ -1,9 +1,11 @@
 import { type Diagnostic, hasErrors, renderDiagnostic } from '../core/diagnostic.js';
 import { InputError } from '../core/errors.js';
 import { redact } from '../core/redact.js';
-import { isFields } from '../core/plain-data.js';
+import { type Fields, isFields } from '../core/plain-data.js';
 import type { Typed } from './as-typed.js';
 import type { Config } from './config.js';
+import { expandsTooFar, holdsWhateverPoolsAdd, placedInDefaults } from './defaults-findings.js';
+import { withDefaultsApplied } from './defaults.js';
 import { type Finding, Findings, MAX_FINDINGS } from './findings.js';
 import { inputJsonSchema, type JsonSchema } from './json-schema.js';
 import { MAX_CONFIG_BYTES, MAX_POOLS, REFUSALS, wholeFileError } from './limits.js';
@@ -12,7 +14,7 @@ import { parseSource } from './parse.js';
 import type { SourceSettings } from './queues.js';
 import { resolveConfig } from './resolve.js';
 import { findingsOf, pathText, safeParse } from './schema-findings.js';
-import { type ConfigSchema, configSchema } from './schema.js';
+import { CONFIG_VERSION, type ConfigSchema, configSchema } from './schema.js';
 import { writtenSecretWarnings } from './written-secrets.js';
 
 export { MAX_CONFIG_BYTES };
@@ -23,7 +25,7 @@ const NOT_A_CONFIG = wholeFileError(
 );
 
 export type LoadedConfig =
-  | { ok: true; config: Config; /** The file as plain data. */ document: unknown; diagnostics: Diagnostic[] }
+  | { ok: true; config: Config; /** The file as plain data, with its defaults in each pool. */ document: Fields; diagnostics: Diagnostic[] }
   | { ok: false; diagnostics: Diagnostic[] };
 
 function refused(diagnostic: Diagnostic): LoadedConfig {
@@ -80,6 +82,13 @@ function diagnosticsOf(findings: readonly Finding[], source: Source, typed: Type
     .sort((a, b) => a.line - b.line || a.column - b.column);
 }
 
+function findingsInDefaults(schema: ConfigSchema, { defaults }: Fields): Finding[] {
+  if (defaults === undefined) return [];
+  const alone = { version: CONFIG_VERSION, defaults };
+  const issues = parseWithEmptySections(schema, alone).error?.issues ?? [];
+  return findingsOf(issues.filter((issue) => holdsWhateverPoolsAdd(alone, issue)).slice(0, MAX_FINDINGS));
+}
+
 function load(schema: ConfigSchema, text: string, findings: Findings): LoadedConfig {
   if (Buffer.byteLength(text) > MAX_CONFIG_BYTES) return refused(REFUSALS.bytes);
   const parsed = parseSource(text, schema);
@@ -87,15 +96,18 @@ function load(schema: ConfigSchema, text: string, findings: Findings): LoadedCon
   const { source, value } = parsed;
   if (!isFields(value)) return refused(NOT_A_CONFIG);
   if (isFields(value.pools) && Object.keys(value.pools).length > MAX_POOLS) return refused(REFUSALS.pools);
+  if (expandsTooFar(value)) return refused(REFUSALS.values);
 
-  const { data, error } = parseWithEmptySections(schema, value);
+  for (const finding of findingsInDefaults(schema, value)) findings.add(finding);
+  const document = withDefaultsApplied(value);
+  const { data, error } = parseWithEmptySections(schema, document);
   for (const finding of findingsOf(error?.issues.slice(0, MAX_FINDINGS) ?? [])) findings.add(finding);
   const config = data && resolveConfig(data, findings);
   for (const warning of config && findings.takesWarnings ? writtenSecretWarnings(value) : [])
     findings.add({ severity: 'warning', code: 'literal-secret', ...warning });
-  const diagnostics = diagnosticsOf(findings.list(), source, parsed);
+  const diagnostics = diagnosticsOf(placedInDefaults(findings.list(), value), source, parsed);
   return config && !hasErrors(diagnostics)
-    ? { ok: true, config, document: value, diagnostics }
+    ? { ok: true, config, document, diagnostics }
     : { ok: false, diagnostics };
 }
 

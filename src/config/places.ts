@@ -5,6 +5,8 @@ export interface Place {
   /** `anything` is data that no schema describes, such as an extension's settings. */
   takes: 'text' | 'number' | 'fraction' | 'anything' | 'other';
   takesNull: boolean;
+  /** It takes nothing but keys and values. */
+  isSection?: boolean;
   below(step: string | number): Place;
 }
 
@@ -53,7 +55,8 @@ export function placeOf(schema: Schema): Place {
     return child ? placeOf(child) : UNKNOWN;
   };
   const takesNull = forms.some((form) => form instanceof z.ZodNull);
-  const place = takes === 'anything' ? ANYTHING : { takes, takesNull, below };
+  const isSection = forms.every((form) => ['object', 'map'].includes(form._zod.def.type));
+  const place = takes === 'anything' ? ANYTHING : { takes, takesNull, isSection, below };
   places.set(schema, place);
   return place;
 }

@@ -4,9 +4,7 @@ import { type Alias, type Document, isAlias, isMap, isNode, isPair, isScalar, is
 import type { Node, Pair } from 'yaml';
 import type { Diagnostic } from '../core/diagnostic.js';
 import { type Fields, isFields } from '../core/plain-data.js';
-import { MAX_DEPTH, MAX_VALUES, REFUSALS } from './limits.js';
-
-const MAX_CHARACTERS = 64 * 2 ** 20;
+import { MAX_CHARACTERS, MAX_DEPTH, MAX_VALUES, REFUSALS } from './limits.js';
 
 /** A mistake in the YAML, at an offset of its text. */
 export interface Fault {

@@ -1,10 +1,10 @@
 // The checks that span several parts of a config, and the `Config` that comes of them.
 import { digestOf } from '../core/digest.js';
 import { listSome, nearest, sameName } from '../core/text.js';
-import { type AccountConfig, type Config, isGlob, type PoolConfig, type TargetConfig } from './config.js';
+import { type AccountConfig, type Config, isGlob, matchesGlob, type PoolConfig, type TargetConfig } from './config.js';
 import { fileModesOnWindows } from './definition/rules.js';
 import type { Findings } from './findings.js';
-import { exposedWebhook } from './notify.js';
+import { EXPOSED_WEBHOOK, exposedWebhooks, type NotifySettings } from './notify.js';
 import { Policies } from './policies.js';
 import { type ConfigFile, POOL_PATTERN, POOL_PATTERN_ADVICE, type PoolEntry } from './schema.js';
 import { MAX_TARGETS } from './targets.js';
@@ -32,9 +32,34 @@ class Resolver {
       const pool = this.pool(name, entry);
       if (pool) poolsByAccount.get(pool.account)?.push(pool);
     }
-    const exposed = exposedWebhook(rest.notify);
-    if (exposed) this.findings.warn('literal-secret', ['notify', 'webhook'], exposed);
-    return { ...rest, accounts: this.accounts(poolsByAccount), targets: this.targets() };
+    return { ...rest, notify: this.notify(), accounts: this.accounts(poolsByAccount), targets: this.targets() };
+  }
+
+  private notify(): NotifySettings {
+    const { notify } = this.file;
+    for (const path of exposedWebhooks(notify)) this.findings.warn('literal-secret', path, EXPOSED_WEBHOOK);
+    const webhooks = notify.webhooks?.map((webhook) => ({
+      ...webhook,
+      pools: webhook.pools?.flatMap((name, index) =>
+        this.heardAs(name, ['notify', 'webhooks', webhook.name, 'pools', index]),
+      ),
+    }));
+    return webhooks ? { ...notify, webhooks } : notify;
+  }
+
+  /** Notices name a pool by its id, so the key of an entry stands for that too. */
+  private heardAs(name: string, path: readonly PropertyKey[]): string[] {
+    const { pools, targets } = this.file;
+    const id = pools.get(name)?.id;
+    if (id !== undefined) return [name, id];
+    if (pools.has(name) || isGlob(name) || !this.findings.takesWarnings) return [name];
+    const known = [...[...pools].map(([key, entry]) => entry.id ?? key), ...targets.keys()];
+    if (!known.some((one) => matchesGlob(one.toLowerCase(), name.toLowerCase()))) {
+      const meant = nearest(name, known);
+      const message = `the config has no such pool or target${meant ? `; did you mean "${meant}"?` : ''}`;
+      this.findings.warn('unknown-pool', path, message);
+    }
+    return [name];
   }
 
   private pool(name: string, entry: PoolEntry): PoolConfig | undefined {

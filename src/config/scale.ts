@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DAY, MINUTE, PASS_INTERVAL } from '../core/clock.js';
 import { scheduleSettings, spotSettings } from './capacity.js';
+import { POLICIES } from './defaults.js';
 import { demandSettings } from './demand.js';
 import { duration, nodeCount } from './fields.js';
 import {
@@ -11,8 +12,6 @@ import {
   workerSettings,
   workersOf,
 } from './queues.js';
-
-const POLICIES = ['demand', 'formula', 'fixed'] as const;
 
 const queuesFrom = (sources: readonly SourceSettings[]): z.ZodType<Map<string, WatchedQueue>> =>
   watchedQueues(sources).prefault({}).describe('Backlog outside Batch, by a name of your choice.');

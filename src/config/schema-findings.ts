@@ -55,7 +55,8 @@ function unknownKey(key: string, known: string[]): string {
 
 /** Between braces, YAML reads the rest of a value after a comma as a key. */
 function mayBePartOfSecret(key: string, known: readonly string[]): boolean {
-  return known.some(isHiddenField) && !/^[a-z_-]+$/i.test(key) && !nearest(key, known);
+  const holdsSecret = known.some((field) => isHiddenField(field) || field === 'url');
+  return holdsSecret && !/^[a-z_-]+$/i.test(key) && !nearest(key, known);
 }
 
 /** For issues that were raised with `plainMessage` as the error map. */

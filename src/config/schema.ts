@@ -80,6 +80,14 @@ const poolsFrom = (sources: readonly SourceSettings[]): z.ZodType<Map<string, Po
     .prefault({})
     .describe('Pools, by id or by a glob such as `nf-pool-*`.');
 
+/** Only its shape is used: `load` gives each pool the defaults before the pool is checked. */
+const defaultsFrom = (sources: readonly SourceSettings[]): z.ZodOptional<z.ZodType> =>
+  poolEntry
+    .omit({ id: true })
+    .extend({ scale: scaleFrom(sources) })
+    .optional()
+    .describe("[Settings for every pool](review.md#defaults): any key of a pool but `id`.");
+
 const targetsFrom = (sources: readonly SourceSettings[]): z.ZodType<Map<string, TargetEntry>> =>
   targetEntries(sources)
     .prefault({})
@@ -101,6 +109,7 @@ const file = z.strictObject({
   )
     .prefault({})
     .describe('Batch accounts, by a name of your choice.'),
+  defaults: defaultsFrom([]),
   pools: poolsFrom([]),
   targets: targetsFrom([]),
   messages: messageSettings.prefault({}).describe("Submitters' messages."),
@@ -114,7 +123,7 @@ const file = z.strictObject({
 });
 
 export function configSchema(sources: readonly SourceSettings[]): ConfigSchema {
-  return file.extend({ pools: poolsFrom(sources), targets: targetsFrom(sources) });
+  return file.extend({ defaults: defaultsFrom(sources), pools: poolsFrom(sources), targets: targetsFrom(sources) });
 }
 
 export type ConfigSchema = typeof file;

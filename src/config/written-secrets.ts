@@ -36,8 +36,8 @@ const REFERENCE = '{ keyVault: "<secret URL>" }';
 
 function fixFor(path: Path): string {
   const field = String(path.at(-1));
-  // The first two steps are the section and the user's own name for a pool or target.
-  const within = (part: string): boolean => path.includes(part, 2);
+  // Outside `defaults`, the second step is the user's own name for a pool or target.
+  const within = (part: string): boolean => path.includes(part, path[0] === 'defaults' ? 1 : 2);
   if (within('settings')) return `move it to the extension's protectedSettings, as ${REFERENCE}`;
   if (within('mountConfiguration'))
     return `move it to the mount's own key or password field, as ${REFERENCE}`;
@@ -48,10 +48,10 @@ function fixFor(path: Path): string {
   return 'keep it in Key Vault and take it out here, since this field takes no reference';
 }
 
-/** What to tell the author of a config about each secret in its accounts, pools and targets. */
+/** What to tell the author of a config about each secret in its accounts, defaults, pools and targets. */
 export function writtenSecretWarnings(file: Record<string, unknown>): { path: Path; message: string }[] {
-  const { accounts, pools, targets } = file;
-  return writtenSecretsIn({ accounts, pools, targets }).map((path) => ({
+  const { accounts, defaults, pools, targets } = file;
+  return writtenSecretsIn({ accounts, defaults, pools, targets }).map((path) => ({
     path,
     message: `this looks like a secret, and would be stored as it is written; ${fixFor(path)}`,
   }));

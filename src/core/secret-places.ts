@@ -38,6 +38,7 @@ export function placeAt(path: Path): Place {
   const keys = path.filter((step) => typeof step === 'string');
   const field = keys.at(-1) ?? '';
   if (isHiddenField(field) || EXTENSION_SETTINGS.test(keys.join('.'))) return 'whole';
+  if (field === 'url' && keys.at(-3) === 'webhooks') return 'whole';
   if (/url$/i.test(field)) return 'link';
   return field === 'formula' ? 'open' : 'linksInText';
 }

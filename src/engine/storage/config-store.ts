@@ -37,6 +37,8 @@ export interface ConfigRevision {
   revision: number;
   savedAt: string;
   by: string;
+  /** Why it was stored, in its author's words. */
+  message?: string;
   /** The file as it was given, comments and all. */
   text: string;
   /** Absent in what earlier releases stored. */
@@ -57,7 +59,7 @@ export interface StoredRevision {
   bytes: Uint8Array;
 }
 
-export type NewRevision = Pick<ConfigRevision, 'text' | 'by' | 'origin' | 'restores' | 'dropped'>;
+export type NewRevision = Pick<ConfigRevision, 'text' | 'by' | 'message' | 'origin' | 'restores' | 'dropped'>;
 
 /** The config in force is damaged. Storing a good one repairs it. */
 export class DamagedConfigError extends UnreadableBlobError {

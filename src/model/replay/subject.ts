@@ -66,7 +66,7 @@ export function subjectFromConfig(text: string, file: string, wanted?: string, q
   const loaded = loadConfig(text);
   if (!loaded.ok) throw new ConfigError(file, loaded.diagnostics);
   const { name, id, account } = choosePool(loaded.config, file, wanted, queue);
-  const { pools, targets, ...surroundings } = isFields(loaded.document) ? loaded.document : {};
+  const { pools, targets, ...surroundings } = loaded.document;
   const entry = part(pools, name);
   const { vmSize, taskSlotsPerNode } = part(entry, 'definition');
   const { nodeFillType } = part(part(entry, 'definition'), 'taskSchedulingPolicy');

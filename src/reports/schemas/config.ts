@@ -16,7 +16,7 @@ export const configCheckSchema = z.object({
 
 export const configHistorySchema = z.object({
   revisions: z
-    .array(z.object({ revision: z.number(), savedAt: time.optional(), by: z.string().optional(), restores: z.number().optional(), damaged: z.boolean().optional().describe('It cannot be read, so only its number is known.') }))
+    .array(z.object({ revision: z.number(), savedAt: time.optional(), by: z.string().optional(), message: z.string().optional(), restores: z.number().optional(), damaged: z.boolean().optional().describe('It cannot be read, so only its number is known.') }))
     .describe('Newest first.'),
   next: z.number().optional().describe('The `before` of the next page, where there is one.'),
 });

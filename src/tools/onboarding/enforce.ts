@@ -1,7 +1,7 @@
 // `adopt --enforce`. The file changes along with the app, or the next `serve` or `deploy` would put an
 // adopted pool back in observe mode, which releases it.
 import { writeFile } from 'node:fs/promises';
-import { isScalar, parseDocument } from 'yaml';
+import { isMap, isNode, isScalar, parseDocument } from 'yaml';
 import { type Config, entriesOf, type PoolConfig } from '../../config/config.js';
 import { InputError, messageOf } from '../../core/errors.js';
 import { sameName } from '../../core/text.js';
@@ -34,14 +34,31 @@ function countObserved(config: Config): number {
   return [...config.accounts.values()].flatMap(entriesOf).filter(({ mode }) => mode === 'observe').length;
 }
 
+/** For an entry that has its mode from `defaults`. */
+function withModeAdded(text: string, entry: unknown): string {
+  if (!isNode(entry) || !entry.range) return text;
+  const [from, to] = entry.range;
+  const put = (added: string, start = from, end = start): string =>
+    text.slice(0, start) + added + text.slice(end);
+  const mode = /^\s*\{\s*"/.test(text) ? '"mode": "enforce"' : 'mode: enforce';
+  if (isScalar(entry)) return put(`${text[from - 1] === ' ' ? '' : ' '}{ ${mode} }${text[to] === '#' ? ' ' : ''}`, from, to);
+  if (!isMap(entry)) return text;
+  if (entry.flow) return put(` ${mode}${entry.items.length > 0 ? ',' : ' '}`, from + 1);
+  const indent = ' '.repeat(from - text.lastIndexOf('\n', from) - 1);
+  return put(`${mode}${text.includes('\r\n') ? '\r\n' : '\n'}${indent}`);
+}
+
 /** Changes that one word, so that comments, layout and formulas stay byte for byte. */
 export function withPoolEnforced(text: string, name: PoolName, file: string): string {
   const config = requireConfig(text, file);
   const entry = entryOf(config, name, file);
   if (entry.mode === 'enforce') return text;
-  const mode = parseDocument(text, { stringKeys: true }).getIn(['pools', entry.name, 'mode'], true);
+  const written = parseDocument(text, { stringKeys: true }).getIn(['pools', entry.name], true);
+  const mode = isMap(written) ? written.get('mode', true) : undefined;
   const [from, to] = (isScalar(mode) && mode.range) || [0, 0];
-  const edited = text.slice(0, from) + text.slice(from, to).replace(/observe/i, 'enforce') + text.slice(to);
+  const edited = mode
+    ? text.slice(0, from) + text.slice(from, to).replace(/observe/i, 'enforce') + text.slice(to)
+    : withModeAdded(text, written);
   if (countObserved(requireConfig(edited, file)) === countObserved(config) - 1) return edited;
   throw new InputError(
     `In ${file}, pools.${entry.name} shares its mode with others through a YAML alias. Set it to enforce by hand.`,

@@ -13,7 +13,10 @@ export interface ConfigFile {
   text: string;
   /** Also where that loses changes to the stored config. */
   overwrite?: boolean;
+  message?: string;
 }
+
+export const MESSAGE_HELP = 'why, for the history of the config';
 
 export const FORCE_HELP = 'overwrite changes to the stored config that the file does not contain';
 
@@ -31,8 +34,10 @@ export function noteNotice({ notice }: SavedConfig): void {
   if (notice) note(`warning: ${printableLines(notice)}`);
 }
 
-export async function storeFile(app: Remote, { file, text, overwrite }: ConfigFile): Promise<void> {
-  const query = fileQuery(file, 'file', overwrite);
+export async function storeFile(app: Remote, { file, text, overwrite, message }: ConfigFile): Promise<SavedConfig> {
+  const query = { ...fileQuery(file, 'file', overwrite), message };
   const headers = { 'content-type': 'application/yaml' };
-  noteNotice(await app.json<SavedConfig>('PUT', '/config', { query, headers, body: text }));
+  const saved = await app.json<SavedConfig>('PUT', '/config', { query, headers, body: text });
+  noteNotice(saved);
+  return saved;
 }

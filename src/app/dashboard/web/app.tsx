@@ -1,5 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import { ChangesPage } from './changes/page.js';
+import { sentence } from './common/format.js';
 import { type Place, placeOf } from './common/place.js';
 import { session, SESSION_CHANGED, signOut } from './common/session.js';
 import { isDark, THEME_CHANGED, toggleTheme } from './common/theme.js';
@@ -14,6 +16,7 @@ import { useOnEvent } from './ui/on-event.js';
 function TopBar({ place }: { place: Place }): VNode {
   const dark = useOnEvent(THEME_CHANGED, isDark);
   const onSavings = place.page === 'savings';
+  const onChanges = place.page === 'changes';
   return (
     <header class="top">
       <div class="top-inner">
@@ -22,11 +25,14 @@ function TopBar({ place }: { place: Place }): VNode {
           <span>poolkeeper</span>
         </a>
         <nav aria-label="Main">
-          <a href="#/" aria-current={onSavings ? undefined : 'page'}>
+          <a href="#/" aria-current={onSavings || onChanges ? undefined : 'page'}>
             Fleet
           </a>
           <a href="#/savings" aria-current={onSavings ? 'page' : undefined}>
             Savings
+          </a>
+          <a href="#/changes" aria-current={onChanges ? 'page' : undefined}>
+            Changes
           </a>
         </nav>
         <button
@@ -49,7 +55,7 @@ function TopBar({ place }: { place: Place }): VNode {
 export function App(): VNode {
   const { credential, refusal } = useOnEvent(SESSION_CHANGED, session);
   const place = useOnEvent('hashchange', () => placeOf(location.hash));
-  const title = place.page === 'pool' ? place.pool.id : place.page === 'savings' ? 'Savings' : 'Fleet';
+  const title = place.page === 'pool' ? place.pool.id : sentence(place.page);
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     document.title = `${title} · poolkeeper`;
@@ -65,6 +71,7 @@ export function App(): VNode {
       <main ref={main} tabIndex={-1}>
         {place.page === 'fleet' && <FleetPage />}
         {place.page === 'savings' && <SavingsPage />}
+        {place.page === 'changes' && <ChangesPage />}
         {place.page === 'pool' && (
           <PoolPage key={`${place.pool.account}/${place.pool.id}`} name={place.pool} tab={place.tab} />
         )}

@@ -1,7 +1,7 @@
 // Comments are places too: people comment a command line out, or note the old password beside the new one.
 import { isHiddenField } from '../../../core/secret-places.js';
 
-const HOLDS_HIDDEN_FIELDS = /^(startTask|environmentSettings|metadata|(protectedS|s)ettings)$/;
+const HOLDS_HIDDEN_FIELDS = /^(startTask|environmentSettings|metadata|webhooks|(protectedS|s)ettings)$/;
 const KEY = /\b(\w+)["']?:(?!\S)/g;
 /** A line that is commented out keeps its depth, and a list may stand level with its key. */
 const INDENT = /^( *)(?:#+ ?)?([ -]*)/;

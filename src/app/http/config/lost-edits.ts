@@ -1,8 +1,9 @@
 // Finds the changes to the stored config that storing a file would wipe out.
 import { isDeepStrictEqual } from 'node:util';
+import { withDefaultsApplied } from '../../../config/defaults.js';
 import { parseSource } from '../../../config/parse.js';
 import { changesBetween } from '../../../core/changes.js';
-import { at, formatPath } from '../../../core/plain-data.js';
+import { at, formatPath, isFields } from '../../../core/plain-data.js';
 import { listSome } from '../../../core/text.js';
 import {
   type ConfigRevision,
@@ -26,9 +27,10 @@ export function followsOn({ via, fileId }: Origin, revision: ConfigRevision): bo
   );
 }
 
+/** Compared with the defaults applied, a value that only moves into them is not lost, and one that they put back is. */
 function dataOf(text: string): unknown {
   const parsed = parseSource(text);
-  return 'value' in parsed ? parsed.value : undefined;
+  return 'value' in parsed && isFields(parsed.value) ? withDefaultsApplied(parsed.value) : undefined;
 }
 
 /**

@@ -5,6 +5,7 @@ import { parseSource } from '../../../config/parse.js';
 import type { Diagnostic } from '../../../core/diagnostic.js';
 import { isFailure } from '../../../core/errors.js';
 import { isFields } from '../../../core/plain-data.js';
+import { withoutFullStop } from '../../../core/text.js';
 import {
   type ConfigRevision,
   DamagedConfigError,
@@ -24,6 +25,7 @@ const ATTEMPTS = 10;
 interface Change {
   text: string;
   by: string;
+  message?: string;
   /** Names the text in diagnostics. */
   file: string;
   /** The request's, for `If-Match`. */
@@ -103,13 +105,13 @@ async function prepare(
   change: Change,
   before: ConfigRevision | undefined,
 ): Promise<Prepared> {
-  const { by, restores, origin, file } = change;
+  const { by, message, restores, origin, file } = change;
   const text = await unmask(change.text, before, keeper.configs);
   const { config, diagnostics } = checked(text, file);
   const earlier = { accounts: before ? accountsIn(before) : [], dropped: before?.dropped };
   const dropped = await accountsDropped(earlier, config, keeper.states, change.force);
   return {
-    next: { text, by, origin, restores, dropped: dropped.length > 0 ? dropped : undefined },
+    next: { text, by, message, origin, restores, dropped: dropped.length > 0 ? dropped : undefined },
     config,
     diagnostics,
     lost: before && (await lostEdits(keeper.configs, before, { text, file, origin })),
@@ -122,8 +124,8 @@ async function announce(
   { config, diagnostics, lost }: Prepared,
   mended?: string,
 ): Promise<Saved> {
-  const { by, restores } = revision;
-  const stored = `stored revision ${revision.revision} of the config${restores ? `, which restores revision ${restores}` : ''}`;
+  const { by, message, restores } = revision;
+  const stored = `stored revision ${revision.revision} of the config${restores ? `, which restores revision ${restores}` : ''}${message ? `: ${withoutFullStop(message)}` : ''}`;
   const said = [mended, lost && `${lost.summary} They have been overwritten.`].filter(Boolean).join(' ');
   const reason = said ? `${stored}. ${said}` : stored;
   await journal.record([{ kind: 'config', by, reason, details: { revision: revision.revision, restores } }]);

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { ConfigError } from '../../../config/load.js';
 import { parseSource } from '../../../config/parse.js';
+import { redact } from '../../../core/redact.js';
+import { printable } from '../../../core/text.js';
 import type { ConfigRevision, Origin } from '../../../engine/storage/config-store.js';
 import { wholeNumber } from '../../../reports/schemas/common.js';
 import {
@@ -21,6 +23,8 @@ import { jsonReply, type Route, route } from '../routing/route.js';
 
 const CONFIG_TYPES = ['application/json', 'application/yaml'];
 
+const MAX_MESSAGE = 1000;
+
 const revisionNumber = wholeNumber(1, 99_999_999);
 
 const saving = {
@@ -30,6 +34,12 @@ const saving = {
   }),
   query: z.strictObject({
     file: z.string().max(256).default('config').describe('Names the text in diagnostics.'),
+    message: z
+      .string()
+      .max(MAX_MESSAGE, `is longer than the limit of ${MAX_MESSAGE} characters`)
+      .transform((text) => redact(printable(text)).trim() || undefined)
+      .optional()
+      .describe('Why, for the history.'),
     force: z
       .stringbool()
       .default(false)
@@ -151,7 +161,7 @@ export const CONFIG_ROUTES: readonly Route[] = [
     method: 'get',
     path: '/config/history',
     role: 'reader',
-    summary: 'Who stored each revision, and when.',
+    summary: 'Who stored each revision, when and why.',
     query: z.strictObject({ limit: wholeNumber(1, 100).default(20), before: revisionNumber.optional() }),
     reply: configHistorySchema,
     async handle({ keeper: { configs }, query: { limit, before = Infinity } }) {
@@ -159,7 +169,7 @@ export const CONFIG_ROUTES: readonly Route[] = [
       const revisions = found.map((one) =>
         typeof one === 'number'
           ? { revision: one, damaged: true }
-          : { revision: one.revision, savedAt: one.savedAt, by: one.by, restores: one.restores },
+          : { revision: one.revision, savedAt: one.savedAt, by: one.by, message: one.message, restores: one.restores },
       );
       return { revisions, next };
     },

@@ -2,12 +2,11 @@ import type { Command } from 'commander';
 import { renderDiagnostic } from '../../../core/diagnostic.js';
 import { printable } from '../../../core/text.js';
 import type { ConfigDiff, ConfigHistory, SavedConfig } from '../../../reports/schemas/config.js';
-import type { PoolView } from '../../../reports/schemas/pool.js';
 import { numberFlag } from '../../terminal/flags.js';
 import { readInputText } from '../../terminal/input.js';
 import { note, printJson, table } from '../../terminal/output.js';
 import { Remote, RemoteError } from '../../terminal/remote.js';
-import { fileQuery, noteNotice } from '../../terminal/store-file.js';
+import { fileQuery, MESSAGE_HELP, noteNotice } from '../../terminal/store-file.js';
 import {
   remoteCommand,
   type RemoteFlags,
@@ -15,19 +14,18 @@ import {
   show,
   withRevealFlag,
 } from '../remote/command.js';
-import { listPools } from '../remote/pools.js';
 import { lines, rolloutDetail, shortTime } from '../remote/render.js';
-import { followToProof, hasSucceeded, type WaitFlags, withWaitFlags } from '../remote/wait.js';
+import { rolledOut } from '../remote/rolled-out.js';
+import { type WaitFlags, withWaitFlags } from '../remote/wait.js';
 
 const MAX_FILE_BYTES = 4 * 2 ** 20;
-
-const UNREADABLE = new Set(['AccountUnreadable', 'StateUnreadable']);
 
 const positive = numberFlag({ min: 1, whole: true });
 
 interface SaveFlags extends RemoteFlags, WaitFlags {
   ifRevision?: number;
   force?: boolean;
+  message?: string;
 }
 
 async function get(flags: RemoteFlags & RevealFlags & { revision?: number }): Promise<void> {
@@ -39,43 +37,6 @@ async function get(flags: RemoteFlags & RevealFlags & { revision?: number }): Pr
   if (flags.json) return printJson(await reply.json());
   note(`This is revision ${reply.headers.get('etag')?.replace(/\D/g, '')}.`);
   process.stdout.write(await reply.text());
-}
-
-/** Why a pool does not get what the config asks for, and whether that fails the wait. */
-function obstaclesOf(pool: PoolView, { rollsOut, savedAt }: SavedConfig): { why: string; fails: boolean }[] {
-  const { conditions, rollout, reason, mode, pause } = pool;
-  // An observed pool's entry is never among them.
-  const edited = rollsOut.includes(pool.entry);
-  return conditions.flatMap(({ code, message: why }) => {
-    if (UNREADABLE.has(code)) return { why, fails: true };
-    if (code === 'RolloutBlocked') return { why, fails: edited || (mode !== 'observe' && !pause) };
-    // The edit asks again for what was rolled back, which starts no rollout.
-    if (code === 'RolledBack' && edited && rollout && rollout.startedAt < savedAt)
-      return { why, fails: true };
-    if (code !== 'StartTaskDrift' || rollout?.state === 'running') return [];
-    // Its reason says whether the pool is paused, observed or released.
-    return { why: `no node can run the config's start task or packages: ${reason}`, fails: edited };
-  });
-}
-
-/** Waits for the rollouts that a revision starts, and gives their pools. */
-async function rolledOut(flags: SaveFlags, saved: SavedConfig): Promise<PoolView[]> {
-  const withoutEarlier = (pool: PoolView): PoolView =>
-    pool.rollout && pool.rollout.startedAt < saved.savedAt ? { ...pool, rollout: undefined } : pool;
-  let latest: PoolView[] = [];
-  const read = async (): Promise<PoolView[]> => (latest = await listPools(flags)).map(withoutEarlier);
-  const hasHadPass = ({ configRevision = 0, nodesUnread, entry }: PoolView): boolean =>
-    configRevision >= saved.revision && !(nodesUnread && saved.rollsOut.includes(entry));
-  const all = await followToProof(read, flags, hasHadPass);
-  for (const pool of latest) {
-    for (const { why, fails } of obstaclesOf(pool, saved)) {
-      note(printable(`${pool.id}: ${why}`));
-      if (fails) process.exitCode = 1;
-    }
-  }
-  const pools = all.filter(({ rollout }) => rollout);
-  for (const pool of pools) if (!hasSucceeded(pool)) process.exitCode = 1;
-  return pools;
 }
 
 async function save(
@@ -91,7 +52,7 @@ async function save(
   };
   // Whoever names the revision in force has seen its changes.
   const overwrite = flags.force === true || flags.ifRevision !== undefined;
-  const query = { ...(method === 'PUT' ? fileQuery(file, 'set', overwrite) : { file }), force: flags.force };
+  const query = { ...(method === 'PUT' ? fileQuery(file, 'set', overwrite) : { file }), force: flags.force, message: flags.message };
   const saved = await new Remote(flags).json<SavedConfig>(method, path, { query, headers, body });
   noteNotice(saved);
   for (const diagnostic of saved.diagnostics) note(renderDiagnostic(diagnostic, file));
@@ -119,12 +80,13 @@ async function set(file: string, flags: SaveFlags): Promise<void> {
 async function history(flags: RemoteFlags & { limit?: number; before?: number }): Promise<void> {
   const { limit, before } = flags;
   const reply = await new Remote(flags).get<ConfigHistory>('/config/history', { limit, before });
-  const rows = reply.revisions.map(({ revision, savedAt, by = '(damaged)', restores }) => [
+  const rows = reply.revisions.map(({ revision, savedAt, by = '(damaged)', restores, message = '' }) => [
     revision,
     savedAt ? shortTime(savedAt) : '-',
     restores ? `${by}, restoring revision ${restores}` : by,
+    printable(message),
   ]);
-  show(flags, reply, () => (rows.length > 0 ? table(['REVISION', 'STORED', 'BY'], rows) : 'No revisions.'));
+  show(flags, reply, () => (rows.length > 0 ? table(['REVISION', 'STORED', 'BY', 'MESSAGE'], rows) : 'No revisions.'));
   if (reply.next && !flags.json) note(`For earlier ones, add --before ${reply.next}.`);
 }
 
@@ -147,6 +109,7 @@ export function register(program: Command): void {
   const config = program.command('config').description("Read or change the running app's config.");
   const saving = (name: string, description: string): Command =>
     withWaitFlags(remoteCommand(config, name, description))
+      .option('-m, --message <text>', MESSAGE_HELP)
       .option('--if-revision <number>', 'only if this revision is still in force', positive)
       .option(
         '--force',
@@ -158,7 +121,7 @@ export function register(program: Command): void {
   saving('set', 'Check a config and put it in force.')
     .argument('<file>', 'a YAML or JSON config, or - for standard input')
     .action(set);
-  remoteCommand(config, 'history', 'List who stored each revision, and when.')
+  remoteCommand(config, 'history', 'List who stored each revision, when and why.')
     .option('--limit <count>', 'how many (default: 20)', numberFlag({ min: 1, max: 100, whole: true }))
     .option('--before <number>', 'only revisions before this one', positive)
     .action(history);

@@ -1,6 +1,8 @@
 // A pool's formula within the config's text. The YAML library is large, so this loads only with the editor.
-import { type Document, isAlias, isMap, isScalar, parseDocument, Scalar, visit, type YAMLMap } from 'yaml';
+import { type Document, isAlias, isMap, isScalar, parseDocument, Scalar, visit, YAMLMap } from 'yaml';
+import { entryWithDefaults } from '../../../../config/defaults.js';
 import { unfoldedFormula } from '../../../../config/formula-lines.js';
+import { at, textAt } from '../../../../core/plain-data.js';
 import { cleanText } from '../../../../core/text.js';
 
 function child(map: unknown, key: string): unknown {
@@ -29,21 +31,39 @@ function open(saved: string): Document {
 
 /** `entry` is the pool's key in the config. */
 export function formulaIn(text: string, entry: string): string | undefined {
-  const config = open(text).toJS({ maxAliasCount: -1 }) as {
-    pools?: Record<string, { scale?: { formula?: string } }>;
-  };
-  return config.pools?.[entry]?.scale?.formula;
+  const config: unknown = open(text).toJS({ maxAliasCount: -1 });
+  // The failsafe schema reads an empty value as empty text.
+  const own = at(config, 'pools', entry);
+  const applied = entryWithDefaults(at(config, 'defaults'), { scale: at(own, 'scale') || {} });
+  return textAt(applied, 'scale', 'formula') || undefined;
+}
+
+function scalarOf(text: string, isJson: boolean): Scalar {
+  return Object.assign(new Scalar(text), isJson && { type: Scalar.QUOTE_DOUBLE });
+}
+
+/** Adds the section where it is missing or empty, as it may be in a pool that relies on `defaults`. */
+function section(parent: unknown, key: string, isJson: boolean): unknown {
+  const found = child(parent, key);
+  if (!isMap(parent) || (found && !(isScalar(found) && found.value === ''))) return found;
+  // A section that is merged in would be replaced whole.
+  if (!found && parent.items.some((pair) => isScalar(pair.key) && pair.key.source === '<<')) return found;
+  const added = new YAMLMap();
+  parent.set(scalarOf(key, isJson), added);
+  return added;
 }
 
 /** Refuses settings that other pools may share, since a change to them would reach further than it seems to. */
-function ownScale(document: Document, entry: string): YAMLMap {
-  const pool = child(child(document.contents, 'pools'), entry);
-  const scale = child(pool, 'scale');
+function ownScale(document: Document, entry: string, isJson: boolean): YAMLMap {
+  const pool = section(child(document.contents, 'pools'), entry, isJson);
+  const scale = section(pool, 'scale', isJson);
   const formula = child(scale, 'formula');
   const isShared = [pool, scale, formula].some(
     (node) => !isAlias(node) && (node as Scalar | undefined)?.anchor,
   );
   if (isMap(scale) && !isShared) return scale;
+  if (isScalar(pool) || isScalar(scale))
+    throw new Error(`The settings of ${entry} are null. Add the formula in the config file.`);
   throw new Error(
     `The settings of ${entry} are shared through a YAML anchor. Change the formula in the config file.`,
   );
@@ -52,12 +72,11 @@ function ownScale(document: Document, entry: string): YAMLMap {
 /** The config with this formula as the pool's policy. Comments stay, and JSON stays JSON. */
 export function withFormula(text: string, entry: string, formula: string): string {
   const document = open(text);
-  const scale = ownScale(document, entry);
+  const isJson = /^\s*\{\s*"/.test(text);
+  const scale = ownScale(document, entry, isJson);
   scale.delete('demand');
   scale.delete('fixed');
-  const isJson = /^\s*\{\s*"/.test(text);
-  const key = Object.assign(new Scalar('formula'), isJson && { type: Scalar.QUOTE_DOUBLE });
-  scale.set(key, Object.assign(new Scalar(formula), isJson && { type: Scalar.QUOTE_DOUBLE }));
+  scale.set(scalarOf('formula', isJson), scalarOf(formula, isJson));
   // JSON's strings are never wrapped, so there the width only lays out brackets.
   return document.toString({ doubleQuotedAsJSON: true, lineWidth: isJson ? 80 : 0 });
 }

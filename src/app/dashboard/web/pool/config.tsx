@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { entryWithDefaults } from '../../../../config/defaults.js';
 import { at } from '../../../../core/plain-data.js';
 import { HIDDEN, PLACEHOLDER } from '../../../../core/secret-places.js';
 import type { PoolView } from '../../../../reports/schemas/pool.js';
@@ -12,7 +13,9 @@ import { Loaded } from '../ui/states.js';
 /** The YAML library is large, so it loads only with this tab or the editor. */
 async function entryText({ entry }: PoolView, reveal: boolean): Promise<string> {
   const [{ stringify }, config] = await Promise.all([import('yaml'), get(`/config?reveal=${reveal}`)]);
-  return stringify({ [entry]: at(config, 'pools', entry) }, { lineWidth: 0 });
+  const defaults = at(config, 'defaults');
+  const applied = entryWithDefaults(defaults, at(config, 'pools', entry));
+  return `${defaults ? '# With the defaults applied\n' : ''}${stringify({ [entry]: applied }, { lineWidth: 0 })}`;
 }
 
 /** Revealed values are read once for each press, since each read is journalled, and go when the tab is left. */
