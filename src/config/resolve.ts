@@ -1,7 +1,14 @@
 // The checks that span several parts of a config, and the `Config` that comes of them.
 import { digestOf } from '../core/digest.js';
 import { listSome, nearest, sameName } from '../core/text.js';
-import { type AccountConfig, type Config, isGlob, matchesGlob, type PoolConfig, type TargetConfig } from './config.js';
+import {
+  type AccountConfig,
+  type Config,
+  isGlob,
+  matchesGlob,
+  type PoolConfig,
+  type TargetConfig,
+} from './config.js';
 import { fileModesOnWindows } from './definition/rules.js';
 import type { Findings } from './findings.js';
 import { EXPOSED_WEBHOOK, exposedWebhooks, type NotifySettings } from './notify.js';
@@ -32,7 +39,12 @@ class Resolver {
       const pool = this.pool(name, entry);
       if (pool) poolsByAccount.get(pool.account)?.push(pool);
     }
-    return { ...rest, notify: this.notify(), accounts: this.accounts(poolsByAccount), targets: this.targets() };
+    return {
+      ...rest,
+      notify: this.notify(),
+      accounts: this.accounts(poolsByAccount),
+      targets: this.targets(),
+    };
   }
 
   private notify(): NotifySettings {
@@ -104,7 +116,7 @@ class Resolver {
       nameOfId.set(entry.id.toLowerCase(), name);
       const pools = poolsByAccount.get(name) ?? [];
       if (entry.budget?.perHour !== undefined) this.requirePrices(pools);
-      accounts.set(name, { ...entry, name, ...this.grouped(pools) });
+      accounts.set(name, { ...entry, name, currency: this.file.currency, ...this.grouped(pools) });
     }
     return accounts;
   }

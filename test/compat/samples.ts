@@ -29,7 +29,7 @@ const NODE_TYPE = accountId().replace(
 );
 
 const configWith = (commandLine) => ({
-  notify: { webhook: 'http://localhost/hook' },
+  notify: { webhook: 'http://localhost/hook', webhooks: { team: { url: 'http://localhost/team' } } },
   targets: { backend: { id: NODE_TYPE, scale: { min: 5, max: 20, fixed: 7 } } },
   pools: {
     render: {

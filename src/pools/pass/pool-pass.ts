@@ -1,9 +1,11 @@
 // The heart of a pass: observe an account's pools, decide, and act. The app and a replay both run this.
-import type { AccountConfig } from '../../config/config.js';
+import { type AccountConfig, configOfPool } from '../../config/config.js';
 import type { Clock } from '../../core/clock.js';
+import type { RegionPrices } from '../../core/money.js';
 import type { BatchPort } from '../../core/ports/batch.js';
 import { unknown } from '../../core/reading.js';
 import type { Pass } from '../../engine/pass.js';
+import { priceOf } from '../../scaling/facts/node-prices.js';
 import type { PoolSnapshot } from '../../scaling/facts/snapshot.js';
 import { withInheritances, withLeavingPools } from '../ownership/entries.js';
 import { OwnershipStep } from '../ownership/ownership-step.js';
@@ -26,10 +28,14 @@ export interface PoolPassInputs {
   observers: Observers;
   account: AccountConfig;
   facts: AccountFacts;
+  /** Of the account's region. Absent where they are unknown. */
+  listPrices?: RegionPrices;
   /** The id with which this installation marks its pools. */
   installation: string;
   guard: StepGuard;
 }
+
+type DecisionInputs = Omit<PoolPassInputs, 'clock' | 'vaults' | 'guard'>;
 
 export interface PoolPassResult {
   /** As configured, and with what its pools have inherited. */
@@ -57,14 +63,18 @@ function heedingUnreadSecrets(pool: PoolSnapshot, { unreadSecrets }: Pass<Accoun
 }
 
 function decide(
-  inputs: PoolPassInputs,
+  inputs: DecisionInputs,
   account: AccountConfig,
   snapshots: readonly PoolSnapshot[],
   pass: Pass<AccountState>,
 ): AccountDecision {
   const { state, now } = pass;
-  const pools = snapshots.map((pool) => heedingUnreadSecrets(pool, pass));
-  const applied = withLeavingPools(withOverlays(account, state, pools, now), state);
+  const read = snapshots.map((pool) => heedingUnreadSecrets(pool, pass));
+  const applied = withLeavingPools(withOverlays(account, state, read, now), state);
+  const pools = read.map((pool) => ({
+    ...pool,
+    price: priceOf(configOfPool(applied, pool.info.id), pool.info, account, inputs.listPrices),
+  }));
   return decideAccount(applied, { pools, queues: state.queues, ...inputs.facts }, state, now);
 }
 
@@ -78,12 +88,12 @@ function actorOf(inputs: PoolPassInputs, { marker }: OwnershipStep, now: number)
   };
 }
 
-/** Leaves the new state in `pass`. Gives undefined where the pools could not be listed. */
-export async function passOverPools(
-  inputs: PoolPassInputs,
+/** The half of a pass that writes nothing, which is all that `plan` runs. */
+export async function observeAndDecide(
+  inputs: DecisionInputs,
   pass: Pass<AccountState>,
-): Promise<PoolPassResult | undefined> {
-  const { batch, observers, installation, guard } = inputs;
+): Promise<(PoolPassResult & { ownership: OwnershipStep }) | undefined> {
+  const { batch, observers, installation } = inputs;
   const { now } = pass;
   const watched = withLeavingPools(withOtherPools(inputs.account, pass.state.lineages), pass.state);
   const observed = await observeEverything(observers, batch, watched, pass);
@@ -98,7 +108,18 @@ export async function passOverPools(
     (info) => observers.pools.nodes(batch, info, now),
   );
   pass.state = decision.state;
+  return { account, decision, seen, ownership };
+}
 
+/** Leaves the new state in `pass`. Gives undefined where the pools could not be listed. */
+export async function passOverPools(
+  inputs: PoolPassInputs,
+  pass: Pass<AccountState>,
+): Promise<PoolPassResult | undefined> {
+  const decided = await observeAndDecide(inputs, pass);
+  if (!decided) return undefined;
+  const { account, decision, seen, ownership } = decided;
+  const [{ guard }, { now }] = [inputs, pass];
   await actInRounds(decision.pools, actorOf(inputs, ownership, now), pass);
   await guard.forPools('marking or handing over the pool', decision.pools, async (some) => {
     const snapshots = some.map(({ snapshot }) => snapshot);

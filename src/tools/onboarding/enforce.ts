@@ -8,7 +8,7 @@ import { sameName } from '../../core/text.js';
 import { adoptionChange } from '../../reports/adoption/change.js';
 import type { AdoptionChange } from '../../reports/schemas/adoption.js';
 import { accountsNamed } from '../../reports/status/find-pool.js';
-import { priceBasisOf } from '../../scaling/facts/node-prices.js';
+import { ownPriceOf } from '../../scaling/facts/node-prices.js';
 import { requireConfig } from '../../signals/config.js';
 import { readConfigFile } from '../terminal/config-file.js';
 import { type Remote, RemoteError } from '../terminal/remote.js';
@@ -41,7 +41,8 @@ function withModeAdded(text: string, entry: unknown): string {
   const put = (added: string, start = from, end = start): string =>
     text.slice(0, start) + added + text.slice(end);
   const mode = /^\s*\{\s*"/.test(text) ? '"mode": "enforce"' : 'mode: enforce';
-  if (isScalar(entry)) return put(`${text[from - 1] === ' ' ? '' : ' '}{ ${mode} }${text[to] === '#' ? ' ' : ''}`, from, to);
+  if (isScalar(entry))
+    return put(`${text[from - 1] === ' ' ? '' : ' '}{ ${mode} }${text[to] === '#' ? ' ' : ''}`, from, to);
   if (!isMap(entry)) return text;
   if (entry.flow) return put(` ${mode}${entry.items.length > 0 ? ',' : ' '}`, from + 1);
   const indent = ' '.repeat(from - text.lastIndexOf('\n', from) - 1);
@@ -69,10 +70,12 @@ export function withPoolEnforced(text: string, name: PoolName, file: string): st
 export async function changeUnder(
   file: string,
   name: PoolName,
-  { before, vmSize }: AdoptionChange,
+  { before, vmSize, price }: AdoptionChange,
 ): Promise<AdoptionChange> {
   const { config } = await readConfigFile(file);
-  return adoptionChange(entryOf(config, name, file), before, vmSize, priceBasisOf(config));
+  const entry = entryOf(config, name, file);
+  const listed = price?.source === 'list' ? price : undefined;
+  return adoptionChange(entry, before, vmSize, ownPriceOf(entry, config.currency) ?? listed);
 }
 
 /** Gives a sentence that says what was done. */

@@ -4,7 +4,7 @@ import { messageOf } from '../../../core/errors.js';
 import type { BatchPort } from '../../../core/ports/batch.js';
 import { retryAfter } from '../../../core/throttling.js';
 import type { Pass } from '../../../engine/pass.js';
-import { QueueObserver, queuesOf } from '../../../signals/observer.js';
+import { type QueueObserver, queuesOf } from '../../../signals/observer.js';
 import { type CertificateObserver, certificatesOf } from '../../certificates/observer.js';
 import type { DefinitionObserver } from '../../definitions/observe-definitions.js';
 import { isUnderWay, lineageOf } from '../../lineage/state.js';
@@ -15,7 +15,7 @@ import type { PoolObserver, PoolsObserved } from './pools.js';
 
 export interface Observers {
   pools: PoolObserver;
-  queues: QueueObserver;
+  queues: Pick<QueueObserver, 'read'>;
   certificates: Pick<CertificateObserver, 'read'>;
   images: ImageObserver;
   definitions: Pick<DefinitionObserver, 'read'>;

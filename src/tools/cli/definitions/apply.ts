@@ -9,19 +9,36 @@ import { formatDuration } from '../../../core/duration.js';
 import { printable, withoutFullStop } from '../../../core/text.js';
 import type { Change, Plan } from '../../../pools/definitions/plan-schema.js';
 import { joinPlans, planConfig, type Scope } from '../../../reports/plan/plan.js';
+import type { SavedConfig } from '../../../reports/schemas/config.js';
+import type { ReviewedPlan } from '../../../reports/schemas/review.js';
 import { readConfigFile } from '../../terminal/config-file.js';
 import { note } from '../../terminal/output.js';
 import { Remote } from '../../terminal/remote.js';
 import { storeFile } from '../../terminal/store-file.js';
 import { show } from '../remote/command.js';
+import { lines, rolloutDetail } from '../remote/render.js';
+import { rolledOut } from '../remote/rolled-out.js';
+import type { WaitFlags } from '../remote/wait.js';
 import { directTools, type TwoWayFlags } from './direct.js';
+import { planMarkdown } from './markdown.js';
 import { planLines } from './render.js';
+import { hasChanges } from './review.js';
 
 const POLLING = { first: SECOND / 2, longest: 15 * SECOND };
 const DEFAULT_TIMEOUT = 5 * MINUTE;
 const YAML = { 'content-type': 'application/yaml' };
 
-export interface ApplyFlags extends TwoWayFlags {
+/** 1 and 2 are taken: a bad outcome, and wrong usage. */
+const EXIT_WITH_CHANGES = 3;
+
+export interface PlanFlags extends TwoWayFlags {
+  markdown?: boolean;
+  exitCode?: boolean;
+  replay?: boolean;
+}
+
+export interface ApplyFlags extends TwoWayFlags, WaitFlags {
+  message?: string;
   approve?: string[];
   force?: boolean;
 }
@@ -72,7 +89,7 @@ function timedOut(change: Change): Change {
     : change;
 }
 
-async function directly(source: Source, flags: ApplyFlags, scope: Scope): Promise<Plan> {
+async function directly(source: Source, flags: TwoWayFlags, scope: Scope): Promise<Plan> {
   // Throws if the file has a placeholder for a masked secret, since only the app knows the real value.
   if (flags.url === undefined) withValuesOf(undefined, source.text);
   const tools = await directTools(flags, source.file);
@@ -83,14 +100,14 @@ async function directly(source: Source, flags: ApplyFlags, scope: Scope): Promis
 /** @param throughApp does the app's part. Its `only` is `pools` where the applications were done from here. */
 async function run(
   file: string | undefined,
-  flags: ApplyFlags,
+  flags: TwoWayFlags,
   scope: Scope,
-  throughApp: (remote: Remote, source: Source | undefined, only: Scope['only']) => Promise<Plan>,
-): Promise<void> {
+  throughApp: (remote: Remote, source: Source | undefined, only: Scope['only']) => Promise<ReviewedPlan>,
+): Promise<ReviewedPlan> {
   const source = file === undefined ? undefined : { file, ...(await readConfigFile(file)) };
   const { url } = flags;
   const remote = url === undefined ? undefined : new Remote({ ...flags, url });
-  const plans: Plan[] = [];
+  const plans: ReviewedPlan[] = [];
   if (source && (!remote || hasPackages(source)))
     plans.push(
       await directly(source, flags, { ...scope, reveal: flags.reveal, only: remote && 'applications' }),
@@ -98,28 +115,38 @@ async function run(
   // A config must not come into force while a package that its pools name is missing.
   if (remote && (!scope.apply || plans.every(({ ok }) => ok)))
     plans.push(await throughApp(remote, source, plans.length > 0 ? 'pools' : undefined));
-  const plan = joinPlans(plans);
+  const plan = { ...joinPlans(plans), review: plans.at(-1)?.review };
   if (!plan.ok) process.exitCode = 1;
-  show(flags, plan, planLines);
+  return plan;
 }
 
-export function plan(file: string | undefined, flags: ApplyFlags): Promise<void> {
-  return run(file, flags, {}, (remote, source, only) =>
+export async function plan(file: string | undefined, flags: PlanFlags): Promise<void> {
+  const result = await run(file, flags, {}, (remote, source, only) =>
     remote.json('POST', '/plan', {
-      query: { only, reveal: flags.reveal },
+      query: { only, reveal: flags.reveal, replay: flags.replay === false ? false : undefined },
       headers: YAML,
       body: source?.text,
     }),
   );
+  if (flags.url === undefined)
+    note('This compares only definitions with Azure. To see what a running app would change, give --url.');
+  if (flags.exitCode && result.ok && hasChanges(result)) process.exitCode = EXIT_WITH_CHANGES;
+  show(flags, result, flags.markdown ? planMarkdown : planLines);
 }
 
-export function apply(file: string | undefined, flags: ApplyFlags): Promise<void> {
-  const { approve = [] } = flags;
-  return run(file, flags, { apply: { approve } }, async (remote, source, only) => {
+export async function apply(file: string | undefined, flags: ApplyFlags): Promise<void> {
+  const { approve = [], url, message } = flags;
+  let saved: SavedConfig | undefined;
+  const result = await run(file, flags, { apply: { approve } }, async (remote, source, only) => {
     if (source) {
-      await storeFile(remote, { ...source, overwrite: flags.force });
+      saved = await storeFile(remote, { ...source, message, overwrite: flags.force });
       note(printable(`${source.file} is the config in force.`));
     }
     return repeatWhileWaiting(() => remote.post('/apply', { approve, only }, { reveal: flags.reveal }));
   });
+  const pools =
+    flags.wait && saved && url !== undefined ? await rolledOut({ ...flags, url }, saved) : undefined;
+  show(flags, { ...result, pools }, () =>
+    lines(planLines(result), ...(pools ?? []).map((pool) => `\n${rolloutDetail(pool)}`)),
+  );
 }

@@ -9,6 +9,7 @@ import { useAnswer } from '../formula/answer.js';
 import { useAction, useMayOperate } from '../ui/actions.js';
 import { Card } from '../ui/parts.js';
 import { Loaded } from '../ui/states.js';
+import { ConfigHistoryCard } from './config-history.js';
 
 /** The YAML library is large, so it loads only with this tab or the editor. */
 async function entryText({ entry }: PoolView, reveal: boolean): Promise<string> {
@@ -19,7 +20,7 @@ async function entryText({ entry }: PoolView, reveal: boolean): Promise<string> 
 }
 
 /** Revealed values are read once for each press, since each read is journalled, and go when the tab is left. */
-export function ConfigTab({ pool }: { pool: PoolView }): VNode {
+function EntryCard({ pool }: { pool: PoolView }): VNode {
   const masked = useAnswer(pool.entry, () => entryText(pool, false));
   const [revealed, setRevealed] = useState<string>();
   const [act, mayOperate] = [useAction(), useMayOperate()];
@@ -51,5 +52,14 @@ export function ConfigTab({ pool }: { pool: PoolView }): VNode {
         )}
       </Loaded>
     </Card>
+  );
+}
+
+export function ConfigTab({ pool }: { pool: PoolView }): VNode {
+  return (
+    <div class="stack">
+      <EntryCard pool={pool} />
+      <ConfigHistoryCard />
+    </div>
   );
 }

@@ -1,0 +1,86 @@
+// A pool's last week, played under the config in force and under the file.
+import type { PoolConfig } from '../../config/config.js';
+import { DAY, isoTime, SECOND } from '../../core/clock.js';
+import { digestOf } from '../../core/digest.js';
+import { formatDuration } from '../../core/duration.js';
+import { InputError, messageOf } from '../../core/errors.js';
+import { poolkeeperPolicy } from '../../model/replay/poolkeeper-policy.js';
+import { spotShareOf } from '../../pools/ownership/entries.js';
+import { costOf, type PoolPrice } from '../../scaling/facts/node-prices.js';
+import { LONGEST_PERIOD, NO_WIDTHS, Period, type PoolPast, SHORTEST_PERIOD } from '../history/period.js';
+import { forReplay } from '../history/replay.js';
+import { unrecordedMetric } from '../history/savings.js';
+import { roundTo } from '../history/series.js';
+import type { Played, PoolReview } from '../schemas/review.js';
+import type { ComparedPool } from './pool-review.js';
+
+type Replayed = Pick<PoolReview, 'replay' | 'whyNoReplay'>;
+
+interface Contender {
+  entry: PoolConfig;
+  price?: PoolPrice;
+}
+
+const OUT_OF_TIME = 'The plan has used its time on other replays.';
+
+function whyUnplayable({ scale, policy, lacksMax }: PoolConfig): string | undefined {
+  if (lacksMax) return 'It has no max.';
+  if (scale.queues.size > 0) return 'It follows a queue, whose past is not recorded.';
+  const metric = policy.kind === 'formula' && unrecordedMetric(policy.formula);
+  return metric ? `Its formula reads $${metric}, which is not recorded.` : undefined;
+}
+
+async function play(period: Period, { entry, price }: Contender): Promise<Played> {
+  const spotShare = spotShareOf(entry);
+  const { nodeHours, meanWait, unstarted, formulaRuns } = await period.play(
+    poolkeeperPolicy('poolkeeper', forReplay(entry)),
+    spotShare,
+  );
+  if (formulaRuns && formulaRuns.failed === formulaRuns.all)
+    throw new Error(`Its formula failed on every run: ${formulaRuns.lastFailure}`);
+  const cost = price ? roundTo(costOf(price, nodeHours, nodeHours * spotShare), 2) : null;
+  return { nodeHours, cost, meanWaitSeconds: Math.round(meanWait / SECOND), unstarted };
+}
+
+async function playBoth(period: Period, before: Contender, after: Contender): Promise<Replayed> {
+  const { from, until, tasks, hasWidths } = period;
+  if (until - from < SHORTEST_PERIOD)
+    return { whyNoReplay: `There is less than ${formatDuration(SHORTEST_PERIOD)} of history.` };
+  if (!hasWidths) return { whyNoReplay: NO_WIDTHS };
+  const [now, next] = [await play(period, before), await play(period, after)];
+  return { replay: { from: isoTime(from), until: isoTime(until), tasks: tasks.length, now, next } };
+}
+
+/** Gives nothing for a pool that both configs size alike. It never fails. */
+export async function replayUnderBoth(
+  { before, after }: ComparedPool,
+  readPast: (entry: PoolConfig) => Promise<PoolPast>,
+  until: number,
+  outOfTime: AbortSignal,
+): Promise<Replayed> {
+  const [old, fresh] = [before.entry, after.entry];
+  if (!old || !fresh || digestOf(old.scale) === digestOf(fresh.scale)) return {};
+  const whyNoReplay = whyUnplayable(old) ?? whyUnplayable(fresh) ?? (outOfTime.aborted && OUT_OF_TIME);
+  if (whyNoReplay) return { whyNoReplay };
+  try {
+    const past = await readPast(old);
+    // Both run on the machines that the pool had, so the old VM size's price holds unless the file gives one.
+    const prices = [
+      before.price,
+      after.price?.source === 'config' || !fresh.definition ? after.price : before.price,
+    ];
+    const playLast = (length: number): Promise<Replayed> =>
+      playBoth(
+        new Period(past, until - length, until),
+        { entry: old, price: prices[0] },
+        { entry: fresh, price: prices[1] },
+      );
+    // An estimate that runs into its time limit is an InputError.
+    return await playLast(LONGEST_PERIOD).catch((error: unknown) => {
+      if (!(error instanceof InputError) || outOfTime.aborted) throw error;
+      return playLast(DAY);
+    });
+  } catch (error) {
+    return { whyNoReplay: messageOf(error) };
+  }
+}
