@@ -25,7 +25,12 @@ const NOT_A_CONFIG = wholeFileError(
 );
 
 export type LoadedConfig =
-  | { ok: true; config: Config; /** The file as plain data, with its defaults in each pool. */ document: Fields; diagnostics: Diagnostic[] }
+  | {
+      ok: true;
+      config: Config;
+      /** The file as plain data, with its defaults in each pool. */ document: Fields;
+      diagnostics: Diagnostic[];
+    }
   | { ok: false; diagnostics: Diagnostic[] };
 
 function refused(diagnostic: Diagnostic): LoadedConfig {

@@ -15,7 +15,11 @@ const FORMULA = '$TargetDedicatedNodes = 2; $NodeDeallocationOption = taskcomple
 
 describe('a pool', () => {
   it('joins sections, and keeps its own values and lists', () => {
-    const defaults = { priority: 3, accept: ['submit'], scale: { max: 9, spot: { share: 0.5, fallback: 2 } } };
+    const defaults = {
+      priority: 3,
+      accept: ['submit'],
+      scale: { max: 9, spot: { share: 0.5, fallback: 2 } },
+    };
     expect(pool(defaults, { accept: [], scale: { spot: { fallback: 0 } } })).toMatchObject({
       priority: 3,
       accept: [],
@@ -37,7 +41,10 @@ describe('a pool', () => {
 
   it('has one policy, one start task and either spelling of repair', () => {
     expect(pool({ scale: { max: 9, formula: FORMULA } }, { scale: { fixed: 1 } }).policy.kind).toBe('fixed');
-    expect(pool({ repair: { haltAfter: 7 } }, { repair: false }).repair).toMatchObject({ enabled: false, haltAfter: 7 });
+    expect(pool({ repair: { haltAfter: 7 } }, { repair: false }).repair).toMatchObject({
+      enabled: false,
+      haltAfter: 7,
+    });
     const definition = { startTask: { commandLine: 'own' } };
     expect(pool({ startTask: { commandLine: 'default' } }, { definition }).startTask).toBeUndefined();
   });
@@ -51,13 +58,16 @@ describe('a pool', () => {
 });
 
 describe('a mistake', () => {
-  it.each(['', 'pools: { a: {}, b: {} }'])('in the defaults is reported once, at its line, with "%s"', (pools) => {
-    expect(problems(`defaults:\n  id: x\n  scale:\n    mx: 3\n    min: -1\n${pools}`)).toEqual([
-      expect.stringMatching(/^4 defaults.id: unknown key/),
-      '6 defaults.scale.mx: unknown key; did you mean "max"?',
-      '7 defaults.scale.min: must be at least 0',
-    ]);
-  });
+  it.each(['', 'pools: { a: {}, b: {} }'])(
+    'in the defaults is reported once, at its line, with "%s"',
+    (pools) => {
+      expect(problems(`defaults:\n  id: x\n  scale:\n    mx: 3\n    min: -1\n${pools}`)).toEqual([
+        expect.stringMatching(/^4 defaults.id: unknown key/),
+        '6 defaults.scale.mx: unknown key; did you mean "max"?',
+        '7 defaults.scale.min: must be at least 0',
+      ]);
+    },
+  );
 
   it('that only some pools make of a default names them', () => {
     const pools = 'pools:\n  a: { scale: { max: 2 } }\n  b: { scale: { max: 9 } }\n  c: { priority: x }';
@@ -68,8 +78,11 @@ describe('a mistake', () => {
   });
 
   it('in a default formula is placed within it', () => {
-    const text = 'defaults:\n  scale:\n    max: 3\n    formula: |\n      a = 1;\n      b = $Nope;\npools: { a: {}, b: {} }';
-    expect(problems(text).filter((one) => one.includes('Nope'))).toEqual([expect.stringMatching(/^8 defaults.scale.formula/)]);
+    const text =
+      'defaults:\n  scale:\n    max: 3\n    formula: |\n      a = 1;\n      b = $Nope;\npools: { a: {}, b: {} }';
+    expect(problems(text).filter((one) => one.includes('Nope'))).toEqual([
+      expect.stringMatching(/^8 defaults.scale.formula/),
+    ]);
   });
 
   it('of size is refused before the defaults are copied', () => {
@@ -88,14 +101,21 @@ describe('an edit of one pool', () => {
     JSON.stringify(parse(file(`${DEFAULTS}pools: { a: {}, b: {} }`))),
   ];
 
-  it.each(texts.map((text, index) => [index, text]))('leaves the defaults alone, in spelling %i', (_, text) => {
-    expect(formulaIn(text, 'a')).toBe(FORMULA);
-    const edited = withFormula(text, 'a', '$TargetDedicatedNodes = 1;');
-    expect(['a', 'b'].map((id) => poolIn(edited, id).policy.text)).toEqual(['$TargetDedicatedNodes = 1;', FORMULA]);
-    const enforced = withPoolEnforced(text, { pool: 'a' }, 'f');
-    expect(['a', 'b'].map((id) => poolIn(enforced, id).mode)).toEqual(['enforce', 'observe']);
-    if (text.startsWith('{')) expect([edited, enforced].map((json) => JSON.parse(json).version)).toEqual([1, 1]);
-  });
+  it.each(texts.map((text, index) => [index, text]))(
+    'leaves the defaults alone, in spelling %i',
+    (_, text) => {
+      expect(formulaIn(text, 'a')).toBe(FORMULA);
+      const edited = withFormula(text, 'a', '$TargetDedicatedNodes = 1;');
+      expect(['a', 'b'].map((id) => poolIn(edited, id).policy.text)).toEqual([
+        '$TargetDedicatedNodes = 1;',
+        FORMULA,
+      ]);
+      const enforced = withPoolEnforced(text, { pool: 'a' }, 'f');
+      expect(['a', 'b'].map((id) => poolIn(enforced, id).mode)).toEqual(['enforce', 'observe']);
+      if (text.startsWith('{'))
+        expect([edited, enforced].map((json) => JSON.parse(json).version)).toEqual([1, 1]);
+    },
+  );
 });
 
 describe('in the app', () => {

@@ -52,7 +52,8 @@ export function headline({ event, alarm }: Notice): string {
     cleared: alarm.informs ? 'Ended for' : 'Resolved for',
     unwatched: 'No longer watched for',
   };
-  return `${openings[event]} ${whose(alarm)}: ${codeInWords(alarm.condition.code)}`;
+  const { code } = alarm.condition;
+  return `${openings[event]} ${whose(alarm)}: ${codeInWords(code)} (${code})`;
 }
 
 /** In a TextRun nothing is Markdown, so what a start task printed stays text. */
@@ -77,7 +78,7 @@ export function payloadOf(notice: Notice, url: string): object {
   const title = `poolkeeper: ${headline(notice)}`;
   const message = printable(notice.alarm.condition.message).slice(0, MAX_MESSAGE_CHARACTERS);
   const preface = { raised: '', cleared: 'It was: ', unwatched: 'It may still be so. It was: ' };
-  const detail = `${preface[notice.event]}${message} (${notice.alarm.condition.code})`;
+  const detail = `${preface[notice.event]}${message}`;
   // Slack would read `<!channel>` as a mention of everyone.
   const text = `${title}\n${detail}`.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   // Slack has `attachments` of its own, in another shape.

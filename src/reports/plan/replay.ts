@@ -7,7 +7,7 @@ import { InputError, messageOf } from '../../core/errors.js';
 import { poolkeeperPolicy } from '../../model/replay/poolkeeper-policy.js';
 import { spotShareOf } from '../../pools/ownership/entries.js';
 import { costOf, type PoolPrice } from '../../scaling/facts/node-prices.js';
-import { LONGEST_PERIOD, NO_WIDTHS, Period, type PoolPast, SHORTEST_PERIOD } from '../history/period.js';
+import { NO_WIDTHS, Period, type PoolPast, SHORTEST_PERIOD } from '../history/period.js';
 import { forReplay } from '../history/replay.js';
 import { unrecordedMetric } from '../history/savings.js';
 import { roundTo } from '../history/series.js';
@@ -76,7 +76,7 @@ export async function replayUnderBoth(
         { entry: fresh, price: prices[1] },
       );
     // An estimate that runs into its time limit is an InputError.
-    return await playLast(LONGEST_PERIOD).catch((error: unknown) => {
+    return await playLast(7 * DAY).catch((error: unknown) => {
       if (!(error instanceof InputError) || outOfTime.aborted) throw error;
       return playLast(DAY);
     });

@@ -54,12 +54,14 @@ export function withPoolEnforced(text: string, name: PoolName, file: string): st
   const config = requireConfig(text, file);
   const entry = entryOf(config, name, file);
   if (entry.mode === 'enforce') return text;
-  const written = parseDocument(text, { stringKeys: true }).getIn(['pools', entry.name], true);
+  const document = parseDocument(text, { stringKeys: true });
+  const written = document.getIn(['pools', entry.name], true);
   const mode = isMap(written) ? written.get('mode', true) : undefined;
   const [from, to] = (isScalar(mode) && mode.range) || [0, 0];
-  const edited = mode
-    ? text.slice(0, from) + text.slice(from, to).replace(/observe/i, 'enforce') + text.slice(to)
-    : withModeAdded(text, written);
+  const edited =
+    mode || !document.has('defaults')
+      ? text.slice(0, from) + text.slice(from, to).replace(/observe/i, 'enforce') + text.slice(to)
+      : withModeAdded(text, written);
   if (countObserved(requireConfig(edited, file)) === countObserved(config) - 1) return edited;
   throw new InputError(
     `In ${file}, pools.${entry.name} shares its mode with others through a YAML alias. Set it to enforce by hand.`,

@@ -34,7 +34,10 @@ export function noteNotice({ notice }: SavedConfig): void {
   if (notice) note(`warning: ${printableLines(notice)}`);
 }
 
-export async function storeFile(app: Remote, { file, text, overwrite, message }: ConfigFile): Promise<SavedConfig> {
+export async function storeFile(
+  app: Remote,
+  { file, text, overwrite, message }: ConfigFile,
+): Promise<SavedConfig> {
   const query = { ...fileQuery(file, 'file', overwrite), message };
   const headers = { 'content-type': 'application/yaml' };
   const saved = await app.json<SavedConfig>('PUT', '/config', { query, headers, body: text });

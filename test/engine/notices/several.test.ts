@@ -31,7 +31,8 @@ async function listening(wishes, pools, options = {}) {
     answers,
     configure,
     run: (length) => rig.run(length, () => rig.app.notify()),
-    heard: (by) => posts.filter(({ name }) => name === by).map(({ event, condition }) => `${event} ${condition.code}`),
+    heard: (by) =>
+      posts.filter(({ name }) => name === by).map(({ event, condition }) => `${event} ${condition.code}`),
   };
 }
 
@@ -41,12 +42,24 @@ const EXPIRY = 'raised CertificateExpiry';
 describe('several webhooks', () => {
   it('each hear what they ask for, and of a shared certificate once', async () => {
     const { run, heard, posts } = await listening(
-      { all: {}, team: { pools: ['B*'] }, keyed: { pools: ['key'] }, none: { pools: ['d'] }, spot: { conditions: ['SpotFallback'] } },
+      {
+        all: {},
+        team: { pools: ['B*'] },
+        keyed: { pools: ['key'] },
+        none: { pools: ['d'] },
+        spot: { conditions: ['SpotFallback'] },
+      },
       { a: certified, b: certified, key: { ...certified, id: 'c' }, d: { scale: { max: 1 } } },
     );
     await run('1m');
-    expect(['all', 'team', 'keyed', 'none', 'spot'].map(heard)).toEqual([[EXPIRY], [EXPIRY], [EXPIRY], [], []]);
-    expect(posts.map(({ text }) => text.split('\n')[0])).toEqual([
+    expect(['all', 'team', 'keyed', 'none', 'spot'].map(heard)).toEqual([
+      [EXPIRY],
+      [EXPIRY],
+      [EXPIRY],
+      [],
+      [],
+    ]);
+    expect(posts.map(({ text }) => text.split(' (CertificateExpiry)\n')[0])).toEqual([
       'poolkeeper: A person is needed for pool a, pool b, pool c: certificate expiry',
       'poolkeeper: A person is needed for pool b in account main: certificate expiry',
       'poolkeeper: A person is needed for pool c in account main: certificate expiry',
@@ -56,7 +69,8 @@ describe('several webhooks', () => {
   it('neither wait for one that hangs or fails, nor hear anything twice because of it', async () => {
     const { rig, run, heard, answers } = await listening({ down: {}, up: {} }, { a: certified });
     const otherHasHeard = new Promise((resolve) => (answers.up = resolve));
-    answers.down = () => otherHasHeard.then(() => Promise.reject(new AzureError('unavailable', 'It is down.')));
+    answers.down = () =>
+      otherHasHeard.then(() => Promise.reject(new AzureError('unavailable', 'It is down.')));
     await run('3m');
     expect([heard('down'), heard('up')]).toEqual([[], [EXPIRY]]);
     delete answers.down;
@@ -85,18 +99,29 @@ describe('several webhooks', () => {
   });
 
   it('can hear that poolkeeper has stepped aside', async () => {
-    const { rig, run, posts } = await listening({ team: { conditions: ['NativeAutoscale'] } }, { a: { scale: { max: 4 } } });
+    const { rig, run, posts } = await listening(
+      { team: { conditions: ['NativeAutoscale'] } },
+      { a: { scale: { max: 4 } } },
+    );
     await run('1m');
-    await rig.newServices().batchAt('https://main.test').enableAutoScale('a', '$TargetDedicatedNodes = 0;', 'PT5M');
+    await rig
+      .newServices()
+      .batchAt('https://main.test')
+      .enableAutoScale('a', '$TargetDedicatedNodes = 0;', 'PT5M');
     await run('1m');
     expect(posts).toMatchObject([{ needsPerson: false, text: expect.stringContaining('has stepped aside') }]);
   });
 
   it('hear from the watchdog of the accounts of their pools', async () => {
-    const notify = hooks({ team: { pools: ['a'] }, others: { pools: ['x*'] }, spot: { conditions: ['SpotFallback'] } });
+    const notify = hooks({
+      team: { pools: ['a'] },
+      others: { pools: ['x*'] },
+      spot: { conditions: ['SpotFallback'] },
+    });
     const rig = watched(await rigWith({ notify, pools: { a: { scale: { max: 2 } } } }, guarded()));
     const urls = [];
-    rig.watchdogServices.webhook.post = async (url, { condition }) => void urls.push(`${url} ${condition.code}`);
+    rig.watchdogServices.webhook.post = async (url, { condition }) =>
+      void urls.push(`${url} ${condition.code}`);
     await rig.both('1m');
     rig.stopApp();
     await rig.both('30m');
@@ -104,7 +129,8 @@ describe('several webhooks', () => {
   });
 
   it('are checked, hidden and granted like the single one', async () => {
-    const load = (team) => loadConfig(configText({ pools: { render: { scale: { max: 1 } } }, notify: { webhooks: { team } } }));
+    const load = (team) =>
+      loadConfig(configText({ pools: { render: { scale: { max: 1 } } }, notify: { webhooks: { team } } }));
     const url = `${VAULT}/secrets/hook`;
     expect(load({ url, conditions: ['BrokenNode'] }).diagnostics[0].message).toContain('"BrokenNodes"?');
     expect(load({ url, pools: ['rendr'] }).diagnostics[0].message).toContain('"render"?');
@@ -131,7 +157,12 @@ describe('no notice says that something has cleared', () => {
     const { rig, run, heard, configure } = await listening({}, {});
     await configure({ a: certified, b: certified }, { webhook: 'http://localhost/all' });
     await run('1m');
-    const [{ others, ...alarm }] = decodeVersioned('', rig.blobs.stored.get('notifications.json').bytes, 1, () => true).alarms;
+    const [{ others, ...alarm }] = decodeVersioned(
+      '',
+      rig.blobs.stored.get('notifications.json').bytes,
+      1,
+      () => true,
+    ).alarms;
     const alarms = [alarm, { ...alarm, ...others[0], id: 'other' }];
     await rig.blobs.port.write('notifications.json', encodeJson({ version: 1, alarms }), 'any');
     await run('1m');
@@ -140,9 +171,12 @@ describe('no notice says that something has cleared', () => {
 
   it('of broken nodes until they are gone', async () => {
     const a = { scale: { max: 1, fixed: 1 } };
-    const { rig, run, heard, configure, posts } = await listening({ all: {} }, { a: { ...a, repair: false } });
+    const { rig, run, heard, configure, posts } = await listening(
+      { all: {} },
+      { a: { ...a, repair: false } },
+    );
     await run('6m');
-    rig.model.breakNode('a', rig.model.listNodes('a')[0].id);
+    rig.model.breakNodes('a', 1);
     await run('2m');
     await rig.api('POST', '/pools/a/pause', {});
     await configure({ a });

@@ -16,7 +16,8 @@ async function farm(options = {}) {
   await rig.run('15m');
   const plan = async (config, query = '', headers = {}) =>
     (await rig.api('POST', `/plan${query}`, configText(config), headers)).body;
-  const poolIn = async (id, ...request) => (await plan(...request)).review.pools.find((pool) => pool.id === id);
+  const poolIn = async (id, ...request) =>
+    (await plan(...request)).review.pools.find((pool) => pool.id === id);
   return { rig, plan, poolIn };
 }
 
@@ -39,7 +40,7 @@ describe('a plan of a file', () => {
     const { now, next, tasks } = review.pools[0].replay;
     expect(tasks).toBe(10);
     expect(next.nodeHours).toBeLessThan(now.nodeHours / 2);
-    expect([now.unstarted, next.unstarted]).toEqual([0, 6]);
+    expect(next.meanWaitSeconds).toBeGreaterThan(now.meanWaitSeconds);
 
     await rig.configure({ pools: CUT });
     await rig.run('30m');
@@ -62,12 +63,16 @@ describe('a plan of a file', () => {
     expect(waiting).toMatchObject({ rollout: false, next: null });
     expect(waiting.ownership).toBeUndefined();
     expect(waiting.warnings).toContainEqual(expect.stringContaining('poolkeeper adopt theirs'));
-    expect(await poolIn('theirs', { pools: { ...POOLS, 'the*': { ...entry, autoAdopt: true } } })).toMatchObject({
+    expect(
+      await poolIn('theirs', { pools: { ...POOLS, 'the*': { ...entry, autoAdopt: true } } }),
+    ).toMatchObject({
       ownership: 'taken',
       rollout: true,
       next: { dedicated: 5 },
     });
-    expect((await plan({ pools: { ...POOLS, typo: entry } })).warnings).toEqual([expect.stringContaining('no pool typo')]);
+    expect((await plan({ pools: { ...POOLS, typo: entry } })).warnings).toEqual([
+      expect.stringContaining('no pool typo'),
+    ]);
   });
 
   it('hands back the pools of a dropped account, and of a pool that is only to be observed', async () => {
@@ -84,7 +89,12 @@ describe('a plan of a file', () => {
     const { rig, plan } = await farm();
     await rig.api('POST', '/pools/spare/pause', {});
     const reply = await plan({
-      defaults: { startTask: { commandLine: 'run very-secret', environmentSettings: [{ name: 'A', value: 'very-secret' }] } },
+      defaults: {
+        startTask: {
+          commandLine: 'run very-secret',
+          environmentSettings: [{ name: 'A', value: 'very-secret' }],
+        },
+      },
       notify: { webhooks: { team: { url: 'https://hooks.example.com/very-secret' } } },
       pools: POOLS,
     });
@@ -93,8 +103,12 @@ describe('a plan of a file', () => {
   });
 
   it('gives an unknown price as unknown, and an unreadable account as an error', async () => {
-    const { rig, plan, poolIn } = await farm({ services: () => ({ prices: { listVmPrices: async () => ({}) } }) });
-    expect((await poolIn('render', { pools: { render: { scale: { max: 4 } } } })).next.costPerHour).toBeNull();
+    const { rig, plan, poolIn } = await farm({
+      services: () => ({ prices: { listVmPrices: async () => ({}) } }),
+    });
+    expect(
+      (await poolIn('render', { pools: { render: { scale: { max: 4 } } } })).next.costPerHour,
+    ).toBeNull();
     rig.fail(({ method }) => method === 'listPools');
     const reply = await plan({ pools: CUT });
     expect(reply).toMatchObject({ ok: false, errors: [expect.stringContaining('account main')] });
@@ -109,10 +123,16 @@ describe('a plan of a file', () => {
     const queues = { frames: { namespace: NAMESPACE, queue: 'frames' } };
     const config = { pools: { ...POOLS, render: { scale: { max: 10, queues } } } };
     const token = await tenant.token(rig.clock.now(), { roles: ['Reader'] });
-    const seen = await poolIn('render', config, '', { 'x-functions-key': '', authorization: `Bearer ${token}` });
+    const seen = await poolIn('render', config, '', {
+      'x-functions-key': '',
+      authorization: `Bearer ${token}`,
+    });
     expect(seen.warnings).toContainEqual(expect.stringContaining("only an operator's plan"));
     expect(rig.callsTo('queues')).toEqual([]);
-    expect(await poolIn('render', config)).toMatchObject({ warnings: [], whyNoReplay: expect.stringContaining('queue') });
+    expect(await poolIn('render', config)).toMatchObject({
+      warnings: [],
+      whyNoReplay: expect.stringContaining('queue'),
+    });
     expect(rig.callsTo('queues')).toHaveLength(1);
   });
 });
@@ -123,25 +143,36 @@ it('is reviewed, applied and recorded from the command line', async () => {
   onTestFinished(() => server.close());
   const cli = (...args) => runCli(args, { env: { POOLKEEPER_URL: server.url, POOLKEEPER_KEY: ADMIN_KEY } });
   const formula = `${OWN}\n// \`\`\` @everyone <img src=x>\n`;
-  const file = scratchFile('pr.yaml', configText({ pools: { render: { price, scale: { max: 4, formula } } } }));
+  const file = scratchFile(
+    'pr.yaml',
+    configText({ pools: { render: { price, scale: { max: 4, formula } } } }),
+  );
 
   const text = await cli('plan', file, '--exit-code');
-  console.log(text.stdout);
   expect(text.code).toBe(3);
   expect(text.stdout).toMatch(/render +settings +10 +2 +\$5\.00 +\$1\.00/);
   expect(text.stdout).toContain('5 settings changed, 1 pool handed back');
   const markdown = await cli('plan', file, '--markdown');
-  console.log(markdown.stdout);
   expect(markdown.code).toBe(0);
   expect(markdown.stdout).toMatch(/^````diff\n[^]*@everyone[^]*\n````$/m);
   expect(markdown.stdout.replace(/^(`{3,})\w+\n[^]*?\n\1$/gm, '')).not.toMatch(/@everyone|<img/);
 
-  const applying = cli('apply', file, '--wait', '--force', '--message', 'Cut render,\nsee https://x.test/?sig=very-secret');
+  const applying = cli(
+    'apply',
+    file,
+    '--wait',
+    '--force',
+    '--message',
+    'Cut render,\nsee https://x.test/?sig=very-secret',
+  );
   const passes = setInterval(() => void rig.tick(), 100);
   onTestFinished(() => clearInterval(passes));
   expect((await applying).code).toBe(0);
   expect((await rig.status('render')).configRevision).toBe(2);
   const history = await cli('config', 'history');
   expect(history.stdout).toMatch(/2 .* Cut render, see https:\/\/x.test\/\?REDACTED\n/);
-  expect(await cli('plan', file, '--exit-code')).toMatchObject({ code: 0, stdout: expect.stringContaining('No changes') });
+  expect(await cli('plan', file, '--exit-code')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('No changes'),
+  });
 });

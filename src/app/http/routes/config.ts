@@ -169,7 +169,13 @@ export const CONFIG_ROUTES: readonly Route[] = [
       const revisions = found.map((one) =>
         typeof one === 'number'
           ? { revision: one, damaged: true }
-          : { revision: one.revision, savedAt: one.savedAt, by: one.by, message: one.message, restores: one.restores },
+          : {
+              revision: one.revision,
+              savedAt: one.savedAt,
+              by: one.by,
+              message: one.message,
+              restores: one.restores,
+            },
       );
       return { revisions, next };
     },

@@ -52,7 +52,11 @@ async function save(
   };
   // Whoever names the revision in force has seen its changes.
   const overwrite = flags.force === true || flags.ifRevision !== undefined;
-  const query = { ...(method === 'PUT' ? fileQuery(file, 'set', overwrite) : { file }), force: flags.force, message: flags.message };
+  const query = {
+    ...(method === 'PUT' ? fileQuery(file, 'set', overwrite) : { file }),
+    force: flags.force,
+    message: flags.message,
+  };
   const saved = await new Remote(flags).json<SavedConfig>(method, path, { query, headers, body });
   noteNotice(saved);
   for (const diagnostic of saved.diagnostics) note(renderDiagnostic(diagnostic, file));
@@ -86,7 +90,9 @@ async function history(flags: RemoteFlags & { limit?: number; before?: number })
     restores ? `${by}, restoring revision ${restores}` : by,
     printable(message),
   ]);
-  show(flags, reply, () => (rows.length > 0 ? table(['REVISION', 'STORED', 'BY', 'MESSAGE'], rows) : 'No revisions.'));
+  show(flags, reply, () =>
+    rows.length > 0 ? table(['REVISION', 'STORED', 'BY', 'MESSAGE'], rows) : 'No revisions.',
+  );
   if (reply.next && !flags.json) note(`For earlier ones, add --before ${reply.next}.`);
 }
 

@@ -40,7 +40,8 @@ export function summaryOf({ changes, unchanged, errors, review }: ReviewedPlan):
   if (changes.length > 0)
     parts.push(plural(changes.length, 'change') + (parts.length > 0 ? ' in Azure' : ''));
   const none = errors.length > 0 ? 'No changes in what could be read' : 'No changes';
-  return `${parts.join(', ') || none}; ${unchanged} as defined.`;
+  const defined = review && unchanged + changes.length === 0 ? '' : `; ${unchanged} as defined`;
+  return `${parts.join(', ') || none}${defined}.`;
 }
 
 function changedLines(from: string, to: string): string[] {

@@ -45,4 +45,3 @@ export async function rolledOut(flags: RemoteFlags & WaitFlags, saved: SavedConf
   for (const pool of pools) if (!hasSucceeded(pool)) process.exitCode = 1;
   return pools;
 }
-
