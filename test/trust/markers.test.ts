@@ -7,7 +7,7 @@ import { loadConfig } from '../../src/signals/config.js';
 import { importFiles, renderConfig } from '../../src/tools/import/index.js';
 import { fullLinuxPool, secret } from '../pools/definitions/full.js';
 import { runCli, scratchFile } from '../support/cli.js';
-import { ADMIN_KEY, configText, Rig } from '../support/rig.js';
+import { ADMIN_KEY, configText, Rig, rigWith } from '../support/rig.js';
 import { testSandbox } from '../support/sandbox.js';
 import { IDS, targetRig } from '../targets/support.js';
 import { secretFields, valuesAt } from './secret-fields.js';
@@ -64,6 +64,16 @@ const configFor = (command, displayName = 'one') => ({
   },
 });
 
+const sharedConfig = () => ({
+  notify: {
+    webhooks: {
+      written: { url: `https://hooks.example.com/${mark('webhook')}` },
+      kept: { url: secret('webhook') },
+    },
+  },
+  defaults: { startTask: startTask('setup'), definition: definition('one') },
+});
+
 const HANDLER = { publisher: 'p', type: 't', typeHandlerVersion: '1.0' };
 const targetConfig = (forceUpdateTag = 'one') => ({
   notify: { webhook: secret('webhook') },
@@ -102,7 +112,9 @@ function expectNoMarkerIn(places) {
 it('plants a marker in every field of the config that can hold a secret', () => {
   const fields = secretFields();
   const unmarked = fields.filter(({ path, takesReference, takesText }) => {
-    const planted = [configFor('setup'), targetConfig()].flatMap((config) => valuesAt(config, path));
+    const planted = [configFor('setup'), sharedConfig(), targetConfig()].flatMap((config) =>
+      valuesAt(config, path),
+    );
     const hasReference = planted.some((value) => value.keyVault);
     return (takesReference && !hasReference) || (takesText && markersIn(planted).length === 0);
   });
@@ -258,6 +270,20 @@ it('shows no secret, and stores a written-out one in the config alone', async ()
   expect([...everStored.config].sort()).toEqual([...LITERALS, ...DEFINITION_LITERALS, 'webhook'].sort());
   // A rollback needs the start task that the pool came with, and no config has that.
   expect([...everStored.state]).toEqual(['theirs']);
+});
+
+it('shows no secret of the defaults, or of a named webhook', async () => {
+  const rig = await rigWith({});
+  const text = configText(sharedConfig());
+  const replies = [
+    await rig.api('POST', '/plan', configText({ ...sharedConfig(), pools: { p: { startTask: null } } })),
+    await rig.api('PUT', '/config', text),
+    await rig.api('GET', '/config'),
+    await rig.api('GET', '/config', undefined, { accept: 'application/yaml' }),
+    await rig.api('GET', '/config/diff'),
+  ];
+  expect(replies.map(({ status }) => status)).toEqual([200, 200, 200, 200, 200]);
+  expectNoMarkerIn({ replies, journal: rig.journal });
 });
 
 it("neither shows nor stores a target's protected settings, or the webhook, from Key Vault", async () => {

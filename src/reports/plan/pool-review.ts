@@ -1,6 +1,7 @@
 // What a file would do to one pool, from its decision under the config in force and under the file. Pure.
 import { configOfPool, type PoolConfig } from '../../config/config.js';
 import type { NodeCounts, PoolInfo } from '../../core/batch.js';
+import { digestOf } from '../../core/digest.js';
 import { conditionKey } from '../../core/journal.js';
 import { sameCounts, total } from '../../core/node-counts.js';
 import type { PoolDecision } from '../../pools/nodes/decision.js';
@@ -15,7 +16,7 @@ import type { PoolReview, Size } from '../schemas/review.js';
 import type { Rehearsed } from './rehearsal.js';
 
 /** A pool under one config. It has no decision where the config leaves it alone. */
-export interface Side {
+interface Side {
   entry?: PoolConfig;
   decision?: PoolDecision;
   price?: PoolPrice;
@@ -74,6 +75,11 @@ function newConditions(before: Side, after: Side): string[] {
     .map(({ message }) => message);
 }
 
+/** A formula's text is in `scale`, so its compiled form is left out. */
+function digestOfEntry(entry: PoolConfig | undefined): string {
+  return digestOf({ ...entry, policy: undefined, name: undefined, account: undefined });
+}
+
 function sizeOf(nodes: NodeCounts, price: PoolPrice | undefined): Size {
   const cost = price ? roundTo(costOf(price, total(nodes), nodes.spot), 4) : null;
   return { dedicated: nodes.dedicated, spot: nodes.spot, costPerHour: total(nodes) === 0 ? 0 : cost };
@@ -111,7 +117,12 @@ export function comparePool(info: PoolInfo, inForce: Rehearsed, planned: Rehears
   const review: PoolReview = {
     account: planned.account.name,
     id: info.id,
-    changed: ownership !== undefined || rollout || resized || warnings.length > 0,
+    changed:
+      digestOfEntry(old) !== digestOfEntry(fresh) ||
+      ownership !== undefined ||
+      rollout ||
+      resized ||
+      warnings.length > 0,
     ownership,
     rollout,
     now: sizeOf(info.current, before.price),

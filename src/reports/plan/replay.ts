@@ -1,9 +1,9 @@
-// A pool's last week, played under the config in force and under the file.
+// A pool's past tasks, played under the config in force and under the file.
 import type { PoolConfig } from '../../config/config.js';
-import { DAY, isoTime, SECOND } from '../../core/clock.js';
+import { isoTime, SECOND } from '../../core/clock.js';
 import { digestOf } from '../../core/digest.js';
 import { formatDuration } from '../../core/duration.js';
-import { InputError, messageOf } from '../../core/errors.js';
+import { messageOf } from '../../core/errors.js';
 import { poolkeeperPolicy } from '../../model/replay/poolkeeper-policy.js';
 import { spotShareOf } from '../../pools/ownership/entries.js';
 import { costOf, type PoolPrice } from '../../scaling/facts/node-prices.js';
@@ -14,7 +14,7 @@ import { roundTo } from '../history/series.js';
 import type { Played, PoolReview } from '../schemas/review.js';
 import type { ComparedPool } from './pool-review.js';
 
-type Replayed = Pick<PoolReview, 'replay' | 'whyNoReplay'>;
+export type Replayed = Pick<PoolReview, 'replay' | 'whyNoReplay'>;
 
 interface Contender {
   entry: PoolConfig;
@@ -55,7 +55,7 @@ async function playBoth(period: Period, before: Contender, after: Contender): Pr
 export async function replayUnderBoth(
   { before, after }: ComparedPool,
   readPast: (entry: PoolConfig) => Promise<PoolPast>,
-  until: number,
+  { from, until }: { from: number; until: number },
   outOfTime: AbortSignal,
 ): Promise<Replayed> {
   const [old, fresh] = [before.entry, after.entry];
@@ -63,23 +63,13 @@ export async function replayUnderBoth(
   const whyNoReplay = whyUnplayable(old) ?? whyUnplayable(fresh) ?? (outOfTime.aborted && OUT_OF_TIME);
   if (whyNoReplay) return { whyNoReplay };
   try {
-    const past = await readPast(old);
-    // Both run on the machines that the pool had, so the old VM size's price holds unless the file gives one.
-    const prices = [
-      before.price,
-      after.price?.source === 'config' || !fresh.definition ? after.price : before.price,
-    ];
-    const playLast = (length: number): Promise<Replayed> =>
-      playBoth(
-        new Period(past, until - length, until),
-        { entry: old, price: prices[0] },
-        { entry: fresh, price: prices[1] },
-      );
-    // An estimate that runs into its time limit is an InputError.
-    return await playLast(7 * DAY).catch((error: unknown) => {
-      if (!(error instanceof InputError) || outOfTime.aborted) throw error;
-      return playLast(DAY);
-    });
+    // Both run on the machines that the pool had, so a new VM size must not bring its list price.
+    const price =
+      after.price?.source === 'list' && fresh.definition && before.price?.source === 'list'
+        ? before.price
+        : after.price;
+    const period = new Period(await readPast(old), from, until);
+    return await playBoth(period, { entry: old, price: before.price }, { entry: fresh, price });
   } catch (error) {
     return { whyNoReplay: messageOf(error) };
   }

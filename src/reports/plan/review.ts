@@ -1,8 +1,7 @@
 // What putting a config in force would do to the pools of a running app.
 import pLimit from 'p-limit';
 import { type AccountConfig, type Config, entriesOf, type PoolConfig } from '../../config/config.js';
-import { MINUTE } from '../../core/clock.js';
-import { digestOf } from '../../core/digest.js';
+import { DAY, isoTime, SECOND } from '../../core/clock.js';
 import { messageOf } from '../../core/errors.js';
 import { sameName } from '../../core/text.js';
 import { familyOfOther } from '../../pools/lineage/names.js';
@@ -10,14 +9,14 @@ import { type AccountState, poolStateOf } from '../../pools/state/state.js';
 import type { PoolPast } from '../history/period.js';
 import type { HistoryStore } from '../history/store.js';
 import type { PoolReview } from '../schemas/review.js';
-import { type ComparedPool, comparePool, type Side } from './pool-review.js';
+import { type ComparedPool, comparePool } from './pool-review.js';
 import { type RehearsalTools, rehearsalOf } from './rehearsal.js';
-import { replayUnderBoth } from './replay.js';
+import { type Replayed, replayUnderBoth } from './replay.js';
 
 const ACCOUNTS_AT_ONCE = 4;
 
 /** In real time. A replay that begins by then ends within 80 s, and Azure's front end waits for 230 s. */
-const LAST_REPLAY_BEGINS = MINUTE;
+const LAST_REPLAY_BEGINS = 100 * SECOND;
 
 export interface ReviewTools extends RehearsalTools {
   history: HistoryStore;
@@ -73,9 +72,28 @@ async function reviewAccount(tools: ReviewTools, pair: AccountPair): Promise<Fin
   return { pools, warnings, errors: [] };
 }
 
-/** A formula's text is in `scale`, so its compiled form is left out. */
-function digestOfEntry({ entry }: Side): string {
-  return digestOf({ ...entry, policy: undefined, name: undefined, account: undefined });
+/** Every pool gets its last day first, so that one long week does not leave the others without a replay. */
+async function withReplays(
+  { history, services }: ReviewTools,
+  pools: readonly PoolWithPast[],
+  outOfTime: AbortSignal,
+): Promise<PoolReview[]> {
+  const until = services.clock.now();
+  const replayLast = (length: number, pool: PoolWithPast): Promise<Replayed> => {
+    const state = poolStateOf(pool.state, pool.review.id);
+    const readPast = async (config: PoolConfig): Promise<PoolPast> => ({
+      config,
+      state,
+      history: await history.read(pool.account, state, until),
+    });
+    return replayUnderBoth(pool, readPast, { from: until - length, until }, outOfTime);
+  };
+  const days = await pLimit(1).map(pools, async (pool) => ({ pool, day: await replayLast(DAY, pool) }));
+  return pLimit(1).map(days, async ({ pool, day }) => {
+    const goesFurtherBack = day.replay?.from === isoTime(until - DAY);
+    const week = goesFurtherBack ? await replayLast(7 * DAY, pool) : undefined;
+    return { ...pool.review, ...(week?.replay ? week : day) };
+  });
 }
 
 /** An account that cannot be read is an error, and hides no other. */
@@ -93,24 +111,9 @@ export async function reviewPools(
       errors: [`The next pass over account ${pair.planned.name}: ${messageOf(error)}`],
     })),
   );
-  const now = tools.services.clock.now();
-  const pools: PoolReview[] = [];
-  for (const pool of accounts.flatMap((account): PoolWithPast[] => account.pools)) {
-    const { review, before, after } = pool;
-    const state = poolStateOf(pool.state, review.id);
-    const readPast = async (config: PoolConfig): Promise<PoolPast> => ({
-      config,
-      state,
-      history: await tools.history.read(pool.account, state, now),
-    });
-    pools.push({
-      ...review,
-      changed: review.changed || digestOfEntry(before) !== digestOfEntry(after),
-      ...(replay && (await replayUnderBoth(pool, readPast, now, outOfTime))),
-    });
-  }
+  const pools = accounts.flatMap((account): PoolWithPast[] => account.pools);
   return {
-    pools,
+    pools: replay ? await withReplays(tools, pools, outOfTime) : pools.map(({ review }) => review),
     warnings: accounts.flatMap(({ warnings }): string[] => warnings),
     errors: accounts.flatMap(({ errors }) => errors),
   };

@@ -311,6 +311,10 @@ describeWithBrowser('the dashboard', (browser) => {
       return page;
     }
     const page = await openEntry({});
+    const stored = (await rig.api('GET', '/config', undefined, { accept: 'application/yaml' })).body;
+    await rig.api('PUT', '/config?message=Note <b>why</b>', `${stored}# A note\n`);
+    await page.reload();
+    await sees(page, /Revision 2 Note <b>why<\/b>/);
     await expectUsable(page);
     await button(page, 'Reveal hidden values').click();
     await sees(page, 'mysql -phunter2 farm');

@@ -47,6 +47,16 @@ describe('a plan of a file', () => {
     expect([rig.target('render'), rig.target('spare')]).toEqual([4, 0]);
   });
 
+  it('replays as far back as the history goes, beyond its last day', async () => {
+    const { rig, poolIn } = await farm();
+    const start = rig.clock.now();
+    rig.advance('25h');
+    await rig.run('1m');
+    const { replay } = await poolIn('render', { pools: CUT });
+    expect(Date.parse(replay.from)).toBeLessThan(start);
+    expect((await poolIn('render', { pools: CUT }, '?replay=false')).replay).toBeUndefined();
+  });
+
   it('finds nothing in the same settings, however they are spelt', async () => {
     const { plan } = await farm();
     const pools = { render: { scale: { max: 10 } }, spare: { scale: { max: 2, fixed: 2 } } };
