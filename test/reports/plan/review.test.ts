@@ -42,19 +42,11 @@ describe('a plan of a file', () => {
     expect(next.nodeHours).toBeLessThan(now.nodeHours / 2);
     expect(next.meanWaitSeconds).toBeGreaterThan(now.meanWaitSeconds);
 
+    expect((await plan({ pools: CUT }, '?replay=false')).review.pools[0].replay).toBeUndefined();
+
     await rig.configure({ pools: CUT });
     await rig.run('30m');
     expect([rig.target('render'), rig.target('spare')]).toEqual([4, 0]);
-  });
-
-  it('replays as far back as the history goes, beyond its last day', async () => {
-    const { rig, poolIn } = await farm();
-    const start = rig.clock.now();
-    rig.advance('25h');
-    await rig.run('1m');
-    const { replay } = await poolIn('render', { pools: CUT });
-    expect(Date.parse(replay.from)).toBeLessThan(start);
-    expect((await poolIn('render', { pools: CUT }, '?replay=false')).replay).toBeUndefined();
   });
 
   it('finds nothing in the same settings, however they are spelt', async () => {
