@@ -1,6 +1,7 @@
 import { AzureBlobs } from '../azure/blobs.js';
 import { azureBus } from '../azure/bus.js';
 import { azureDefinitions } from '../azure/definitions.js';
+import { azureJson } from '../azure/json/index.js';
 import { azurePrices } from '../azure/prices.js';
 import { azureQueues } from '../azure/queues.js';
 import { azureTargets } from '../azure/targets/index.js';
@@ -20,6 +21,7 @@ export function azureServices(settings: Settings, surroundings: Surroundings): S
     definitions: azureDefinitions(context),
     prices: azurePrices(context, () => surroundings.clock.now()),
     queues: azureQueues(context),
+    json: azureJson(context),
     targets: azureTargets(context),
     bus: bus && {
       port: azureBus({ ...bus.address, credential: context.credential }),

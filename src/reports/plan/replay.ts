@@ -1,5 +1,6 @@
 // A pool's past tasks, played under the config in force and under the file.
 import type { PoolConfig } from '../../config/config.js';
+import { watchesAny } from '../../config/watched.js';
 import { isoTime, SECOND } from '../../core/clock.js';
 import { digestOf } from '../../core/digest.js';
 import { formatDuration } from '../../core/duration.js';
@@ -25,7 +26,7 @@ const OUT_OF_TIME = 'The plan has used its time on other replays.';
 
 function whyUnplayable({ scale, policy, lacksMax }: PoolConfig): string | undefined {
   if (lacksMax) return 'It has no max.';
-  if (scale.queues.size > 0) return 'It follows a queue, whose past is not recorded.';
+  if (watchesAny(scale)) return 'It follows a queue or a signal, whose past is not recorded.';
   const metric = policy.kind === 'formula' && unrecordedMetric(policy.formula);
   return metric ? `Its formula reads $${metric}, which is not recorded.` : undefined;
 }
