@@ -39,6 +39,7 @@ export function placeAt(path: Path): Place {
   const field = keys.at(-1) ?? '';
   const isSignalHeader = keys.at(-2) === 'headers' && keys.at(-5) === 'signals';
   if (isSignalHeader || isHiddenField(field) || EXTENSION_SETTINGS.test(keys.join('.'))) return 'whole';
+  if (field === 'url' && keys.at(-3) === 'webhooks') return 'whole';
   if (/url$/i.test(field)) return 'link';
   return field === 'formula' ? 'open' : 'linksInText';
 }

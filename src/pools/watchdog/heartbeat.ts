@@ -21,6 +21,8 @@ const VERSION = 1;
 export interface WatchedPool extends Remembered {
   /** In Batch. */
   id: string;
+  /** In the config, where a replacement has made that another. */
+  name?: string;
   createdAt?: number;
   paused?: boolean;
   /** The app knows that Batch has it, and has yet to take it again. */
@@ -38,10 +40,9 @@ export interface Holdings {
   disabledJobs: readonly { id: string; createdAt: number }[];
 }
 
-export interface Heartbeat extends Holdings {
+export interface Heartbeat extends Holdings, NotifySettings {
   /** The start of a pass that could read the account. */
   at: number;
-  webhook?: NotifySettings['webhook'];
 }
 
 /** The watchdog's own sign of life. */

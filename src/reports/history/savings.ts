@@ -25,7 +25,7 @@ const MOST_NODES = 5000;
 type Comparison =
   { against: NonNullable<PoolSavings['estimate']>['of']; played: Played } | { whyNot: string };
 
-function unrecordedMetric({ metrics }: Formula): string | undefined {
+export function unrecordedMetric({ metrics }: Formula): string | undefined {
   const measured = new Set<string>(MEASURED_METRICS);
   return [...metrics].find((metric) => !measured.has(metric));
 }

@@ -2,7 +2,7 @@
 import { isHiddenField } from '../../../core/secret-places.js';
 
 const HOLDS_HIDDEN_FIELDS =
-  /^(startTask|environmentSettings|metadata|headers|bearerToken|(protectedS|s)ettings)$/;
+  /^(startTask|environmentSettings|metadata|headers|webhooks|bearerToken|(protectedS|s)ettings)$/;
 const KEY = /\b(\w+)["']?:(?!\S)/g;
 /** A line that is commented out keeps its depth, and a list may stand level with its key. */
 const INDENT = /^( *)(?:#+ ?)?([ -]*)/;

@@ -211,6 +211,7 @@ export function sizePool(
   state.spot = watchSpot(before.spot, situation);
   // Without a share, a formula chooses the kinds itself, and any other policy asks for Spot alone.
   const share = scale.spot.share ?? (policy.kind === 'formula' && !state.pin ? undefined : 1);
-  const split = planSpot(size.desired, scale.spot, share, state.spot, situation);
+  const hadFallenBack = before.status?.conditions.some(({ code }) => code === 'SpotFallback');
+  const split = planSpot(size.desired, scale.spot, share, state.spot, situation, hadFallenBack);
   return withShrinkWaiting({ ...sized, ...split }, limit);
 }
