@@ -1,14 +1,13 @@
 // node scripts/infra.mjs [--check]: compiles infra/main.bicep to infra/main.json, with warnings as errors.
 // With --check it writes nothing, and fails if the committed file is not current.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { fail, installed } from './conda.mjs';
 import { INFRA, sourcesHash } from './infra-sources.mjs';
 
 const PINNED = '0.29.47';
-const PREFIX = process.env.BICEP_PREFIX ?? join(homedir(), '.cache', 'poolkeeper', `bicep-${PINNED}`);
 const COMPILED = join(INFRA, 'main.json');
 
 function run(command, ...args) {
@@ -21,24 +20,13 @@ function run(command, ...args) {
 
 const works = (...command) => run(...command).status === 0;
 
-function fail(message) {
-  console.error(message);
-  process.exit(1);
-}
-
 /** The command that lints and builds the file named after it. */
 function compiler() {
   if (works('bicep', '--version')) return ['bicep', 'build', '--stdout'];
   if (works('az', 'bicep', 'version')) return ['az', 'bicep', 'build', '--stdout', '--file'];
   if (!works('micromamba', '--version'))
     fail('Bicep is needed. Put bicep or micromamba on PATH, or run "az bicep install".');
-  if (!existsSync(join(PREFIX, 'bin', 'bicep'))) {
-    console.error(`Installing Bicep ${PINNED} in ${PREFIX}...`);
-    const channel = ['--override-channels', '-c', 'conda-forge'];
-    const { status, stderr } = run('micromamba', 'create', '-y', '-p', PREFIX, ...channel, `bicep=${PINNED}`);
-    if (status !== 0) fail(stderr);
-  }
-  return ['micromamba', 'run', '-p', PREFIX, 'bicep', 'build', '--stdout'];
+  return ['micromamba', 'run', '-p', installed({ bicep: PINNED }), 'bicep', 'build', '--stdout'];
 }
 
 function compile() {
