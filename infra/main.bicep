@@ -3,7 +3,7 @@ targetScope = 'subscription'
 
 @sealed()
 type grant = {
-  @description('The id of a resource, in any resource group or subscription, or of a subscription.')
+  @description('The id of a resource, in any resource group or subscription, or of a group or subscription.')
   scope: string
 
   @description('A key of roles.json.')
@@ -52,7 +52,7 @@ param observeOnly bool = false
 @description('Existing Batch accounts to manage.')
 param batchAccountIds string[] = []
 
-@description('Vaults whose certificates are watched. Each gets an Event Grid system topic.')
+@description('Vaults whose certificates are watched. With Service Bus, each gets an Event Grid system topic.')
 param vaultIds string[] = []
 
 @description('Further roles for the app: on watched queues, secrets and targets.')
@@ -63,6 +63,9 @@ param watchdog bool = true
 
 @description('Further roles for the watchdog, as on the secret that holds the webhook. By default, the Batch roles in grants.')
 param watchdogGrants grant[]?
+
+@description('The queues for messages. Turning it off leaves a namespace that is there for you to delete.')
+param serviceBus bool = true
 
 @description('Object ids of the users, groups and identities that may send to the request queue.')
 param submitterIds string[] = []
@@ -79,7 +82,7 @@ param actionGroupIds string[] = []
 @description('The client id of an app registration. Turns on Entra sign-in for the API and dashboard.')
 param entraClientId string = ''
 
-@description('Closes the storage and Service Bus to all but a new virtual network. Needs Service Bus Premium.')
+@description('Closes the storage and Service Bus to all but a new virtual network. Service Bus is then Premium.')
 param privateNetworking bool = false
 
 @description('With privateNetworking, closes the API, the dashboard and code publishing too.')
@@ -96,6 +99,9 @@ param starterPoolsMade string = ''
 @allowed([512, 2048, 4096])
 param instanceMemoryMB int = 2048
 
+@description('The major version of Node that both apps run on. The default is the newest that they are tested on.')
+param nodeVersion string = '24'
+
 @description('Further app settings. A deployment removes any that were added by hand.')
 param extraSettings object = {}
 
@@ -104,7 +110,12 @@ var stem = '${name}-${take(token, 8)}'
 var closesApi = privateNetworking && privateApi
 var watchdogStorage = 'stpkw${token}'
 
-resource group 'Microsoft.Resources/resourceGroups@2024-03-01' = {
+// `azd down` deletes the group that a template declares. One that holds your resources exists, and is only used.
+var groupPrefix = toLower('${subscription().id}/resourceGroups/${resourceGroupName}/')
+var yours = concat(batchAccountIds, vaultIds, map(grants, grant => grant.scope))
+var ownsGroup = empty(filter(yours, id => startsWith(toLower(id), groupPrefix)))
+
+resource group 'Microsoft.Resources/resourceGroups@2024-03-01' = if (ownsGroup) {
   name: resourceGroupName
   location: location
   tags: union(tags, { 'azd-env-name': name })
@@ -129,7 +140,7 @@ module storage 'modules/storage.bicep' = {
   }
 }
 
-module bus 'modules/service-bus.bicep' = {
+module bus 'modules/service-bus.bicep' = if (serviceBus) {
   name: 'bus-${token}'
   scope: group
   params: {
@@ -159,7 +170,7 @@ module network 'modules/network.bicep' = if (privateNetworking) {
     tags: tags
     addressPrefix: addressPrefix
     blobService: { id: storage.outputs.id, host: split(storage.outputs.blobUrl, '/')[2] }
-    namespace: { id: bus.outputs.id, host: bus.outputs.host }
+    namespace: { id: serviceBus ? bus.outputs.id : '', host: serviceBus ? bus.outputs.host : '' }
   }
 }
 
@@ -191,17 +202,25 @@ module app 'modules/function-app.bicep' = {
     }
     insightsAddress: monitoring.outputs.address
     instanceMemoryMB: instanceMemoryMB
+    nodeVersion: nodeVersion
     subnetId: privateNetworking ? network.outputs.appSubnetId : ''
     private: closesApi
     entraClientId: entraClientId
     adminKey: adminKey
-    settings: union(extraSettings, entraSettings, watchdogSettings, {
-      POOLKEEPER_SERVICE_BUS__fullyQualifiedNamespace: bus.outputs.host
-      POOLKEEPER_SERVICE_BUS__credential: 'managedidentity'
-      POOLKEEPER_SERVICE_BUS__clientId: identity.outputs.clientId
-      POOLKEEPER_REQUEST_QUEUE: bus.outputs.requestQueue
-      POOLKEEPER_REJECTED_QUEUE: bus.outputs.rejectedQueue
-    })
+    settings: union(
+      extraSettings,
+      entraSettings,
+      watchdogSettings,
+      serviceBus
+        ? {
+            POOLKEEPER_SERVICE_BUS__fullyQualifiedNamespace: bus.outputs.host
+            POOLKEEPER_SERVICE_BUS__credential: 'managedidentity'
+            POOLKEEPER_SERVICE_BUS__clientId: identity.outputs.clientId
+            POOLKEEPER_REQUEST_QUEUE: bus.outputs.requestQueue
+            POOLKEEPER_REJECTED_QUEUE: bus.outputs.rejectedQueue
+          }
+        : {}
+    )
   }
 }
 
@@ -225,9 +244,9 @@ module alerts 'modules/alerts.bicep' = {
     location: location
     tags: tags
     insightsId: monitoring.outputs.id
-    namespaceId: bus.outputs.id
-    requestQueue: bus.outputs.requestQueue
-    rejectedQueue: bus.outputs.rejectedQueue
+    namespaceId: serviceBus ? bus.outputs.id : ''
+    requestQueue: serviceBus ? bus.outputs.requestQueue : ''
+    rejectedQueue: serviceBus ? bus.outputs.rejectedQueue : ''
     emails: alertEmails
     actionGroupIds: actionGroupIds
     hasWatchdog: watchdog
@@ -243,6 +262,7 @@ module watchdogApp 'modules/watchdog.bicep' = if (watchdog) {
     location: location
     tags: tags
     storageName: watchdogStorage
+    nodeVersion: nodeVersion
     appPrincipalId: identity.outputs.principalId
     actionGroupIds: alerts.outputs.listeners
     subnets: {
@@ -269,10 +289,10 @@ module batchAccounts 'modules/batch-account.bicep' = [
 ]
 
 module vaultEvents 'modules/vault-events.bicep' = [
-  for id in vaultIds: {
+  for id in vaultIds: if (serviceBus) {
     name: 'vault-${uniqueString(token, id)}'
     scope: resourceGroup(split(id, '/')[2], split(id, '/')[4])
-    params: { vaultName: split(id, '/')[8], stem: stem, queueId: bus.outputs.requestQueueId }
+    params: { vaultName: split(id, '/')[8], stem: stem, queueId: serviceBus ? bus.outputs.requestQueueId : '' }
   }
 ]
 
@@ -313,6 +333,6 @@ output POOLKEEPER_URL string = 'https://${app.outputs.host}'
 output FUNCTION_APP_ID string = app.outputs.id
 output IDENTITY_PRINCIPAL_ID string = identity.outputs.principalId
 output WATCHDOG_APP_ID string = watchdog ? watchdogApp.outputs.id : ''
-output SERVICE_BUS_NAMESPACE string = bus.outputs.host
+output SERVICE_BUS_NAMESPACE string = serviceBus ? bus.outputs.host : ''
 output STORAGE_URL string = storage.outputs.blobUrl
 output STARTER_POOLS_MADE string = join(map(newBatchAccounts, account => account.id), ',')

@@ -18,6 +18,8 @@ var allowed = map(grants, grant => {
 // union() drops repeats, which Azure would refuse.
 var wanted = map(union(filter(allowed, grant => !empty(grant.role)), []), grant => {
   scope: grant.scope
+  // 3 for a subscription, and 5 for a resource group.
+  segments: length(split(grant.scope, '/'))
   subscription: grant.subscription
   role: grant.role
   roleId: roles[grant.role].?id ?? guid(token, grant.subscription, grant.role)
@@ -46,7 +48,7 @@ module definitions 'custom-role.bicep' = [
 ]
 
 module onSubscriptions 'assign-on-subscription.bicep' = [
-  for grant in filter(wanted, grant => !contains(grant.scope, '/providers/')): {
+  for grant in filter(wanted, grant => grant.segments == 3): {
     name: 'grant-${uniqueString(token, grant.scope, grant.role)}'
     scope: subscription(grant.subscription)
     params: { principalId: principalId, roleId: grant.roleId }
@@ -54,8 +56,17 @@ module onSubscriptions 'assign-on-subscription.bicep' = [
   }
 ]
 
+module onGroups 'assign-on-group.bicep' = [
+  for grant in filter(wanted, grant => grant.segments == 5): {
+    name: 'grant-${uniqueString(token, grant.scope, grant.role)}'
+    scope: resourceGroup(grant.subscription, split(grant.scope, '/')[4])
+    params: { principalId: principalId, roleId: grant.roleId }
+    dependsOn: [definitions]
+  }
+]
+
 module onResources 'assign-on-resource.json' = [
-  for grant in filter(wanted, grant => contains(grant.scope, '/providers/')): {
+  for grant in filter(wanted, grant => grant.segments != 3 && grant.segments != 5): {
     name: 'grant-${uniqueString(token, grant.scope, grant.role)}'
     scope: resourceGroup(grant.subscription, split(grant.scope, '/')[4])
     params: { scope: grant.scope, principalId: principalId, roleId: grant.roleId }

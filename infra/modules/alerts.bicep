@@ -2,6 +2,8 @@ param stem string
 param location string
 param tags object
 param insightsId string
+
+@description('Empty without Service Bus.')
 param namespaceId string
 param requestQueue string
 param rejectedQueue string
@@ -85,7 +87,7 @@ var queueAlerts = [
 ]
 
 resource onQueues 'Microsoft.Insights/metricAlerts@2018-03-01' = [
-  for alert in queueAlerts: {
+  for alert in queueAlerts: if (!empty(namespaceId)) {
     name: '${alert.name}-${stem}'
     location: 'global'
     tags: tags

@@ -3,7 +3,8 @@ param account object
 param location string
 param makeStarterPool bool
 
-resource batch 'Microsoft.Batch/batchAccounts@2024-02-01' = {
+#disable-next-line BCP081 // Newer than the pinned Bicep's types.
+resource batch 'Microsoft.Batch/batchAccounts@2025-06-01' = {
   name: last(split(account.id, '/'))
   location: location
   tags: account.?tags ?? {}
@@ -15,7 +16,8 @@ resource batch 'Microsoft.Batch/batchAccounts@2024-02-01' = {
   }
 }
 
-resource starter 'Microsoft.Batch/batchAccounts/pools@2024-02-01' = if (makeStarterPool && account.?starterPool != null) {
+#disable-next-line BCP081 // Newer than the pinned Bicep's types.
+resource starter 'Microsoft.Batch/batchAccounts/pools@2025-06-01' = if (makeStarterPool && account.?starterPool != null) {
   parent: batch
   name: account.?starterPool.?id ?? 'starter'
   properties: {

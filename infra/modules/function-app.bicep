@@ -9,6 +9,7 @@ param identity { id: string, clientId: string }
 param storage { blobUrl: string, container: string, packagesUrl: string }
 param insightsAddress string
 param instanceMemoryMB int
+param nodeVersion string
 param subnetId string
 param private bool
 param entraClientId string
@@ -61,7 +62,7 @@ resource site 'Microsoft.Web/sites@2023-12-01' = {
       })
     }
     functionAppConfig: {
-      runtime: { name: 'node', version: '22' }
+      runtime: { name: 'node', version: nodeVersion }
       scaleAndConcurrency: { instanceMemoryMB: instanceMemoryMB, maximumInstanceCount: 40 }
       deployment: {
         storage: {

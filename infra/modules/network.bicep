@@ -3,6 +3,8 @@ param location string
 param tags object
 param addressPrefix string
 param blobService { id: string, host: string }
+
+@description('Both are empty without Service Bus.')
 param namespace { id: string, host: string }
 
 // Flex Consumption runs on this service's infrastructure.
@@ -30,7 +32,7 @@ module blobEndpoint 'private-endpoint.bicep' = {
   params: { location: location, tags: tags, subnetId: endpointSubnetId, service: blobService, groupId: 'blob' }
 }
 
-module busEndpoint 'private-endpoint.bicep' = {
+module busEndpoint 'private-endpoint.bicep' = if (!empty(namespace.id)) {
   name: '${name}-bus'
   params: { location: location, tags: tags, subnetId: endpointSubnetId, service: namespace, groupId: 'namespace' }
 }

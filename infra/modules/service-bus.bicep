@@ -8,6 +8,7 @@ param private bool
 
 var sender = loadJsonContent('../roles.json', '[\'Azure Service Bus Data Sender\'].id')
 var receiver = loadJsonContent('../roles.json', '[\'Azure Service Bus Data Receiver\'].id')
+var owner = loadJsonContent('../roles.json', '[\'Azure Service Bus Data Owner\'].id')
 
 resource namespace 'Microsoft.ServiceBus/namespaces@2022-10-01-preview' = {
   name: name
@@ -35,7 +36,8 @@ module requests 'queue.bicep' = {
     namespaceName: namespace.name
     name: 'requests'
     principalId: principalId
-    appRoleIds: [receiver, sender]
+    // Flex Consumption starts the queue's function by the queue's counts, which a receiver may not read.
+    appRoleIds: [owner]
     submitterIds: submitterIds
     submitterRoleId: sender
   }

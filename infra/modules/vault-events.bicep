@@ -3,7 +3,8 @@ param vaultName string
 param stem string
 param queueId string
 
-resource vault 'Microsoft.KeyVault/vaults@2023-07-01' existing = {
+#disable-next-line BCP081 // Newer than the pinned Bicep's types.
+resource vault 'Microsoft.KeyVault/vaults@2026-02-01' existing = {
   name: vaultName
 }
 

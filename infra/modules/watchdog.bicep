@@ -4,6 +4,7 @@ param stem string
 param location string
 param tags object
 param storageName string
+param nodeVersion string
 
 @description('The identity of poolkeeper itself, which leaves its heartbeats here.')
 param appPrincipalId string
@@ -65,6 +66,7 @@ module app 'function-app.bicep' = {
     }
     insightsAddress: monitoring.outputs.address
     instanceMemoryMB: 512
+    nodeVersion: nodeVersion
     subnetId: subnets.app
     private: closesPublishing
     entraClientId: ''

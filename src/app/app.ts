@@ -9,7 +9,7 @@ import { Ticker } from './tick.js';
 export function createApp(services: Services): App {
   const keeper = new Keeper(services);
   const ticker = new Ticker(keeper);
-  const web = withDashboard(createApi(keeper).fetch);
+  const web = withDashboard(createApi(keeper).fetch, services.signIn);
   return {
     tick: () => ticker.tick(),
     notify: conditionWatch(keeper),

@@ -20,7 +20,7 @@ export function azureServices(settings: Settings, surroundings: Surroundings): S
     queues: azureQueues(context),
     targets: azureTargets(context),
     bus: bus && {
-      port: azureBus({ ...bus.address, credential: context.credential }),
+      port: azureBus({ ...bus.address, credential: context.credential, route: context.route }),
       requestQueue: bus.requestQueue,
       rejectedQueue: bus.rejectedQueue,
     },

@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import { z } from 'zod';
 import type { StorageAddress } from '../azure/blobs.js';
 import { type Cloud, type CloudName, CLOUDS } from '../azure/cloud.js';
@@ -30,6 +31,17 @@ const routes = z
     }
   })
   .pipe(z.record(z.string(), httpsUrl, { error: 'must be a JSON object from origins to https:// URLs' }));
+
+/** The portal turns a setting's line breaks into spaces, so each certificate is read and written again. */
+function certificatesIn(pem: string): string[] {
+  try {
+    return [...pem.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g)].map(
+      ([, body = '']) => new X509Certificate(Buffer.from(body, 'base64')).toString(),
+    );
+  } catch {
+    return [];
+  }
+}
 
 const schema = z.object({
   POOLKEEPER_STORAGE_URL: httpsUrl
@@ -105,6 +117,12 @@ const schema = z.object({
   POOLKEEPER_ROUTES: routes
     .optional()
     .describe('JSON from origins that the config names (`*` matches any text) to the URLs to call instead.'),
+  POOLKEEPER_CA_CERTIFICATES: z
+    .string()
+    .transform(certificatesIn)
+    .refine((found) => found.length > 0, 'must hold certificates in PEM form')
+    .optional()
+    .describe('Private certificate authorities to trust, as PEM text.'),
   AZURE_CLIENT_ID: clientId
     .optional()
     .describe("The user-assigned identity's client id. Without it, the system-assigned identity is used."),
@@ -141,6 +159,8 @@ export interface Settings {
   cloud: Cloud;
   /** From patterns of origins to the URLs to call. The first that matches wins. */
   routes: Record<string, string>;
+  /** In PEM. */
+  authorities: string[];
   clientId?: string;
   /** Not grave enough to stop the app, which would leave every pool at its size and its bill. */
   warnings: string[];
@@ -214,6 +234,7 @@ export function readSettings(environment: Environment): Settings {
     signIn: signInOf(values, cloud, environment),
     cloud: { ...cloud, armUrl: values.POOLKEEPER_ARM_URL ?? cloud.armUrl },
     routes: values.POOLKEEPER_ROUTES ?? {},
+    authorities: values.POOLKEEPER_CA_CERTIFICATES ?? [],
     clientId: values.AZURE_CLIENT_ID,
     warnings: unknownSettingWarnings(environment),
   };

@@ -2,14 +2,11 @@ import type { AccountConfig, Config } from '../config/config.js';
 import { HOUR, MINUTE, SECOND } from '../core/clock.js';
 import { settlesWithin } from '../core/deadline.js';
 import { messageOf } from '../core/errors.js';
-import { Deadlines } from '../engine/deadlines.js';
 import type { Engine } from '../engine/engine.js';
 import type { Resource, ResourceState } from '../engine/resource-kind.js';
+import { HandOut } from './hand-out.js';
 import type { Keeper } from './keeper/keeper.js';
 import { requeueUnsent } from './messages/unsent.js';
-
-/** With more accounts than this, the timer sends a message for each and the platform spreads them over instances. */
-const ACCOUNTS_RUN_BY_TIMER = 4;
 
 /** The next tick is armed only when this one ends, so it does not wait long for a slow account. */
 const PATIENCE = 8 * SECOND;
@@ -18,19 +15,23 @@ const REQUEUE_INTERVAL = 5 * MINUTE;
 
 /** What the timer does every 10 seconds. */
 export class Ticker {
-  private readonly deadlines = new Deadlines();
+  private readonly handOut: HandOut;
   private prunedAt = -Infinity;
   private requeuedAt = -Infinity;
 
-  constructor(private readonly keeper: Keeper) {}
+  constructor(private readonly keeper: Keeper) {
+    this.handOut = new HandOut(keeper);
+  }
 
   async tick(): Promise<void> {
-    const config = await this.keeper.config();
-    if (!config) return;
+    const current = await this.keeper.current();
+    if (!current) return;
+    const { config, revision } = current;
     const accounts = [...config.accounts.values()];
-    const own = (await this.handOut(accounts)) ? [] : accounts;
     const work = [
-      ...this.passes(this.keeper.accounts, own),
+      ...((await this.handOut.send(accounts))
+        ? accounts.map((account) => this.passIfOverdue(account, Date.parse(revision.savedAt)))
+        : this.passes(this.keeper.accounts, accounts)),
       ...this.passes(this.keeper.targets, config.targets),
       ...this.housekeeping(config),
       ...this.requeueing(),
@@ -72,22 +73,9 @@ export class Ticker {
     return [this.attempt('requeueing messages', requeueUnsent(services))];
   }
 
-  /** False where the timer should run the accounts itself. */
-  private async handOut(accounts: readonly AccountConfig[]): Promise<boolean> {
-    const { bus, clock, log } = this.keeper.services;
-    if (!bus || accounts.length <= ACCOUNTS_RUN_BY_TIMER) return false;
-    const messages = accounts.map(({ name }) => ({
-      body: JSON.stringify({ version: 1, type: 'pass', account: name, askedAt: clock.now() }),
-      contentType: 'application/json',
-    }));
-    try {
-      // A send that gets through after all does no harm: a pass that is asked for twice runs once.
-      await this.deadlines.read('hand-out', () => bus.port.send(bus.requestQueue, messages));
-      return true;
-    } catch (error) {
-      log.warn(`Passes could not be handed out, so the timer runs them all: ${messageOf(error)}`);
-      return false;
-    }
+  private async passIfOverdue(account: AccountConfig, configuredAt: number): Promise<Error | undefined> {
+    if (!(await this.handOut.isOverdue(account, configuredAt))) return undefined;
+    return this.passes(this.keeper.accounts, [account])[0];
   }
 
   /** Logs a failure under the name of the work, and gives it as a value. */

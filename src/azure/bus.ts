@@ -15,9 +15,12 @@ import { AzureError, InputError, type FailureKind } from '../core/errors.js';
 import { perKey } from '../core/per-key.js';
 import type { BusMessage, BusPort, StoredMessage } from '../core/ports/bus.js';
 import { USER_AGENT } from './client-options.js';
+import type { AzureContext } from './context.js';
 import { asAzureError } from './failure.js';
 
-export type BusConnection = { connectionString: string } | { namespace: string; credential: TokenCredential };
+export type BusConnection =
+  | { connectionString: string }
+  | { namespace: string; credential: TokenCredential; route?: AzureContext['route'] };
 
 type SdkMessage = Omit<ServiceBusMessage, 'body'> & { body: Buffer };
 
@@ -80,7 +83,11 @@ export function azureBus(connection: BusConnection): BusPort {
 
 function connect(connection: BusConnection): ServiceBusClient {
   if ('namespace' in connection) {
-    return new ServiceBusClient(connection.namespace, connection.credential, CLIENT_OPTIONS);
+    const { namespace, credential, route } = connection;
+    // A route for the namespace's https:// origin may lead to a server that speaks no AMQP.
+    const origin = `sb://${namespace}`;
+    const customEndpointAddress = route?.(origin) === origin ? undefined : route?.(origin);
+    return new ServiceBusClient(namespace, credential, { ...CLIENT_OPTIONS, customEndpointAddress });
   }
   try {
     return new ServiceBusClient(connection.connectionString, CLIENT_OPTIONS);

@@ -195,7 +195,7 @@ export function azureDeployments(context: AzureContext): DeploymentsPort {
       return async (): Promise<Publication> => {
         const asking = 'follow the publishing';
         const found = await unlessMissing(send(asking, `${origin}/api/deployments/${id}`));
-        if (found === undefined) return { state: 'running' };
+        if (found === undefined) return { state: 'unknown' };
         const { status, status_text: text } = checkedReply(publication, found, asking);
         if (UNDER_WAY.includes(status)) return { state: 'running' };
         if (PUBLISHED.includes(status)) return { state: 'succeeded' };

@@ -50,6 +50,14 @@ describe('app settings', () => {
     expect(readSettings({ ...STORAGE, POOLKEEPER_ADMIN_KEY }).adminKey).toBeUndefined();
   });
 
+  it.each(['/home/ca.pem', '-----BEGIN CERTIFICATE----- AAAA -----END CERTIFICATE-----'])(
+    'refuses %s as a certificate authority',
+    (POOLKEEPER_CA_CERTIFICATES) =>
+      expect(() => readSettings({ ...STORAGE, POOLKEEPER_CA_CERTIFICATES })).toThrow(
+        'certificates in PEM form',
+      ),
+  );
+
   it('warns of a misspelt name', () => {
     expect(readSettings({ ...STORAGE, POOLKEEPER_ADMINKEY: 'x' }).warnings).toEqual([
       'The app setting POOLKEEPER_ADMINKEY is unknown and ignored. Did you mean POOLKEEPER_ADMIN_KEY?',

@@ -41,6 +41,7 @@ describe('the app settings', () => {
     'POOLKEEPER_ARM_URL',
     'POOLKEEPER_ROUTES',
     'POOLKEEPER_ENTRA_AUTHORITY',
+    'POOLKEEPER_CA_CERTIFICATES',
   ];
   const AT_THEIR_DEFAULTS = ['POOLKEEPER_WATCHDOG_CONTAINER'];
 
@@ -148,6 +149,18 @@ describe('roles', () => {
     expect([mayWrite('ours'), mayWrite('theirs')]).toEqual([true, false]);
   });
 
+  it('let Flex Consumption count the request queue, which it starts the function by', () => {
+    const { estate, one } = deployed();
+    const requests = `${one('ServiceBus/namespaces').id}/queues/requests`;
+    expect(allows(rolesOf(estate), 'Microsoft.ServiceBus/namespaces/*/read', requests)).toBe(true);
+  });
+
+  it('go on a resource group alone, where that is the scope', () => {
+    const scope = vault.id.split('/', 5).join('/');
+    const { estate } = deployed({ grants: [{ scope, role: 'Reader' }] }, [vault]);
+    expect(outside(estate).map((role) => role.scope)).toEqual([scope.toLowerCase()]);
+  });
+
   it('let a submitter send requests and take replies, and nothing else', () => {
     const { estate } = deployed({ submitterIds: [SUBMITTER, SUBMITTER], replyQueues: ['team/answers'] });
     expect(rolesOf(estate, SUBMITTER).map(({ role, scope }) => [role, scope.split('/').at(-1)])).toEqual([
@@ -184,6 +197,31 @@ it('closes storage, Service Bus and the app behind private endpoints, under the 
     'privatelink.blob.core.windows.net',
     'privatelink.servicebus.windows.net',
     'privatelink.azurewebsites.net',
+  ]);
+});
+
+it('makes nothing that belongs to Service Bus when told to do without', () => {
+  const parameters = {
+    serviceBus: false,
+    privateNetworking: true,
+    vaultIds: [vault.id],
+    replyQueues: ['answers'],
+  };
+  const { estate, one, outputs } = deployed(parameters, [vault]);
+  expect(JSON.stringify(estate.all())).not.toMatch(/service_?bus|EventGrid/i);
+  expect(readSettings(appSettingsOf(one('Web/sites')))).toMatchObject({ bus: undefined, warnings: [] });
+  expect(outputs.SERVICE_BUS_NAMESPACE.value).toBe('');
+  expect(rolesOf(estate)).toContainEqual(expect.objectContaining({ role: 'Key Vault Reader' }));
+});
+
+it('runs both apps on the version of Node that is asked for', () => {
+  const versions = (parameters: object) =>
+    deployed(parameters)
+      .estate.all('Microsoft.Web/sites')
+      .map(({ properties }) => properties.functionAppConfig.runtime.version);
+  expect([versions({}), versions({ nodeVersion: '22' })]).toEqual([
+    ['24', '24'],
+    ['22', '22'],
   ]);
 });
 

@@ -2,7 +2,7 @@
 export const APP_SERVICE_SIGN_IN = { signIn: { appServiceAuth: true } };
 
 /** The headers with which such an app gets a person's request. */
-export function signedInAs(role: 'Reader' | 'Operator', name: string) {
+export function signedInAs(role: string, name: string) {
   const claims = [
     { typ: 'preferred_username', val: name },
     { typ: 'roles', val: role },

@@ -2,6 +2,7 @@
 import { extname } from 'node:path';
 import { Hono } from 'hono';
 import { etag } from 'hono/etag';
+import type { SignIn } from '../keeper/services.js';
 import { type DashboardFile, dashboardFiles } from './bundle.mjs';
 
 /** The Functions host hands us only what is under its route prefix. */
@@ -21,15 +22,22 @@ const HEADERS = {
     ...['base-uri', 'form-action', 'frame-ancestors'].map((directive) => `${directive} 'none'`),
   ].join('; '),
   'x-content-type-options': 'nosniff',
-  'referrer-policy': 'no-referrer',
+  // App Service authentication refuses a POST that has its cookie and no Referer.
+  'referrer-policy': 'same-origin',
   'cache-control': 'no-cache',
 };
 
 /** Serves the dashboard, and leaves every other request to `rest`. */
-export function withDashboard(rest: (request: Request) => Promise<Response> | Response): Hono {
+export function withDashboard(
+  rest: (request: Request) => Promise<Response> | Response,
+  signIn?: SignIn,
+): Hono {
   const app = new Hono();
   let files: Promise<DashboardFile[]> | undefined;
   app.on('GET', ['/api', '/api/', '/api/dashboard'], (context) => context.redirect(DASHBOARD_PATH));
+  app.get(`${DASHBOARD_PATH}sign-in.json`, (context) =>
+    context.json({ entra: signIn?.appServiceAuth === true }, 200, HEADERS),
+  );
   app.get(`${DASHBOARD_PATH}*`, etag(), async (context, next) => {
     const name = context.req.path.slice(DASHBOARD_PATH.length) || 'index.html';
     const file = (await (files ??= dashboardFiles())).find((each) => each.name === name);

@@ -17,7 +17,8 @@ export interface NewDeployment {
   parameters: Record<string, { value: unknown }>;
 }
 
-export type Publication = { state: 'running' | 'succeeded' } | { state: 'failed'; cause: string };
+/** Azure has no record of one that is `unknown`: not yet, or no longer. */
+export type Publication = { state: 'running' | 'succeeded' | 'unknown' } | { state: 'failed'; cause: string };
 
 export interface RoleAssignment {
   id: string;

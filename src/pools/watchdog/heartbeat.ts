@@ -62,8 +62,12 @@ export interface WatchdogContact {
   condition?: Condition;
 }
 
+export function heartbeatName(installation: string, accountId: string): string {
+  return `${HEARTBEATS}${installation}/${folderOf(accountId)}.json.gz`;
+}
+
 export async function writeHeartbeat(blobs: BlobsPort, heartbeat: Heartbeat): Promise<void> {
-  const name = `${HEARTBEATS}${heartbeat.installation}/${folderOf(heartbeat.account.id)}.json.gz`;
+  const name = heartbeatName(heartbeat.installation, heartbeat.account.id);
   await blobs.write(name, gzipSync(encodeJson({ version: VERSION, ...heartbeat })), 'any');
 }
 

@@ -6,6 +6,7 @@ import { setTimeout as wait } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { azureDeployments } from '../../azure/deployments.js';
 import { MAX_CONFIG_BYTES } from '../../config/load.js';
+import { systemClock } from '../../core/clock.js';
 import { InputError, messageOf } from '../../core/errors.js';
 import { printable } from '../../core/text.js';
 import { requireConfig } from '../../signals/config.js';
@@ -19,6 +20,7 @@ import { describePlan, warningsOf } from './describe.js';
 import { partsOf } from './finder.js';
 import { adminKeyFor, install, type Installation, requireNoLostEdits } from './install.js';
 import { type Options, parseOptions, readOptions } from './options.js';
+import { requireDisposable } from './own-group.js';
 import { planDeployment } from './plan.js';
 import { wrapped } from './template.js';
 
@@ -36,6 +38,9 @@ export interface DeployFlags extends AccessFlags {
   entraClientId?: string;
   privateNetworking?: boolean;
   watchdog?: boolean;
+  serviceBus?: boolean;
+  nodeVersion?: string;
+  publishOnly?: boolean;
   parameters?: string;
   package?: string;
   watchdogPackage?: string;
@@ -49,13 +54,23 @@ export interface DeployFlags extends AccessFlags {
 }
 
 async function optionsOf(flags: DeployFlags): Promise<Options> {
-  const { parameters: file, location, entraClientId, privateNetworking, watchdog } = flags;
+  const {
+    parameters: file,
+    location,
+    entraClientId,
+    privateNetworking,
+    watchdog,
+    serviceBus,
+    nodeVersion,
+  } = flags;
   const fromFile = file ? readOptions(await readInputText(file, MAX_PARAMETERS_BYTES), file) : {};
   const fromFlags = {
     location,
     entraClientId,
     privateNetworking,
     watchdog,
+    serviceBus,
+    nodeVersion,
     resourceGroupName: flags.resourceGroup,
     submitterIds: flags.submitter,
     alertEmails: flags.alertEmail,
@@ -113,12 +128,16 @@ export async function deploy(file: string, flags: DeployFlags): Promise<void> {
   const options = await optionsOf(flags);
   const access = await azureAccess(flags);
   const azure = azureDeployments(access.context);
+  const { name, subscription, publishOnly } = flags;
   const plan = await planDeployment(
-    { config, options, name: flags.name, subscription: flags.subscription, ask: appNamedIn(access) },
+    { config, options, name, subscription, publishOnly, ask: appNamedIn(access) },
     azure,
   );
   const [parameters, warnings] = [plan.parameters, warningsOf(plan)];
   if (flags.printParameters) {
+    const planned = parameters.newBatchAccounts.map(({ id }) => id);
+    const own = { subscription: plan.subscription, group: parameters.resourceGroupName, planned };
+    await requireDisposable(own, 'Give poolkeeper a group of its own, with --resource-group.', azure);
     const values = wrapped({ ...parameters, starterPoolsMade: '${STARTER_POOLS_MADE}' });
     for (const warning of warnings) note(`Warning: ${warning}`);
     return print(
@@ -139,7 +158,7 @@ export async function deploy(file: string, flags: DeployFlags): Promise<void> {
   const adminKey = await adminKeyFor(plan, azure, flags.rotateKey);
   if (flags.saveKey) await saveKey(flags.saveKey, adminKey);
   const payload = { zip, watchdogZip, config: upload, adminKey };
-  const installation = await install(plan, payload, { azure, wait, progress: note });
+  const installation = await install(plan, payload, { azure, clock: systemClock, wait, progress: note });
   for (const warning of installation.warnings) note(printable(`Warning: ${warning}`));
   note(flags.saveKey ? `The admin key is in ${flags.saveKey}.` : keyAdvice(installation));
   if (!flags.json) return print(installation.url);

@@ -3,26 +3,35 @@ import { plural, printable } from '../../core/text.js';
 import { partsOf } from './finder.js';
 import { type Grant, readingOnly } from './grants.js';
 import type { Plan } from './plan.js';
-import { ROLES } from './template.js';
+import { NODE_VERSION, ROLES } from './template.js';
 import { WRITE_ROLE } from './write-roles.js';
 
 function resourcesOf({ parameters }: Plan): string[] {
-  const { privateNetworking, privateApi, entraClientId, alertEmails = [], submitterIds = [] } = parameters;
+  const {
+    privateNetworking,
+    privateApi,
+    entraClientId,
+    serviceBus,
+    alertEmails = [],
+    submitterIds = [],
+  } = parameters;
   const tier = privateNetworking ? 'Premium, which costs hundreds of dollars a month' : 'Standard';
   return [
-    `a Function App on Flex Consumption, opened by the admin key${entraClientId ? ' or Entra sign-in' : ''}`,
+    `a Function App on Flex Consumption and Node ${parameters.nodeVersion ?? NODE_VERSION}, opened by the admin key${entraClientId ? ' or Entra sign-in' : ''}`,
     'a user-assigned identity, with roles on these resources',
     'a storage account, with shared keys off',
-    `a Service Bus namespace (${tier}) with the request and rejected queues, for ${plural(submitterIds.length, 'submitter')}`,
+    serviceBus
+      ? `a Service Bus namespace (${tier}) with the request and rejected queues, for ${plural(submitterIds.length, 'submitter')}`
+      : 'no Service Bus, so the app takes no messages',
     ...parameters.replyQueues.map((queue) => `the reply queue ${queue}`),
     'Application Insights and its Log Analytics workspace',
-    `four alerts and an action group${alertEmails.length > 0 ? ` for ${alertEmails.join(', ')}` : ''}`,
+    `${serviceBus ? 'four' : 'two'} alerts and an action group${alertEmails.length > 0 ? ` for ${alertEmails.join(', ')}` : ''}`,
     ...(parameters.watchdog
       ? ['the watchdog: a second Function App, with an identity, storage, logs and an alert of its own']
       : []),
     ...(privateNetworking
       ? [
-          `a virtual network with private endpoints for storage${privateApi ? ', the app' : ''} and Service Bus`,
+          `a virtual network with private endpoints for storage${privateApi ? ', the app' : ''}${serviceBus ? ' and Service Bus' : ''}`,
         ]
       : []),
   ];
@@ -58,7 +67,18 @@ export function warningsOf({ handBacks, parameters, warnings }: Plan): string[] 
   return [...kept, ...warnings];
 }
 
+function describePublishing(plan: Plan): string {
+  const { resourceGroupName, watchdog } = plan.parameters;
+  return [
+    `This will publish the app${watchdog ? 's' : ''} in resource group ${resourceGroupName} and store the config. It changes no resource and no role.`,
+    ...warningsOf(plan).map((warning) => `Warning: ${warning}`),
+  ]
+    .map(printable)
+    .join('\n');
+}
+
 export function describePlan(plan: Plan, { rotateKey }: { rotateKey?: boolean }): string {
+  if (plan.deployed) return describePublishing(plan);
   const { resourceGroupName, location, observeOnly, grants, vaultIds, watchdog, watchdogGrants } =
     plan.parameters;
   const section = (title: string, items: string[]): string[] =>

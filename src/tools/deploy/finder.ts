@@ -1,13 +1,7 @@
+import { typeOfHost } from '../../azure/host-types.js';
 import { InputError } from '../../core/errors.js';
 import type { DeploymentsPort } from '../../core/ports/deployments.js';
 import { sameName } from '../../core/text.js';
-
-/** By the second label of a host name, in every cloud. */
-const TYPES = new Map([
-  ['vault', 'Microsoft.KeyVault/vaults'],
-  ['servicebus', 'Microsoft.ServiceBus/namespaces'],
-  ['queue', 'Microsoft.Storage/storageAccounts'],
-]);
 
 export function partsOf(id: string): { subscription: string; group: string; name: string } {
   const parts = id.split('/');
@@ -32,8 +26,7 @@ export class Finder {
   async idOf(scope: string): Promise<string> {
     if (scope.startsWith('/')) return scope;
     const host = scope.replace(/^https:\/\//i, '').toLowerCase();
-    const [name = '', service = ''] = host.split('.');
-    const type = TYPES.get(service);
+    const [name, type] = [host.split('.')[0], typeOfHost(host)];
     if (!type) throw new InputError(`${host} is not a vault, a namespace or a Storage account's queues.`);
     const others = await this.once('subscriptions', () => this.azure.subscriptions());
     for (const subscription of this.home === undefined ? others : [this.home, ...others]) {

@@ -1,15 +1,17 @@
 // Carries out a plan. Each step is safe to repeat, so a run that stopped is finished by running it again.
 import { randomBytes } from 'node:crypto';
 import { MINUTE } from '../../core/clock.js';
-import { AzureError, type FailureKind, InputError, isFailure } from '../../core/errors.js';
+import { AzureError, InputError, isFailure } from '../../core/errors.js';
 import type { ConfigUpload, DeploymentsPort, DeploymentState } from '../../core/ports/deployments.js';
 import { attempt } from '../../core/reading.js';
-import { printableLines, withoutFullStop } from '../../core/text.js';
+import { printableLines } from '../../core/text.js';
 import { KEY_SETTING } from './names.js';
 import type { Plan } from './plan.js';
+import { publish } from './publish.js';
 import { type Revocation, revokeWriteRoles } from './revoke.js';
+import { awaitSignsOfLife } from './signs-of-life.js';
 import { TEMPLATE, wrapped } from './template.js';
-import { type Tools, TRANSIENT, until } from './waiting.js';
+import { STARTING, type Tools, TRANSIENT, until } from './waiting.js';
 
 interface Payload {
   zip: Uint8Array;
@@ -24,7 +26,8 @@ export interface Installation extends Revocation {
   siteId: string;
   watchdogSiteId?: string;
   principalId: string;
-  namespace: string;
+  /** Absent without Service Bus. */
+  namespace?: string;
 }
 
 /** The key in force, so that a second deployment locks nobody out; else 256 random bits. */
@@ -68,62 +71,60 @@ async function deployTemplate(plan: Plan, adminKey: string, tools: Tools): Promi
   throw new AzureError('invalid', `The deployment failed. Mend this and run deploy again:\n${causes}`);
 }
 
-/** A new identity's role on the storage takes minutes to work, and publishing fails until it does. */
-async function publish(part: string, siteId: string, zip: Uint8Array, tools: Tools): Promise<void> {
-  tools.progress(`Publishing the ${part}.`);
-  const what = `The ${part} was not published`;
-  let following: Awaited<ReturnType<DeploymentsPort['publish']>> | undefined;
-  await until(tools, { limit: 15 * MINUTE, transient: [...TRANSIENT, 'conflict'], what }, async () => {
-    following ??= await tools.azure.publish(siteId, zip);
-    const publication = await following();
-    if (publication.state !== 'failed') return publication.state === 'succeeded' || undefined;
-    following = undefined;
-    throw new AzureError('unavailable', `Publishing failed: ${withoutFullStop(publication.cause)}.`, {
-      retryAfterMs: MINUTE,
-    });
-  });
-}
-
-/** A starting app has no routes yet, and a restarting one may still hold the old key. */
 async function storeConfig(url: string, { adminKey, config }: Payload, tools: Tools): Promise<void> {
-  const transient: FailureKind[] = [...TRANSIENT, 'notFound', 'denied', 'changed'];
-  await until(tools, { limit: 10 * MINUTE, transient, what: 'The app did not take the config' }, async () => {
-    const notice = await tools.azure.storeConfig(url, adminKey, config).catch(async (error: unknown) => {
-      const refusal = isFailure(error, 'conflict') && (await tools.azure.checkConfig(url, adminKey, config));
-      if (!refusal) throw error;
-      throw new InputError(`The app was updated, and keeps its config. ${printableLines(refusal)}`);
-    });
-    if (notice) tools.progress(`Warning: ${printableLines(notice)}`);
-    return true;
-  });
+  await until(
+    tools,
+    { limit: 10 * MINUTE, transient: STARTING, what: 'The app did not take the config' },
+    async () => {
+      const notice = await tools.azure.storeConfig(url, adminKey, config).catch(async (error: unknown) => {
+        const refusal =
+          isFailure(error, 'conflict') && (await tools.azure.checkConfig(url, adminKey, config));
+        if (!refusal) throw error;
+        throw new InputError(`The app was updated, and keeps its config. ${printableLines(refusal)}`);
+      });
+      if (notice) tools.progress(`Warning: ${printableLines(notice)}`);
+      return true;
+    },
+  );
 }
 
-export async function install(plan: Plan, payload: Payload, tools: Tools): Promise<Installation> {
+async function deployResources(plan: Plan, adminKey: string, tools: Tools): Promise<DeploymentState> {
   // First, since a watchdog that hears no more heartbeats would give every pool to Batch.
   if (plan.unwantedWatchdog) {
     tools.progress('Deleting the watchdog.');
     await tools.azure.removeSite(plan.unwantedWatchdog);
   }
   tools.progress('Deploying the resources. This takes a few minutes.');
-  const { outputs } = await deployTemplate(plan, payload.adminKey, tools);
+  return deployTemplate(plan, adminKey, tools);
+}
+
+function addressesIn({ outputs }: DeploymentState): Omit<Installation, keyof Revocation> {
   const output = (name: string): string => {
     const value = outputs.get(name);
     if (typeof value === 'string') return value;
     throw new AzureError('unavailable', `The deployment gave no ${name}. Run deploy again.`);
   };
-  const [url, siteId] = [output('POOLKEEPER_URL'), output('FUNCTION_APP_ID')];
+  return {
+    url: output('POOLKEEPER_URL'),
+    siteId: output('FUNCTION_APP_ID'),
+    watchdogSiteId: output('WATCHDOG_APP_ID') || undefined,
+    principalId: output('IDENTITY_PRINCIPAL_ID'),
+    namespace: output('SERVICE_BUS_NAMESPACE') || undefined,
+  };
+}
+
+export async function install(plan: Plan, payload: Payload, tools: Tools): Promise<Installation> {
+  const addresses = addressesIn(plan.deployed ?? (await deployResources(plan, payload.adminKey, tools)));
+  const { url, siteId, watchdogSiteId } = addresses;
+  const watchdogSentAt = watchdogSiteId ? tools.clock.now() : undefined;
   // The watchdog is published first, so that it protects the pools if the new app does not start.
-  if (payload.watchdogZip) await publish('watchdog', output('WATCHDOG_APP_ID'), payload.watchdogZip, tools);
+  if (watchdogSiteId && payload.watchdogZip)
+    await publish('watchdog', watchdogSiteId, payload.watchdogZip, tools);
   await publish('app', siteId, payload.zip, tools);
   tools.progress('Storing the config, once the app has started.');
   await storeConfig(url, payload, tools);
   const ask = (path: string): Promise<unknown> => tools.azure.askApp(url, payload.adminKey, path);
-  return {
-    url,
-    siteId,
-    watchdogSiteId: output('WATCHDOG_APP_ID') || undefined,
-    principalId: output('IDENTITY_PRINCIPAL_ID'),
-    namespace: output('SERVICE_BUS_NAMESPACE'),
-    ...(await revokeWriteRoles(plan.handBacks, { siteId, ask }, tools)),
-  };
+  const problems = await awaitSignsOfLife(ask, watchdogSentAt, tools);
+  const { rolesRemoved, warnings } = await revokeWriteRoles(plan.handBacks, { siteId, ask }, tools);
+  return { ...addresses, rolesRemoved, warnings: [...problems, ...warnings] };
 }

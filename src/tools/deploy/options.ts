@@ -31,6 +31,8 @@ const schema = z
     actionGroupIds: z.array(z.string().startsWith('/subscriptions/', 'must be a resource id')),
     entraClientId: z.string().regex(/^([\da-f-]{36})?$/i, 'must be a client id, which is a GUID'),
     watchdog: z.boolean(),
+    serviceBus: z.boolean(),
+    nodeVersion: z.string().regex(/^(2[2-9]|[3-9]\d)$/, 'must be a major version from "22" on'),
     privateNetworking: z.boolean(),
     privateApi: z.boolean(),
     addressPrefix: z.cidrv4().regex(/\/(\d|1\d|2[0-4])$/, 'must be a /24 or larger'),

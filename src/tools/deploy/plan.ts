@@ -1,15 +1,17 @@
 // Works out a deployment from the config, the flags and what is in Azure already. It only reads.
 import type { AccountConfig, Config } from '../../config/config.js';
 import { InputError } from '../../core/errors.js';
-import type { DeploymentsPort } from '../../core/ports/deployments.js';
+import type { DeploymentsPort, DeploymentState } from '../../core/ports/deployments.js';
 import { sameName } from '../../core/text.js';
 import { rightsNeeded } from '../onboarding/rights.js';
 import type { AskApp } from './app-view.js';
+import { requireNoMessages, unusedNamespaceWarnings } from './bus.js';
 import { Finder, partsOf } from './finder.js';
 import { type Grant, grantsFor, readingOnly, watchdogGrantsFor } from './grants.js';
 import { type HandBack, type HandBackPlan, planHandBacks } from './hand-backs.js';
 import { KEY_SETTING, watchdogSiteOf } from './names.js';
 import { DERIVED, type Options, parseOptions } from './options.js';
+import { NODE_VERSION } from './template.js';
 
 interface DeployRequest {
   config: Config;
@@ -19,6 +21,8 @@ interface DeployRequest {
   options: Options;
   /** Reaches the installation's app, where no deployment has made one. */
   ask?: AskApp;
+  /** Leaves the resources and roles as the last deployment made them. */
+  publishOnly?: boolean;
 }
 
 export interface NewAccount {
@@ -37,6 +41,8 @@ export interface Plan {
   /** The watchdog's, if an earlier deployment made it and this one turns it off. */
   unwantedWatchdog?: string;
   handBacks: HandBack[];
+  /** The deployment whose resources are used as they are, where only the code and the config are to change. */
+  deployed?: DeploymentState;
   /** All but the admin key. */
   parameters: Options & {
     name: string;
@@ -44,6 +50,7 @@ export interface Plan {
     resourceGroupName: string;
     observeOnly: boolean;
     watchdog: boolean;
+    serviceBus: boolean;
     grants: Grant[];
     watchdogGrants: Grant[];
     vaultIds: string[];
@@ -162,6 +169,32 @@ function deployedApp(siteId: string, azure: DeploymentsPort): AskApp {
   };
 }
 
+function requirePublishable({ name, options }: DeployRequest, last: DeploymentState | undefined): void {
+  if (last?.state !== 'succeeded')
+    throw new InputError(
+      `--publish-only needs a finished deployment of ${name}. Check --name and --subscription.`,
+    );
+  const [option] = Object.keys(options);
+  if (option) throw new InputError(`--publish-only changes no resource, so it cannot set ${option}.`);
+}
+
+function optionWarnings({
+  watchdog = true,
+  nodeVersion = NODE_VERSION,
+  alertEmails,
+  actionGroupIds,
+}: Options): string[] {
+  const warnings = [];
+  if (!watchdog) warnings.push('With no watchdog, pools keep their size and their bill if the app stops.');
+  if (!alertEmails?.length && !actionGroupIds?.length)
+    warnings.push('Nobody will hear of an alert. Add --alert-email.');
+  if (nodeVersion !== NODE_VERSION)
+    warnings.push(
+      `The apps will run on Node ${nodeVersion}, and this release is tested on ${NODE_VERSION}. Change it with --node-version.`,
+    );
+  return warnings;
+}
+
 export async function planDeployment(request: DeployRequest, azure: DeploymentsPort): Promise<Plan> {
   const { config, name } = request;
   const subscription = await chooseSubscription(request, azure);
@@ -169,11 +202,14 @@ export async function planDeployment(request: DeployRequest, azure: DeploymentsP
   const last = await azure.deployment(deploymentId);
   if (last?.state === 'running')
     throw new InputError(`A deployment of ${name} is still running in Azure. Try again when it has ended.`);
+  if (request.publishOnly) requirePublishable(request, last);
   const earlier = last?.parameters ?? {};
   const kept = Object.entries(earlier).filter(([key]) => !DERIVED.includes(key));
   const options = { ...parseOptions(Object.fromEntries(kept), 'The last deployment'), ...request.options };
   if (options.privateApi && !options.privateNetworking)
     throw new InputError('privateApi needs privateNetworking: add --private-networking.');
+  const { watchdog = true, serviceBus = true } = options;
+  if (!serviceBus) requireNoMessages(config, request.options);
 
   const resourceGroupName = options.resourceGroupName ?? `rg-${name}`;
   const groupId = `/subscriptions/${subscription}/resourceGroups/${resourceGroupName}`;
@@ -197,13 +233,15 @@ export async function planDeployment(request: DeployRequest, azure: DeploymentsP
   const ask = siteId ? deployedApp(siteId, azure) : request.ask;
   const leaving = await planHandBacks(config, { siteId, ask }, azure);
   const { warnings: ofRoles, ...roles } = await rolesFor(config, finder, leaving, earlier);
-  const { vaultIds, warnings } = await vaultEvents(config, finder, azure);
-  warnings.push(...ofRoles, ...leaving.warnings);
-  const { watchdog = true } = options;
-  if (!watchdog) warnings.push('With no watchdog, pools keep their size and their bill if the app stops.');
-  if (!options.alertEmails?.length && !options.actionGroupIds?.length)
-    warnings.push('Nobody will hear of an alert. Add --alert-email.');
-  return {
+  const { vaultIds, warnings } = serviceBus
+    ? await vaultEvents(config, finder, azure)
+    : { vaultIds: [], warnings: [] as string[] };
+  warnings.push(...ofRoles, ...leaving.warnings, ...optionWarnings(options));
+  if (siteId) {
+    const namespaces = await finder.idsOf(subscription, 'Microsoft.ServiceBus/namespaces');
+    warnings.push(...unusedNamespaceWarnings(namespaces, siteId, options));
+  }
+  const plan: Plan = {
     deploymentId,
     subscription,
     recordLocation: last?.location ?? location,
@@ -218,6 +256,7 @@ export async function planDeployment(request: DeployRequest, azure: DeploymentsP
       // Deploying a group replaces its tags.
       tags: { ...group?.tags, ...options.tags },
       watchdog,
+      serviceBus,
       ...roles,
       vaultIds,
       replyQueues: [...new Set(config.messages.replyQueues.map((queue) => queue.toLowerCase()))],
@@ -225,4 +264,5 @@ export async function planDeployment(request: DeployRequest, azure: DeploymentsP
     },
     warnings,
   };
+  return request.publishOnly ? { ...plan, deployed: last, handBacks: [] } : plan;
 }

@@ -4,6 +4,8 @@ import roles from '../../../infra/roles.json' with { type: 'json' };
 
 export const TEMPLATE: { parameters: object } = compiled;
 
+export const NODE_VERSION = compiled.parameters.nodeVersion.defaultValue;
+
 interface RoleEntry {
   /** Of a built-in role. */
   id?: string;

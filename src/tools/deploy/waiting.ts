@@ -1,13 +1,16 @@
 // Waiting for Azure, in the steps of a deployment.
 import { pauseAfter } from '../../core/backoff.js';
-import { MINUTE, SECOND } from '../../core/clock.js';
+import { type Clock, MINUTE, SECOND } from '../../core/clock.js';
 import { AzureError, type FailureKind, isFailure } from '../../core/errors.js';
 import type { DeploymentsPort } from '../../core/ports/deployments.js';
 
 const BACKOFF = { first: SECOND / 4, longest: 15 * SECOND };
 export const TRANSIENT: FailureKind[] = ['throttled', 'unavailable'];
+/** A starting app has no routes yet, and a restarting one may still hold the old key. */
+export const STARTING: FailureKind[] = [...TRANSIENT, 'notFound', 'denied', 'changed'];
 
 export interface Tools {
+  clock: Clock;
   azure: DeploymentsPort;
   wait(ms: number): Promise<void>;
   progress(text: string): void;

@@ -12,6 +12,8 @@ interface HostOptions {
   log: Log;
   /** Without it, Service Bus triggers never fire. */
   messages?: MessageSource;
+  /** The one function to run, as on an instance of Flex Consumption. */
+  only?: string;
 }
 
 /** Does the work of the Azure Functions host for one app. A process may hold several. */
@@ -19,12 +21,14 @@ export class LocalHost {
   readonly functions: readonly RegisteredFunction[];
   readonly timers: Timers;
   readonly fetch: (request: Request) => Promise<Response>;
+  private readonly only?: string;
   private readonly deliveries: Deliveries[];
   private readonly running = new Set<Promise<unknown>>();
 
   /** `startUp` registers the functions, through `@azure/functions`. */
-  constructor(startUp: () => void, { clock, log, messages }: HostOptions) {
+  constructor(startUp: () => void, { clock, log, messages, only }: HostOptions) {
     const { http, serviceBus } = hostJson.extensions;
+    this.only = only;
     this.functions = loadFunctions(startUp, log).map((target) => this.watched(target, log));
     this.timers = new Timers(this.triggeredBy('timerTrigger'), clock);
     this.fetch = httpRoutes(this.triggeredBy('httpTrigger'), http.routePrefix);
@@ -50,7 +54,9 @@ export class LocalHost {
   }
 
   private triggeredBy(type: string): RegisteredFunction[] {
-    return this.functions.filter(({ trigger }) => trigger.type === type);
+    return this.functions.filter(
+      ({ name, trigger }) => trigger.type === type && name === (this.only ?? name),
+    );
   }
 
   private watched(target: RegisteredFunction, log: Log): RegisteredFunction {

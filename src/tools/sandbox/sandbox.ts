@@ -29,6 +29,7 @@ import { type ConfigSource, configWith, readSandboxConfig, type SandboxConfig } 
 import { type AppName, Hosts } from './kit/hosts.js';
 import { serve, type ServeOptions } from './kit/serve.js';
 import type { Broker } from './service-bus/index.js';
+import { asDeployed, siteRunner, withDeployedKey } from './world/installation.js';
 import { ModelClock, TimeKeeper } from './world/model-time.js';
 import { type Endpoints, type StandInOptions, type StandIns, startStandIns } from './world/stand-ins.js';
 import { WorkerLosses } from './world/worker-losses.js';
@@ -160,7 +161,7 @@ async function start(options: SandboxOptions, closers: Closers): Promise<Sandbox
   const read = readSandboxConfig(source, log);
   const clock = new ModelClock(options.start ?? (trace ? DEFAULT_WORLD.start : Date.now()), speed);
   const standIns = await closers.keep(startStandIns({ ...options, config: read.config, clock }));
-  const { world, gate, broker, vault, estate, agent } = standIns;
+  const { world, gate, broker, vault, estate, agent, functionApps } = standIns;
 
   const adminKey = randomBytes(24).toString('hex');
   const servicesOf = (caller: AppName, own: StandIns['appSettings']): Services => {
@@ -174,7 +175,8 @@ async function start(options: SandboxOptions, closers: Closers): Promise<Sandbox
   const hosts = new Hosts(
     {
       app() {
-        const startUp = (): void => registerFunctions(createApp(services), services.bus?.requestQueue);
+        const own = asDeployed(services, functionApps);
+        const startUp = (): void => registerFunctions(createApp(own), own.bus?.requestQueue);
         return new LocalHost(startUp, { clock, log, messages: messagesOf(broker) });
       },
       watchdog() {
@@ -187,7 +189,8 @@ async function start(options: SandboxOptions, closers: Closers): Promise<Sandbox
   closers.add(() => hosts.close());
   await hosts.setRunning('app', true);
   await hosts.setRunning('watchdog', true);
-  const host = frontOf(hosts);
+  const host = { fetch: withDeployedKey(frontOf(hosts).fetch, functionApps, adminKey) };
+  functionApps.runner = siteRunner(hosts, host.fetch);
   const app = await closers.keep(serve(host, options.listen));
   const configs = new ConfigStore(services.blobs, clock, CONFIG_READER);
   const losses = new WorkerLosses(broker, async () => (await configs.current())?.config);

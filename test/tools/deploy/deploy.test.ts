@@ -198,6 +198,62 @@ describe('the watchdog', () => {
   });
 });
 
+describe('Service Bus', () => {
+  const without = { location: 'westeurope', serviceBus: false };
+
+  it('stays as the last deployment had it, and is named for as long as it is billed for nothing', async () => {
+    const azure = await steps();
+    await azure.run(render);
+    const billed = async (options: object) =>
+      (await azure.plan(render, options)).warnings.filter((warning) => warning.includes('is billed'));
+    expect([(await azure.plan(render, {})).parameters.serviceBus, await billed({})]).toEqual([true, []]);
+    const [{ id }] = azure.estate.all('Microsoft.ServiceBus/namespaces');
+    expect(await billed({ privateNetworking: true })).toEqual([expect.stringContaining(id)]);
+    await azure.run(render, without);
+    expect(await billed({})).toEqual([expect.stringContaining(id)]);
+    azure.estate.remove(id);
+    expect([(await azure.plan(render, {})).parameters.serviceBus, await billed({})]).toEqual([false, []]);
+  });
+
+  it('cannot be left out where messages are expected', async () => {
+    const azure = await steps();
+    const submitterIds = ['33333333-3333-4333-8333-333333333333'];
+    const cases: [object, object, string][] = [
+      [render, { submitterIds }, '--submitter'],
+      [{ ...render, messages: { replyQueues: ['answers'] } }, {}, 'messages.replyQueues'],
+      [{ pools: { render: { accept: ['submit'], scale: { max: 5 } } } }, {}, 'pools.render.accept'],
+    ];
+    for (const [config, options, place] of cases)
+      await expect(azure.plan(config, { ...without, ...options })).rejects.toThrow(
+        `${place} needs Service Bus`,
+      );
+  });
+
+  it('is a flag, as the version of Node is', async () => {
+    const azure = await startAzure();
+    const flags = ['--no-service-bus', '--node-version', '22', '--dry-run', '--json'];
+    expect(JSON.parse((await azure.deploy(render, ...HERE, ...flags)).stdout)).toMatchObject({
+      parameters: { serviceBus: false, nodeVersion: '22' },
+      warnings: expect.arrayContaining([expect.stringContaining('run on Node 22')]),
+    });
+  });
+});
+
+it('only publishes, with --publish-only, to what has been deployed', async () => {
+  const azure = await steps();
+  const publish = (config: object) => azure.deploy(config, '--name', 'pk', '--publish-only', '--yes');
+  expect((await publish(render)).stderr).toContain('needs a finished deployment of pk');
+  await azure.run(render);
+  azure.gate.revoke({ action: 'Microsoft.Resources/deployments/write' });
+  const larger = { pools: { render: { scale: { max: 9 } } } };
+  expect(await publish(larger)).toMatchObject({ code: 0 });
+  expect([azure.site.uploads, azure.watchdog.uploads, await azure.storedConfig()]).toEqual([
+    2,
+    2,
+    configText(larger),
+  ]);
+});
+
 it('creates an account that has a definition and does not exist, with its pool, once', async () => {
   const azure = await steps();
   const id = account.id.replace(/farm$/, 'fresh');
@@ -223,6 +279,13 @@ describe('trouble', () => {
     azure.site.success = 6;
     await azure.run(render);
     expect(azure.site.uploads).toBe(1);
+  });
+
+  it.each([0, 1])('is not made of a publication that Azure forgets after %i reports', async (reports) => {
+    const azure = await steps();
+    azure.site.reports = reports;
+    await azure.run(render);
+    expect([azure.site.uploads, await azure.storedConfig()]).toEqual([1, configText(render)]);
   });
 
   it('is reported with its cause where publishing never works', async () => {

@@ -3,6 +3,7 @@ import { unzipSync, zipSync } from 'fflate';
 import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { azureDeployments } from '../../../src/azure/deployments.js';
+import { isoTime } from '../../../src/core/clock.js';
 import { BatchModel } from '../../../src/model/batch/index.js';
 import { requireConfig } from '../../../src/signals/config.js';
 import { adminKeyFor, install } from '../../../src/tools/deploy/install.js';
@@ -38,7 +39,14 @@ export async function startAzure(others: object[] = []) {
       return { id, model: rig.models.get(name), batchUrl: `https://${name}.batch.invalid` };
     });
   const armUrl = await wire.serveArm(armStandIn({ accounts, clock: rig.clock, gate: wire.gate, providers }));
-  const newSite = () => ({ uploads: 0, failingUploads: 0, published: false, success: 4, files: {} });
+  const newSite = () => ({
+    uploads: 0,
+    failingUploads: 0,
+    published: false,
+    success: 4,
+    reports: Infinity,
+    files: {},
+  });
   /** `answer` speaks in the app's place, where it gives a reply. */
   const site = { ...newSite(), starting: 1, answer: (_path: string): Response | undefined => undefined };
   const watchdog = newSite();
@@ -53,6 +61,7 @@ export async function startAzure(others: object[] = []) {
     if (steps) {
       const status = steps.length > 1 ? steps.shift() : steps[0];
       site.published ||= status === site.success;
+      if (site.reports-- <= 0) return refusal(404);
       return Response.json({ status, status_text: status === 3 ? 'InaccessibleStorageException' : '' });
     }
     // Flex Consumption has no /api/zipdeploy.
@@ -65,10 +74,18 @@ export async function startAzure(others: object[] = []) {
     return Response.json(id, { status: 202 });
   }
 
+  /** No timer runs here. sandbox.test.ts has real ones. */
+  function working() {
+    const at = isoTime(rig.clock.now());
+    const watchdog = { ranAt: at, heartbeats: [{ account: 'main', at }] };
+    return Response.json({ now: at, passes: [{ kind: 'account', name: 'main', at }], watchdog });
+  }
+
   function app(request: Request) {
     if (request.headers.has('authorization')) throw new Error("The app was sent the user's token.");
     if (!site.published) return refusal(404);
-    const answer = site.answer(new URL(request.url).pathname.replace('/api/v1', ''));
+    const path = new URL(request.url).pathname.replace('/api/v1', '');
+    const answer = path === '/health/detail' ? working() : site.answer(path);
     if (answer) return answer;
     return site.starting-- > 0 ? refusal(503) : rig.newInstance({ adminKey: adminKey() }).fetch(request);
   }
@@ -126,6 +143,7 @@ export async function steps(others?: object[], subscription?: string) {
     };
     return install(planned, payload, {
       azure: port,
+      clock: azure.rig.clock,
       wait: async (ms) => void (await wait(ms)),
       progress() {},
     });

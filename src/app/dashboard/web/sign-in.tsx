@@ -1,10 +1,12 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { signIn } from './common/session.js';
+import { useEffect, useState } from 'preact/hooks';
+import { offersEntra, signIn, signInWithEntra } from './common/session.js';
 import { Notice } from './ui/parts.js';
 
 export function SignIn({ refusal }: { refusal?: string }): VNode {
   const [credential, setCredential] = useState('');
+  const [entra, setEntra] = useState(false);
+  useEffect(() => void offersEntra().then(setEntra, () => {}), []);
   const submit = (event: Event): void => {
     event.preventDefault();
     signIn(credential);
@@ -15,6 +17,11 @@ export function SignIn({ refusal }: { refusal?: string }): VNode {
         <img src="icon.svg" alt="" width="44" height="44" />
         <h1>Sign in to poolkeeper</h1>
         {refusal && <Notice tone="bad">{refusal}</Notice>}
+        {entra && (
+          <button type="button" class="button primary" onClick={signInWithEntra}>
+            Sign in with Microsoft Entra
+          </button>
+        )}
         <label class="field">
           Admin key or Entra token
           <input
@@ -26,11 +33,8 @@ export function SignIn({ refusal }: { refusal?: string }): VNode {
             onInput={(event) => setCredential(event.currentTarget.value)}
           />
         </label>
-        <button class="button primary">Sign in</button>
+        <button class={entra ? 'button' : 'button primary'}>Sign in</button>
         <p class="quiet">It is kept only until this tab is closed.</p>
-        <button type="button" class="link" onClick={() => signIn('')}>
-          I am signed in through App Service
-        </button>
       </form>
     </main>
   );

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { DeployFlags } from '../../deploy/command.js';
 import { withAccessFlags } from '../../terminal/azure-access.js';
 import { patternFlag } from '../../terminal/flags.js';
@@ -26,17 +26,28 @@ export function register(program: Command): void {
     .option('--submitter <object-id>', 'may send to the request queue; repeatable', repeated)
     .option('--alert-email <address>', 'hears of alerts; repeatable', repeated)
     .option('--entra-client-id <id>', "turn on Entra sign-in, with this app registration's client id")
-    .option('--private-networking', 'close storage and Service Bus to the internet; needs its Premium tier')
+    .option(
+      '--private-networking',
+      'close storage and Service Bus to the internet; Service Bus is then Premium',
+    )
     .option('--watchdog', 'deploy the app that gives the pools to Batch if poolkeeper stops (the default)')
     .option('--no-watchdog', 'do without it, and delete the one that is there')
+    .option('--service-bus', 'deploy the queues for messages (the default)')
+    .option('--no-service-bus', 'do without them; a namespace that is there is left for you to delete')
+    .option('--node-version <major>', 'the version of Node that the apps run on')
     .option('--parameters <file>', 'further template parameters, in a Resource Manager parameter file')
     .option('--package <zip>', 'the app to publish (default: the one that came with this program)')
     .option('--watchdog-package <zip>', 'the same for the watchdog')
+    .addOption(
+      new Option('--publish-only', 'publish the apps and store the config, and change no resource').conflicts(
+        ['rotateKey', 'printParameters'],
+      ),
+    )
     .option('--force', FORCE_HELP)
     .option('--rotate-key', 'replace the admin key')
     .option('--save-key <file>', 'write the admin key to a file that you alone can read')
     .option('--dry-run', 'show what would be created, and stop')
-    .option('--print-parameters', 'print a parameter file for azd, and stop')
+    .option('--print-parameters', 'print a parameter file for azd or Terraform, and stop')
     .option('-y, --yes', 'do not ask first')
     .option(
       '--json',

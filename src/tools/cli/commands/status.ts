@@ -2,6 +2,7 @@
 import type { Command } from 'commander';
 import { listSome } from '../../../core/text.js';
 import type { AccountView } from '../../../reports/schemas/account.js';
+import type { Health } from '../../../reports/schemas/health.js';
 import type { NodeView } from '../../../reports/schemas/pool.js';
 import type { Why } from '../../../reports/schemas/why.js';
 import { Remote } from '../../terminal/remote.js';
@@ -47,10 +48,11 @@ async function accounts(flags: RemoteFlags): Promise<void> {
 }
 
 async function health(flags: RemoteFlags): Promise<void> {
-  const reply = await new Remote(flags).get<{ configured: boolean; passesOverdue: boolean }>('/health');
-  if (reply.passesOverdue) process.exitCode = 1;
-  show(flags, reply, ({ configured, passesOverdue }) => {
+  const reply = await new Remote(flags).get<Health>('/health');
+  if (reply.status !== 'ok') process.exitCode = 1;
+  show(flags, reply, ({ status, configured, passesOverdue }) => {
     if (passesOverdue) return 'The app answers, but its passes are overdue.';
+    if (status === 'starting') return 'The app answers, and has yet to finish its first passes.';
     return configured ? 'The app is healthy.' : 'The app is healthy, and its config names no account yet.';
   });
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
+import { createServer as createSecureServer } from 'node:tls';
 import { LOOPBACK } from '../../terminal/loopback-agent.js';
 import { serve } from '../kit/serve.js';
 import type { Gate } from '../kit/stand-in.js';
@@ -24,6 +25,8 @@ interface ServiceBusOptions {
 interface ServiceBusStandIn {
   /** The administration endpoint's origin: where to route every namespace. */
   url: string;
+  /** AMQP over TLS, which a client that signs in by token insists on. */
+  amqpUrl: string;
   /** Makes a connection string whose holder the gate takes for the holder of this bearer token. */
   connectionString(policyName: string, token: string): string;
   close(): Promise<void>;
@@ -40,10 +43,15 @@ export async function startServiceBus(options: ServiceBusOptions): Promise<Servi
   const amqp = new AmqpFront(broker, access);
   const sockets = new Set<Socket>();
 
-  const server = createServer({ noDelay: true }, (socket) => {
+  function track(socket: Socket): Socket {
     sockets.add(socket);
-    socket.on('close', () => sockets.delete(socket));
-    socket.on('error', () => socket.destroy());
+    return socket.on('close', () => sockets.delete(socket)).on('error', () => socket.destroy());
+  }
+
+  const secure = createSecureServer({ cert: tls.cert, key: tls.key }, (socket) => amqp.accept(track(socket)));
+  await once(secure.on('connection', track).listen(0, LOOPBACK), 'listening');
+  const server = createServer({ noDelay: true }, (socket) => {
+    track(socket);
     socket.once('data', (first: Buffer) => {
       socket.pause().unshift(first);
       if (first[0] === TLS_HANDSHAKE) {
@@ -63,13 +71,15 @@ export async function startServiceBus(options: ServiceBusOptions): Promise<Servi
 
   return {
     url: administration.url,
+    // By name, since the client sends its host as the TLS server name, which cannot be an address.
+    amqpUrl: `https://localhost:${(secure.address() as AddressInfo).port}`,
     connectionString: (name, token) =>
       `Endpoint=${endpoint};SharedAccessKeyName=${name};SharedAccessKey=${access.addPolicy(name, token)};UseDevelopmentEmulator=true`,
     async close() {
       amqp.close();
-      const closed = new Promise((resolve) => server.close(resolve));
+      const closed = [server, secure].map((one) => new Promise((resolve) => one.close(resolve)));
       for (const socket of sockets) socket.destroy();
-      await Promise.all([closed, administration.close()]);
+      await Promise.all([...closed, administration.close()]);
     },
   };
 }

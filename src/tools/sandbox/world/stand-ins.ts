@@ -4,6 +4,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import type { Agent } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import roles from '../../../../infra/roles.json' with { type: 'json' };
 import type { SettingName } from '../../../app/settings.js';
 import { CLOUDS } from '../../../azure/cloud.js';
 import { type AccountConfig, type Config, entriesOf, type PoolConfig } from '../../../config/config.js';
@@ -15,7 +16,12 @@ import { referencesIn } from '../../../pools/rollout/secrets.js';
 import { serviceBus as serviceBusSource } from '../../../signals/service-bus.js';
 import { isFrom } from '../../../signals/source.js';
 import { loopbackAgent } from '../../terminal/loopback-agent.js';
+import { accountsProvider } from '../arm/accounts.js';
+import { Estate as Deployed } from '../arm/deployments/estate.js';
+import { appNameOf, FunctionApps } from '../arm/deployments/function-apps.js';
+import { deploymentsProvider } from '../arm/deployments/index.js';
 import { armStandIn } from '../arm/index.js';
+import type { ArmProvider, ArmResource } from '../arm/kit.js';
 import { permissionsProvider } from '../arm/permissions.js';
 import { createSamplePool, SAMPLE_SECRET } from '../arm/sample-pools.js';
 import { vaultsProvider } from '../arm/vaults.js';
@@ -31,6 +37,7 @@ import type { Estate } from '../targets/estate.js';
 import { targetsProvider } from '../targets/provider.js';
 import { sampleEstate } from '../targets/samples.js';
 import { type Azurite, startAzurite } from './azurite.js';
+import { namedResources } from './named-resources.js';
 import { packageStorage } from './package-storage.js';
 import { createStorageQueues } from './storage-queues.js';
 import { type SandboxAccount, World } from './world.js';
@@ -79,6 +86,8 @@ export interface StandIns {
   vault: VaultModel;
   /** Service Fabric, Discovery and NetworkCloud. */
   estate: Estate;
+  /** What `deploy` has made. */
+  functionApps: FunctionApps;
   /** Reaches the stand-ins and nothing else. */
   agent: Agent;
   endpoints: Endpoints;
@@ -167,13 +176,20 @@ async function writeAuthority(tls: Tls, closers: Closers): Promise<string> {
   return file;
 }
 
-function routesTo(urls: { serviceBus: string; keyVault: string; storageQueue: string }): Endpoints['routes'] {
+function routesTo(
+  urls: Record<'serviceBus' | 'amqp' | 'keyVault' | 'storageQueue', string>,
+): Endpoints['routes'] {
   const routes = Object.values(CLOUDS).flatMap((cloud) => [
     [`https://*.${cloud.serviceBusSuffix}`, urls.serviceBus],
+    [`sb://*.${cloud.serviceBusSuffix}`, urls.amqp],
     [`https://*.${cloud.keyVaultSuffix}`, urls.keyVault],
     [`https://*.queue.${cloud.storageSuffix}`, urls.storageQueue],
   ]);
   return Object.fromEntries(routes) as Endpoints['routes'];
+}
+
+function resourcesOf(providers: readonly ArmProvider[]): ArmResource[] {
+  return providers.flatMap((provider) => provider.resources?.() ?? []);
 }
 
 async function start(options: StandInOptions, closers: Closers): Promise<StandIns> {
@@ -203,16 +219,27 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
   const [first, ...others] = accountsOf(options.config);
   const account = await addAccount(first);
   for (const other of others) await addAccount(other);
+  const inArm = { accounts: world.accounts, clock: world, gate };
+  const providers = [
+    permissionsProvider(gate),
+    vaultsProvider(options.config),
+    serviceBusProvider(broker),
+    targetsProvider(estate),
+  ];
+  const existing = (): ArmResource[] => resourcesOf([accountsProvider(inArm), ...providers]);
+  providers.push(namedResources(options.config, account.id.split('/', 5).join('/'), existing()));
+  const builtInRoleIds = Object.values(roles).flatMap((role) => ('id' in role ? role.id : []));
+  const deployed: Deployed = new Deployed(existing, builtInRoleIds, (site) =>
+    appNameOf(site) === 'app' ? new URL(appsUrl).host : undefined,
+  );
+  const functionApps = new FunctionApps(deployed, gate);
+  const appsUrl = await serveSecurely(functionApps.app());
   const armUrl = await serveSecurely(
     armStandIn({
-      accounts: world.accounts,
-      clock: world,
-      gate,
+      ...inArm,
       providers: [
-        permissionsProvider(gate),
-        vaultsProvider(options.config),
-        serviceBusProvider(broker),
-        targetsProvider(estate),
+        ...providers,
+        deploymentsProvider(deployed, (site) => functionApps.runner?.remove(appNameOf(site))),
       ],
       packageStorage: packageStorage(azurite, `${container}-packages`, agent),
     }),
@@ -222,7 +249,15 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
   closers.add(() => gate.close());
 
   const { batch, arm, keyVault, serviceBus, storageQueue: storage } = gate.tokens.user;
-  const routes = routesTo({ serviceBus: bus.url, keyVault: keyVaultUrl, storageQueue: azurite.queueUrl });
+  const routes = {
+    ...routesTo({
+      serviceBus: bus.url,
+      amqp: bus.amqpUrl,
+      keyVault: keyVaultUrl,
+      storageQueue: azurite.queueUrl,
+    }),
+    ...FunctionApps.routes(appsUrl),
+  };
   const watchdog = { storageUrl: azurite.blobUrl, container: `${container}-watchdog` };
   return {
     world,
@@ -231,6 +266,7 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
     broker,
     vault,
     estate,
+    functionApps,
     agent,
     endpoints: {
       accountId: account.id,

@@ -1,6 +1,6 @@
 // The page's client of the admin API.
 import type { Problem } from '../../../../reports/schemas/common.js';
-import { credentialHeaders, signOut } from './session.js';
+import { credentialHeaders, turnedAway } from './session.js';
 
 const BASE = '/api/v1';
 const READ_TIMEOUT = 60_000;
@@ -26,7 +26,7 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
     throw new Error('The app cannot be reached.');
   });
   if (response.ok) return response;
-  if (response.status === 401) signOut('The app did not accept that key or token.');
+  if (response.status === 401) turnedAway();
   const problem = (await response.json().catch(() => undefined)) as Problem | undefined;
   throw new Error(problem?.detail ?? `The app answered ${response.status}.`);
 }

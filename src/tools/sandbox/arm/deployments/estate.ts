@@ -15,7 +15,7 @@ export interface Resource extends Partial<ArmResource> {
 }
 
 export const ASSIGNMENT = 'Microsoft.Authorization/roleAssignments';
-const SITE = 'Microsoft.Web/sites';
+export const SITE = 'Microsoft.Web/sites';
 const TOPIC = 'Microsoft.EventGrid/systemTopics';
 
 const NAMES: Record<string, RegExp> = {
@@ -61,6 +61,8 @@ export class Estate {
     /** Top-level resources that other providers hold. Their groups exist too. */
     private readonly others: () => readonly Resource[],
     private readonly builtInRoleIds: readonly string[],
+    /** Where a Function App really answers, if not at the host that Azure would give it. */
+    private readonly hostOf: (site: Resource) => string | undefined = () => undefined,
   ) {}
 
   /** What deployments have made. */
@@ -98,11 +100,16 @@ export class Estate {
     if (type === TOPIC) this.checkTopic(resource);
     if (type === `${TOPIC}/eventSubscriptions`) this.checkDelivery(resource);
     if (type === 'Microsoft.Network/privateEndpoints') this.checkEndpoint(resource);
+    const defaultHostName = type === SITE ? this.hostOf(resource) : undefined;
     const stored = {
       ...resource,
       identity:
         identity?.type === 'SystemAssigned' ? { ...identity, principalId: templateGuid(id) } : identity,
-      properties: { ...properties, ...READ_ONLY[type]?.(resource) },
+      properties: {
+        ...properties,
+        ...READ_ONLY[type]?.(resource),
+        ...(defaultHostName && { defaultHostName }),
+      },
     };
     this.made.set(id.toLowerCase(), stored);
     return stored;

@@ -141,6 +141,9 @@ export class Evaluator {
         return idOf(first, rest[0] ?? '', rest.slice(1));
       case 'subscription':
         return { id: `/subscriptions/${subscription}`, subscriptionId: subscription };
+      case 'resourcegroup':
+        if (!place.group) throw invalidTemplate('resourceGroup() is not expected at this location.');
+        return { id: scopeOf(place), name: place.group };
       case 'deployment':
         return { name: place.deployment, location: 'westeurope' };
       case 'tenant':

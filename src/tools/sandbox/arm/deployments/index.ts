@@ -46,7 +46,10 @@ function outcomeOf(record: DeploymentRecord): Fields {
   }
 }
 
-export function deploymentsProvider(estate: Estate): ArmProvider {
+export function deploymentsProvider(
+  estate: Estate,
+  onSiteDeleted?: (site: Resource) => unknown,
+): ArmProvider {
   const records = new Map<string, DeploymentRecord>();
   const view = (id: string, { location, parameters, outcome }: DeploymentRecord): Fields => ({
     id,
@@ -82,8 +85,9 @@ export function deploymentsProvider(estate: Estate): ArmProvider {
     return Response.json({ ...site, properties: { ...site.properties, siteConfig: { appSettings: null } } });
   }
 
-  function deleteSite({ path, url }: ArmRequest): Response {
+  async function deleteSite({ path, url }: ArmRequest): Promise<Response> {
     const site = estate.remove(path);
+    if (site) await onSiteDeleted?.(site);
     if (site && url.searchParams.get('deleteEmptyServerFarm') !== 'false')
       estate.remove(textAt(site.properties, 'serverFarmId') ?? path);
     return new Response(null, { status: site ? 200 : 204 });
