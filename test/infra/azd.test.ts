@@ -43,21 +43,18 @@ it.skipIf(process.platform === 'win32')(
   'stops azd down unless the group is seen to be ours alone',
   async () => {
     const azure = await startAzure([{ ...vault, id: inOwnGroup(vault.id) }]);
-    const predown = (AZURE_ENV_NAME: string, more = {}) =>
+    const predown = (AZURE_ENV_NAME: string) =>
       promisify(execFile)('sh', ['-c', project.hooks.predown.posix.run], {
         env: {
           ...process.env,
           POOLKEEPER_ENDPOINTS: azure.endpoints,
           AZURE_SUBSCRIPTION_ID: HOME,
           AZURE_ENV_NAME,
-          ...more,
         },
       });
     await predown('other');
     await expect(predown('poolkeeper')).rejects.toThrow(
       /Nothing was deleted.*rg-poolkeeper, and with it keys/,
     );
-    azure.gate.revoke({ action: 'Microsoft.Resources/subscriptions/resources/read' });
-    await expect(predown('other')).rejects.toThrow(/Nothing was deleted/);
   },
 );

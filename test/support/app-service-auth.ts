@@ -47,7 +47,7 @@ export async function behindAppService(
       })
       .all('*', (context) => {
         const name = sessions.get(getCookie(context, COOKIE));
-        const headers = new Headers(context.req.raw.headers);
+        const { headers } = context.req.raw;
         headers.delete('x-ms-client-principal');
         if (name) {
           const fromHere = headers.get('referer')?.startsWith(`${front.url}/`);
@@ -55,7 +55,7 @@ export async function behindAppService(
             return context.text('Cross-site request forgery', 403);
           headers.set('x-ms-client-principal', signedInAs(roles[name], name)['x-ms-client-principal']);
         }
-        return app(new Request(context.req.raw, { headers }));
+        return app(context.req.raw);
       }),
   );
   onTestFinished(async () => void (await Promise.all([front.close(), entra.close()])));

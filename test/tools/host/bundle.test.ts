@@ -139,7 +139,7 @@ it('runs from the unpacked zips, one process for each function, with its identit
   await Promise.all([notify.run(), watchdog.run()]);
 
   expect(azure.account.model.getPool('render').target).toEqual({ dedicated: 7, spot: 0 });
-  expect(JSON.stringify(await get('/rejected'))).toContain('nonsense');
+  expect((await get('/rejected')).messages).toMatchObject([{ reason: expect.stringContaining('JSON') }]);
   expect((await get('/health/detail')).watchdog).toMatchObject({
     ranAt: expect.any(String),
     heartbeats: names.map((account) => ({ account })),

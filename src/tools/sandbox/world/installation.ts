@@ -23,11 +23,9 @@ export function asDeployed(services: Services, apps: FunctionApps): Services {
 export function withDeployedKey(fetch: Fetch, apps: FunctionApps, ownKey: string): Fetch {
   return (request) => {
     const [given, site] = [request.headers.get(KEY_HEADER), apps.site('app')];
-    if (!given || !site || !sameSecret(given, appSettingsOf(site).POOLKEEPER_ADMIN_KEY ?? ''))
-      return fetch(request);
-    const headers = new Headers(request.headers);
-    headers.set(KEY_HEADER, ownKey);
-    return fetch(new Request(request, { headers }));
+    if (given && site && sameSecret(given, appSettingsOf(site).POOLKEEPER_ADMIN_KEY ?? ''))
+      request.headers.set(KEY_HEADER, ownKey);
+    return fetch(request);
   };
 }
 
