@@ -10,10 +10,8 @@ import { ROOT } from '../../../scripts/targets.mjs';
 import { ManualClock } from '../../../src/core/clock.js';
 import { requireConfig } from '../../../src/signals/config.js';
 import { NODE_VERSION } from '../../../src/tools/deploy/template.js';
-import { appSettingsOf } from '../../../src/tools/sandbox/arm/deployments/index.js';
 import { SandboxGate } from '../../../src/tools/sandbox/kit/gate.js';
 import { startStandIns } from '../../../src/tools/sandbox/world/stand-ins.js';
-import { deployed } from '../../infra/support.js';
 import { startIdentity } from '../../support/identity.js';
 import { accountId, configText } from '../../support/rig.js';
 import { sharedParts } from '../../support/sandbox.js';
@@ -159,7 +157,7 @@ it('runs from the unpacked zips, one process for each function, with its identit
 it('loads without Service Bus, and then has no queue trigger', async () => {
   const identity = await startIdentity(new SandboxGate().credential());
   onTestFinished(() => identity.close());
-  const settings = appSettingsOf(deployed({ serviceBus: false }).one('Web/sites'));
+  const settings = { POOLKEEPER_STORAGE_URL: 'https://storage.invalid' };
   const { triggers } = await startFunction(app, 'api', { ...settings, ...identity.env });
   expect(triggers.map(({ type }) => type)).toEqual(['timerTrigger', 'timerTrigger', 'httpTrigger']);
 });
