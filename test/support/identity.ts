@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { TokenCredential } from '@azure/identity';
+import { DAY } from '../../src/core/clock.js';
 import { serve } from '../../src/tools/sandbox/kit/serve.js';
 
 /** App Service's token endpoint, on loopback. With `env` set, a managed identity asks it and nothing else. */
@@ -13,7 +14,8 @@ export async function startIdentity(credential: TokenCredential) {
       asked.push(query);
       const resource = query.get('resource');
       const { token, expiresOnTimestamp } = (await credential.getToken(`${resource}/.default`))!;
-      const expires_on = String(Math.floor(expiresOnTimestamp / 1000));
+      // As in Azure, a day at most. The Service Bus client sets a timer by it, and a year would overflow that.
+      const expires_on = String(Math.floor(Math.min(expiresOnTimestamp, Date.now() + DAY) / 1000));
       return Response.json({ access_token: token, expires_on, resource, token_type: 'Bearer' });
     },
   });

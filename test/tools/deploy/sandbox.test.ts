@@ -83,20 +83,23 @@ async function deploying() {
     const clock = sandbox.services.clock;
     return install(plan, payload, { azure, clock, wait: async (ms) => void (await wait(ms)), progress() {} });
   }
-  return { sandbox, run };
+  /** Moves time on, and runs no timer. */
+  const skip = async () => sandbox.services.clock.jumpTo(sandbox.world.now() + 4 * MINUTE);
+  return { sandbox, run, skip };
 }
 
 describe('a deployment', () => {
   it('fails where HTTP works and the timers are dead, whatever ran before it', async () => {
-    const { sandbox, run } = await deploying();
-    const timePasses = async (ms: number) => sandbox.services.clock.jumpTo(sandbox.world.now() + ms);
-    await expect(run({}, timePasses)).rejects.toThrow(/was published.*No pass has run over main/);
+    const { run, skip } = await deploying();
+    await expect(run({}, skip)).rejects.toThrow(/was published.*No pass has run over main/);
   });
 
   it('fails where the watchdog does not run, and works once it does', async () => {
-    const { sandbox, run } = await deploying();
+    const { sandbox, run, skip } = await deploying();
     await sandbox.control('PUT', '/watchdog', { running: false });
-    await expect(run()).rejects.toThrow(/The watchdog has not run/);
+    await expect(run({}, () => skip().then(() => sandbox.advance(0)))).rejects.toThrow(
+      /The watchdog has not run/,
+    );
     await sandbox.control('PUT', '/watchdog', { running: true });
     expect(await run()).toMatchObject({ warnings: [] });
   });
