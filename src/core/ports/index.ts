@@ -6,6 +6,7 @@ import type { BatchPort } from './batch.js';
 import type { BlobsPort } from './blobs.js';
 import type { BusPort } from './bus.js';
 import type { DefinitionsPort } from './definitions.js';
+import type { JsonPort } from './json.js';
 import type { PricesPort } from './prices.js';
 import type { QueuesPort } from './queues.js';
 import type { TargetsPort } from './targets.js';
@@ -24,6 +25,7 @@ export interface Ports {
   batchAt(batchUrl: string): BatchPort;
   prices: PricesPort;
   queues: QueuesPort;
+  json: JsonPort;
   targets: TargetsPort;
   vaults: VaultsPort;
   webhook: WebhookPort;
