@@ -288,6 +288,7 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
     broker,
     vault,
     estate,
+    signals,
     functionApps,
     agent,
     endpoints: {
