@@ -4,6 +4,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import type { Agent } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import roles from '../../../../infra/roles.json' with { type: 'json' };
 import type { SettingName } from '../../../app/settings.js';
 import { CLOUDS } from '../../../azure/cloud.js';
 import { PRICES_ORIGIN } from '../../../azure/prices.js';
@@ -16,7 +17,12 @@ import { referencesIn } from '../../../pools/rollout/secrets.js';
 import { serviceBus as serviceBusSource } from '../../../signals/service-bus.js';
 import { isFrom } from '../../../signals/source.js';
 import { loopbackAgent } from '../../terminal/loopback-agent.js';
+import { accountsProvider } from '../arm/accounts.js';
+import { Estate as Deployed } from '../arm/deployments/estate.js';
+import { appNameOf, FunctionApps } from '../arm/deployments/function-apps.js';
+import { deploymentsProvider } from '../arm/deployments/index.js';
 import { armStandIn } from '../arm/index.js';
+import type { ArmProvider, ArmResource } from '../arm/kit.js';
 import { permissionsProvider } from '../arm/permissions.js';
 import { createSamplePool, SAMPLE_SECRET } from '../arm/sample-pools.js';
 import { vaultsProvider } from '../arm/vaults.js';
@@ -36,6 +42,7 @@ import type { Estate } from '../targets/estate.js';
 import { targetsProvider } from '../targets/provider.js';
 import { sampleEstate } from '../targets/samples.js';
 import { type Azurite, startAzurite } from './azurite.js';
+import { namedResources } from './named-resources.js';
 import { packageStorage } from './package-storage.js';
 import { createStorageQueues } from './storage-queues.js';
 import { type SandboxAccount, World } from './world.js';
@@ -92,6 +99,8 @@ export interface StandIns {
   /** Service Fabric, Discovery and NetworkCloud. */
   estate: Estate;
   signals: SignalBoard;
+  /** What `deploy` has made. */
+  functionApps: FunctionApps;
   /** Reaches the stand-ins and nothing else. */
   agent: Agent;
   endpoints: Endpoints;
@@ -184,18 +193,20 @@ async function writeAuthority(tls: Tls, closers: Closers): Promise<string> {
   return file;
 }
 
-function routesTo(urls: {
-  serviceBus: string;
-  keyVault: string;
-  storageQueue: string;
-  signals: string;
-}): Endpoints['routes'] {
+function routesTo(
+  urls: Record<'serviceBus' | 'amqp' | 'keyVault' | 'storageQueue' | 'signals', string>,
+): Endpoints['routes'] {
   const routes = Object.values(CLOUDS).flatMap((cloud) => [
     [`https://*.${cloud.serviceBusSuffix}`, urls.serviceBus],
+    [`sb://*.${cloud.serviceBusSuffix}`, urls.amqp],
     [`https://*.${cloud.keyVaultSuffix}`, urls.keyVault],
     [`https://*.queue.${cloud.storageSuffix}`, urls.storageQueue],
   ]);
   return { ...(Object.fromEntries(routes) as Endpoints['routes']), 'signal://*': urls.signals };
+}
+
+function resourcesOf(providers: readonly ArmProvider[]): ArmResource[] {
+  return providers.flatMap((provider) => provider.resources?.() ?? []);
 }
 
 async function start(options: StandInOptions, closers: Closers): Promise<StandIns> {
@@ -226,17 +237,28 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
   const [first, ...others] = accountsOf(options.config);
   const account = await addAccount(first);
   for (const other of others) await addAccount(other);
+  const inArm = { accounts: world.accounts, clock: world, gate };
+  const providers = [
+    permissionsProvider(gate),
+    vaultsProvider(options.config, referencesIn(signalsIn(options.config))),
+    serviceBusProvider(broker),
+    targetsProvider(estate),
+    monitorProvider(signals, world),
+  ];
+  const existing = (): ArmResource[] => resourcesOf([accountsProvider(inArm), ...providers]);
+  providers.push(namedResources(options.config, account.id.split('/', 5).join('/'), existing()));
+  const builtInRoleIds = Object.values(roles).flatMap((role) => ('id' in role ? role.id : []));
+  const deployed: Deployed = new Deployed(existing, builtInRoleIds, (site) =>
+    appNameOf(site) === 'app' ? new URL(appsUrl).host : undefined,
+  );
+  const functionApps = new FunctionApps(deployed, gate);
+  const appsUrl = await serveSecurely(functionApps.app());
   const armUrl = await serveSecurely(
     armStandIn({
-      accounts: world.accounts,
-      clock: world,
-      gate,
+      ...inArm,
       providers: [
-        permissionsProvider(gate),
-        vaultsProvider(options.config, referencesIn(signalsIn(options.config))),
-        serviceBusProvider(broker),
-        targetsProvider(estate),
-        monitorProvider(signals, world),
+        ...providers,
+        deploymentsProvider(deployed, (site) => functionApps.runner?.remove(appNameOf(site))),
       ],
       packageStorage: packageStorage(azurite, `${container}-packages`, agent),
     }),
@@ -247,15 +269,17 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
   closers.add(() => gate.close());
 
   const { batch, arm, keyVault, serviceBus, storageQueue: storage, prometheus } = gate.tokens.user;
-  const routes = routesTo({
-    serviceBus: bus.url,
-    keyVault: keyVaultUrl,
-    storageQueue: azurite.queueUrl,
-    signals: signalsUrl,
-  });
-  routes[PRICES_ORIGIN] = await serveSecurely(
-    pricesStandIn(async () => (await gate.admitToPrices())?.status),
-  );
+  const routes = {
+    ...routesTo({
+      serviceBus: bus.url,
+      amqp: bus.amqpUrl,
+      keyVault: keyVaultUrl,
+      storageQueue: azurite.queueUrl,
+      signals: signalsUrl,
+    }),
+    ...FunctionApps.routes(appsUrl),
+    [PRICES_ORIGIN]: await serveSecurely(pricesStandIn(async () => (await gate.admitToPrices())?.status)),
+  };
   const watchdog = { storageUrl: azurite.blobUrl, container: `${container}-watchdog` };
   return {
     world,
@@ -265,6 +289,7 @@ async function start(options: StandInOptions, closers: Closers): Promise<StandIn
     vault,
     estate,
     signals,
+    functionApps,
     agent,
     endpoints: {
       accountId: account.id,
