@@ -79,7 +79,7 @@ export function isGlob(pattern: string): boolean {
 }
 
 /** Matches without backtracking further than the last `*`, so that no glob can be slow. */
-function matchesGlob(glob: string, id: string): boolean {
+export function matchesGlob(glob: string, id: string): boolean {
   let [g, i, star, resume] = [0, 0, -1, 0];
   while (i < id.length) {
     if (glob[g] === '*') [star, resume, g] = [g, i, g + 1];

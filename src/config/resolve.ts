@@ -1,5 +1,6 @@
 // The checks that span several parts of a config, and the `Config` that comes of them.
 import { digestOf } from '../core/digest.js';
+import { isNextflowId, KEEP_NEXTFLOW_START_TASK } from '../core/pool-makers.js';
 import { listSome, nearest, sameName } from '../core/text.js';
 import { type AccountConfig, type Config, isGlob, type PoolConfig, type TargetConfig } from './config.js';
 import { fileModesOnWindows } from './definition/rules.js';
@@ -40,8 +41,7 @@ class Resolver {
   private pool(name: string, entry: PoolEntry): PoolConfig | undefined {
     const id = entry.id ?? name;
     if (!POOL_PATTERN.test(id)) this.findings.refuse('bad-pool-id', ['pools', name], POOL_PATTERN_ADVICE);
-    for (const { path, message } of fileModesOnWindows(entry.startTask, entry.definition))
-      this.findings.refuse('invalid-value', ['pools', name, 'startTask', ...path], message);
+    this.checkStartTask(name, id, entry);
     const account = this.accountOf(name, entry);
     const policy = this.policies.policyOf(entry.scale, 'pool', ['pools', name, 'scale']);
     const { max } = entry.scale;
@@ -49,6 +49,20 @@ class Resolver {
     if (account === undefined || !policy) return undefined;
     const scale = { ...entry.scale, max: max ?? 0 };
     return { ...entry, name, id, account, policy, scale, lacksMax: max === undefined || undefined };
+  }
+
+  private checkStartTask(name: string, id: string, entry: PoolEntry): void {
+    for (const key of ['startTask', 'addToStartTask'] as const) {
+      for (const { path, message } of fileModesOnWindows(entry[key], entry.definition))
+        this.findings.refuse('invalid-value', ['pools', name, key, ...path], message);
+    }
+    if (!entry.startTask && !entry.definition?.startTask) return;
+    if (entry.addToStartTask) {
+      const message = 'it adds to the start task that the pool has, and `startTask` replaces that; keep one';
+      this.findings.refuse('invalid-value', ['pools', name, 'addToStartTask'], message);
+    } else if (isNextflowId(id) && !entry.replaceStartTask) {
+      this.findings.warn('nextflow-start-task', ['pools', name], KEEP_NEXTFLOW_START_TASK);
+    }
   }
 
   private accountOf(name: string, pool: PoolEntry): string | undefined {

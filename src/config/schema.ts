@@ -3,7 +3,7 @@ import { DAY } from '../core/clock.js';
 import { budgetSettings } from './capacity.js';
 import { poolCertificates } from './certificates.js';
 import { oneOf } from './definition/fields.js';
-import { accountFields, poolDefinition, startTask } from './definition/index.js';
+import { accountFields, poolDefinition, startTask, startTaskAddition } from './definition/index.js';
 import { duration, named } from './fields.js';
 import { messageSettings, submitSettings } from './intake.js';
 import { lifecycleFields } from './lifecycle.js';
@@ -67,6 +67,10 @@ export const poolEntry = z.strictObject({
     .describe('What one node costs per hour, in any one currency. For cost figures and budgets.'),
   scale: scaleFrom([]),
   startTask: startTask.optional().describe("The start task, in Batch's own shape. A change is rolled out."),
+  addToStartTask: startTaskAddition
+    .optional()
+    .describe('Added to the start task that the pool has, until it is released.'),
+  replaceStartTask: z.boolean().optional().describe("With `true`, `startTask` may replace Nextflow's own."),
   certificates: poolCertificates.default([]).describe('Key Vault certificates to keep current on the nodes.'),
   ...lifecycleFields,
   definition: poolDefinition.optional().describe("The whole pool, in Resource Manager's names."),

@@ -41,9 +41,10 @@ function fixFor(path: Path): string {
   if (within('settings')) return `move it to the extension's protectedSettings, as ${REFERENCE}`;
   if (within('mountConfiguration'))
     return `move it to the mount's own key or password field, as ${REFERENCE}`;
-  if (within('startTask') && ['value', 'httpUrl', 'storageContainerUrl'].includes(field))
+  const inStartTask = within('startTask') || within('addToStartTask');
+  if (inStartTask && ['value', 'httpUrl', 'storageContainerUrl'].includes(field))
     return `keep it in Key Vault and write ${REFERENCE}`;
-  if (within('startTask'))
+  if (inStartTask)
     return `move it to a variable in environmentSettings, with the value ${REFERENCE}, and use the variable`;
   return 'keep it in Key Vault and take it out here, since this field takes no reference';
 }

@@ -129,6 +129,11 @@ export const CONDITIONS = {
     meaning: "The account's quota keeps the pool small",
     remedy: 'Ask Azure for more',
   },
+  JobQuotaNearlyFull: {
+    severity: 'alert',
+    meaning: "80% of the account's quota of active jobs is in use (`stage`: `nearly`, `full`)",
+    remedy: 'Terminate or delete finished jobs, or ask Azure for more',
+  },
   OverBudget: {
     severity: 'info',
     clearedBy: 'pool',
@@ -198,6 +203,11 @@ export const CONDITIONS = {
     meaning: "Azure's own autoscaler sizes it",
     remedy: 'Adopt it',
   },
+  ManagedByTes: {
+    severity: 'info',
+    clearedBy: 'pool',
+    meaning: '[TES](nextflow.md#tes) manages the pool, so it is only observed',
+  },
   NotAdopted: {
     severity: 'info',
     clearedBy: 'pool',
@@ -252,7 +262,8 @@ export const CONDITIONS = {
   },
   RolloutBlocked: {
     severity: 'alert',
-    meaning: 'The new start task has an expired link, or lacks its registry password',
+    meaning:
+      "The new start task has an expired link, lacks its registry password, or would replace [Nextflow's](nextflow.md)",
     remedy: 'Correct `startTask`',
   },
   StartTaskNotApplied: {

@@ -7,7 +7,7 @@ import type { NodeInventory } from './facts/inventory.js';
 const SEEKS_SPOT_FOR = 4 * MINUTE;
 
 /** A drain can outlast its resize. Its nodes are still counted and billed, and are in no target. */
-function staying({ current }: PoolInfo, inventory: NodeInventory | undefined): NodeCounts {
+export function staying({ current }: PoolInfo, inventory: NodeInventory | undefined): NodeCounts {
   if (!inventory?.leaving.length) return current;
   const [leaving, broken] = [countKinds(inventory.leaving), countKinds(inventory.broken)];
   // The list of nodes may be older than the pool's count, and name some that have left since.

@@ -8,7 +8,7 @@ import { type Cordon, cordonOn, idsOf, isForScaling, withCordons } from './facts
 import type { DesiredSize } from './facts/desired-size.js';
 import type { NodeInventory } from './facts/inventory.js';
 import { isBusy } from './facts/node-states.js';
-import { targetsToAsk } from './growth.js';
+import { staying, targetsToAsk } from './growth.js';
 import { stopStuckResize } from './stuck-resize.js';
 import { findSurplus, NO_SURPLUS, type Surplus, type SurplusRules } from './surplus.js';
 
@@ -19,6 +19,8 @@ interface MoveInput extends SurplusRules {
   max: number;
   /** Why no more nodes may be asked for just now. */
   growthBlocked?: string;
+  /** The last resize's errors are to be cleared, by a resize of its own if no other is due. */
+  clearErrors?: boolean;
   /** Chooses the nodes to cordon so that they empty. Absent where the pool is not being consolidated. */
   consolidate?(nodes: readonly NodeInfo[]): NodeInfo[];
   now: number;
@@ -53,6 +55,14 @@ function resizeAction(
   }
   const reason = grows ? desired.reason : `no longer asking for nodes that did not come: ${desired.reason}`;
   return { kind: 'resize', from: info.target, to, reason };
+}
+
+/** Asks for the nodes that the pool has, so none comes or goes. */
+function clearingResize({ info, inventory, max, clearErrors }: MoveInput): ScalingAction | undefined {
+  if (!clearErrors || (!inventory && total(info.current) > 0)) return undefined;
+  const to = staying(info, inventory);
+  const reason = `to clear ${listSome(info.resizeErrors.map(({ code }) => code))}, since Nextflow refuses a pool that has resize errors and no dedicated nodes`;
+  return total(to) <= max ? { kind: 'resize', from: info.target, to, reason } : undefined;
 }
 
 /** The removal that is possible now, and the nodes that must first leave scheduling for it. */
@@ -121,7 +131,9 @@ export function planMoves(input: MoveInput): Moves {
   if (surplus.draining.length > 0)
     delays.push(`${plural(surplus.draining.length, 'node')} will leave when free`);
 
-  const actions = action ? [action] : [];
+  // Nodes that are about to be removed clear the errors as they go, and a resize would only delay that.
+  const first = action ?? (leaving.length === 0 ? clearingResize(input) : undefined);
+  const actions = first ? [first] : [];
   const stop = inventory && stopStuckResize(info, inventory, desired, surplus, now);
   if (stop) actions.push(stop);
   const removedNow = new Set(action ? leaving : []);

@@ -55,6 +55,8 @@ function paused(
 
 function isOwned({ config, state: { id, ownership, status } }: PoolRecord): Obstacle | undefined {
   if (config.leaving) return { kind: 'notOurs', why: 'It has left the config. Put it back first.' };
+  const byTes = status?.conditions.find(({ code }) => code === 'ManagedByTes');
+  if (byTes) return { kind: 'notOurs', why: byTes.message };
   if (config.mode === 'observe') return observed(`pools.${config.name}`);
   if (ownership?.stage === 'releasing' || (ownership?.stage === 'released' && !ownership.because))
     return { kind: 'notOurs', why: `It has been released. First run: poolkeeper adopt ${id}` };

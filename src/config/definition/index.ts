@@ -1,4 +1,4 @@
 export { accountFields, type ApplicationDefinition } from './account.js';
 export { poolDefinition, type PoolDefinition } from './pool.js';
 export { isSecretReference, secretReference } from './secret.js';
-export { startTask, type StartTaskDefinition } from './start-task.js';
+export { startTask, startTaskAddition, type StartTaskDefinition } from './start-task.js';

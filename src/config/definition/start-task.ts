@@ -98,4 +98,11 @@ export const startTask = z
   })
   .describe("What each node runs when it joins or restarts, in Batch's own shape.");
 
+export const startTaskAddition = z.strictObject({
+  commandLine: text.describe("Runs in a shell, once the pool's own command has succeeded."),
+  resourceFiles: startTask.shape.resourceFiles,
+  environmentSettings: startTask.shape.environmentSettings,
+  userIdentity: userIdentity.optional().describe("Who runs both commands. Default: the pool's choice."),
+});
+
 export type StartTaskDefinition = z.output<typeof startTask>;

@@ -2,10 +2,19 @@
 import { type AccountConfig, isGlob, type PoolConfig } from '../../config/config.js';
 import { digestOf } from '../../core/digest.js';
 import { formatDuration } from '../../core/duration.js';
+import { at, type Fields, isFields, textAt } from '../../core/plain-data.js';
+import {
+  isNextflowPool,
+  isTesPool,
+  KEEP_NEXTFLOW_START_TASK,
+  losesNextflowStartTask,
+  WHY_NOT_TES,
+} from '../../core/pool-makers.js';
 import type { PoolAddress } from '../../core/ports/definitions.js';
 import { sameName } from '../../core/text.js';
 import type { Tools } from './work.js';
 import { isUnderWay, lineageOf } from '../lineage/state.js';
+import { readMarks } from '../ownership/marks.js';
 import { approvalDigestOf } from './approval.js';
 import type { Difference, PoolWrite, Takes } from './diff/index.js';
 import type { Governed, LivePool } from './live-pool.js';
@@ -128,15 +137,39 @@ function update(pool: ExistingPool, draft: Draft, differences: readonly Differen
   };
 }
 
-function whyNoReplacement({ config, name, app }: ExistingPool, takes: Takes): string | undefined {
-  const { keepId } = config.replacement;
+function withItsStartTask({ id, json }: LivePool): { id: string; startTask?: Fields } {
+  const startTask = at(json, 'properties', 'startTask');
+  return { id, startTask: isFields(startTask) ? startTask : undefined };
+}
+
+/** Nextflow looks its pool up by id, and would make the old one again beside a successor. */
+function keepsId({ config, live }: ExistingPool): boolean {
+  const { saved } = readMarks(live.metadata);
+  const formula =
+    textAt(live.json, 'properties', 'scaleSettings', 'autoScale', 'formula') ??
+    (typeof saved === 'object' ? saved.formula : undefined);
+  return config.replacement.keepId ?? isNextflowPool(withItsStartTask(live), formula);
+}
+
+/** @param appDecides only the app knows whether the pool's start task came from the config */
+function whyMakerNeedsIt({ config, live }: ExistingPool, appDecides: boolean): string | undefined {
+  if (isTesPool(live)) return `not written to, because ${WHY_NOT_TES}`;
+  const wanted = config.replaceStartTask ? undefined : (config.startTask ?? config.definition?.startTask);
+  const loses = wanted && losesNextflowStartTask(withItsStartTask(live), wanted, appDecides);
+  return loses ? KEEP_NEXTFLOW_START_TASK : undefined;
+}
+
+function whyNoReplacement(pool: ExistingPool, takes: Takes): string | undefined {
+  const { config, name, app } = pool;
   const off = app?.handsOff(name);
   if (off) return `it cannot be replaced while ${off.why}`;
   if (isUnderWay(lineageOf(app?.lineages, name))) return 'another replacement has yet to end';
-  if (keepId)
-    return takes === 'newPool'
-      ? 'the change needs a new pool, which replacement.keepId rules out'
-      : undefined;
+  if (keepsId(pool)) {
+    const obstacle = config.replacement.keepId
+      ? 'which replacement.keepId rules out'
+      : 'and Nextflow looks for this one by its id. To go ahead, set replacement.keepId to false';
+    return takes === 'newPool' ? `the change needs a new pool, ${obstacle}` : undefined;
+  }
   if (isGlob(config.id))
     return 'a glob cannot lead to a successor. Give the pool an entry of its own, or set replacement.keepId';
   return config.scale.max === 0 && !config.lacksMax ? 'a max of 0 leaves no room for a canary' : undefined;
@@ -144,9 +177,12 @@ function whyNoReplacement({ config, name, app }: ExistingPool, takes: Takes): st
 
 function replacement(pool: ExistingPool, draft: Draft): Work {
   const { account, config, name, live, app } = pool;
-  const { keepId, grace } = config.replacement;
+  const { grace } = config.replacement;
+  const keepId = keepsId(pool);
   const shape = approvalDigestOf(config);
-  const change = `${name}@${digestOf([account.id.toLowerCase(), live.id, live.createdAt, shape], 8)}`;
+  // The shape shows only a way that the config names, and an approval of one way is none of the other.
+  const way = keepId && !config.replacement.keepId ? ['keepId'] : [];
+  const change = `${name}@${digestOf([account.id.toLowerCase(), live.id, live.createdAt, shape, ...way], 8)}`;
   const lineage = lineageOf(app?.lineages, name);
   if (isUnderWay(lineage) && lineage.replacement.change === change && !lineage.replacement.setback)
     return withOutcome(draft, 'started', `it is being replaced: ${lineage.replacement.reason}`);
@@ -187,12 +223,14 @@ function alteration(pool: ExistingPool, differences: Difference[]): Work {
   };
   if (config.mode === 'observe')
     return withOutcome(draft, 'observed', 'left as it is, because it is in observe mode');
+  const off = app?.handsOff(name);
+  const rollsOut = app !== undefined && !off && takes !== 'emptyPool';
+  const needed = whyMakerNeedsIt(pool, rollsOut && !replaces);
+  if (needed) return withOutcome(draft, 'blocked', needed);
   if (replaces) return replacement(pool, draft);
   // A definition may state Batch's own autoscaler or a fixed size, so neither keeps a change from being applied.
-  const off = app?.handsOff(name);
   if (off && off.condition?.code !== 'NativeAutoscale' && off.condition?.code !== 'NotAdopted')
     return withOutcome(draft, 'blocked', `not written to, because ${off.why}`);
-  const rollsOut = app !== undefined && !off && takes !== 'emptyPool';
   const ours = rollsOut ? differences.filter((one) => one.takes !== 'reboot') : differences;
   return ours.length > 0
     ? update(pool, draft, ours)

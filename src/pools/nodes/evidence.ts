@@ -5,6 +5,7 @@ import { withoutEchoes } from '../../core/echoes.js';
 import { redact } from '../../core/redact.js';
 import { hiddenIn } from '../../core/secret-places.js';
 import type { PoolSnapshot } from '../../scaling/facts/snapshot.js';
+import { startTaskOn } from '../start-task/addition.js';
 
 /** It is stored and journalled, so it holds no secret. */
 export interface Evidence {
@@ -30,7 +31,12 @@ export function hasStderrToRead(node: NodeInfo, { rollout, repair }: PoolConfig,
 
 /** The pool has the values that came from Key Vault, and the config has the mounts' options. */
 export function hiddenOnNodes({ startTask, extensions }: PoolInfo, config: PoolConfig): string[] {
-  return hiddenIn([{ startTask, extensions }, config.startTask, config.definition]);
+  return hiddenIn([
+    { startTask, extensions },
+    startTaskOn({ startTask }),
+    config.startTask,
+    config.definition,
+  ]);
 }
 
 /** The node's own errors, then its start task's. They quote what failed. */

@@ -7,6 +7,7 @@ import type { PoolConfig } from '../../config/config.js';
 import type { WatchedQueue, WorkerSettings } from '../../config/queues.js';
 import type { PoolInfo } from '../../core/batch.js';
 import { total } from '../../core/node-counts.js';
+import { isTesPool } from '../../core/pool-makers.js';
 import { lastEntryOf, termsOf, withInheritance } from './entries.js';
 import { isGenerated, ownPartOf } from './generated-formula.js';
 import { type Marks, readMarks } from './marks.js';
@@ -76,7 +77,8 @@ interface SeenPool {
 }
 
 /** Why the config does not let us size the pool, if it does not. */
-function whyNotEnforced({ config, secondOf }: SeenPool): string | undefined {
+function whyNotEnforced({ config, info, secondOf }: SeenPool): string | undefined {
+  if (isTesPool(info)) return 'TES manages it';
   if (!config || config.leaving) return 'it has left the config';
   if (config.mode === 'observe') return 'it is in observe mode';
   if (config.lacksMax) return 'it has no max';

@@ -3,10 +3,12 @@
 import type { PoolInfo } from '../../core/batch.js';
 import { MINUTE } from '../../core/clock.js';
 import { AzureError, isFailure } from '../../core/errors.js';
-import { NO_NODES, sameCounts, total } from '../../core/node-counts.js';
+import { KINDS, NO_NODES, sameCounts, total } from '../../core/node-counts.js';
 import type { BatchPort } from '../../core/ports/batch.js';
 import { attempt } from '../../core/reading.js';
 import { listSome, sameName } from '../../core/text.js';
+import { blocksSubmitters } from '../../scaling/resize-errors.js';
+import { giveStartTaskBack } from '../start-task/give-back.js';
 import { putBack } from './cordoned-nodes.js';
 import { isGenerated } from './generated-formula.js';
 import { type Marks, NO_MARKS, readMarks } from './marks.js';
@@ -126,6 +128,16 @@ async function putInForce(
   }
 }
 
+/** Batch's autoscaler resizes only when its target changes, so the errors would stay on an idle pool for good. */
+async function clearResizeErrors(batch: BatchPort, pool: PoolInfo): Promise<PoolInfo> {
+  const { id, autoScale, current, target, etag } = pool;
+  const fellShort = KINDS.every((kind) => current[kind] <= target[kind]) && !sameCounts(current, target);
+  if (autoScale || !fellShort || !blocksSubmitters(pool)) return pool;
+  // A refusal must not hold up the hand-back.
+  await attempt(() => batch.resize(id, current, 'taskcompletion', etag));
+  return batch.getPool(id);
+}
+
 async function carryOut(
   batch: BatchPort,
   { info, marks }: MarkedPool,
@@ -133,8 +145,9 @@ async function carryOut(
   stopResizeBegunBy: number,
 ): Promise<HandBack> {
   const { done: nodesPutBack, left } = await putBack(batch, info.id, marks.held);
+  const pool = sizing.kind === 'formula' ? await clearResizeErrors(batch, info) : info;
   const waiting =
-    (await putInForce(batch, info, sizing, stopResizeBegunBy)) ??
+    (await putInForce(batch, pool, sizing, stopResizeBegunBy)) ??
     (left.length > 0 ? `${listSome(left)} cannot yet be put back in scheduling` : undefined);
   return { sizing, waiting, nodesPutBack };
 }
@@ -171,10 +184,15 @@ export async function release(batch: BatchPort, seen: PoolInfo, options: Release
   // A formula that could not go back stays on the pool, for a person or a later adoption.
   const saved = marks.terms?.temporary ? undefined : marks.saved;
   const last = ownFormulaIsOn ? NO_MARKS : { ...NO_MARKS, saved, released: behindTheApp };
+  let sized = await batch.getPool(info.id);
+  try {
+    if (await giveStartTaskBack(batch, sized)) sized = await batch.getPool(info.id);
+  } catch (error) {
+    if (isFailure(error, 'changed')) return { ...progress, waiting: CHANGED };
+    throw error;
+  }
   // Under the ETag, so that a pool that was misread, or resized meanwhile, does not lose its marks.
-  const latest = await updateMarks(batch, await batch.getPool(info.id), (_, read) =>
-    isAskedFor(read, sizing) ? last : undefined,
-  );
+  const latest = await updateMarks(batch, sized, (_, read) => (isAskedFor(read, sizing) ? last : undefined));
   return isAskedFor(latest, sizing) ? progress : { ...progress, waiting: CHANGED };
 }
 

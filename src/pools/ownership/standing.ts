@@ -2,6 +2,7 @@
 import type { PoolConfig } from '../../config/config.js';
 import type { PoolInfo } from '../../core/batch.js';
 import type { Condition } from '../../core/journal.js';
+import { isTesPool, WHY_NOT_TES } from '../../core/pool-makers.js';
 import { withoutFullStop } from '../../core/text.js';
 import type { AccountState, PoolState } from '../state/state.js';
 import type { Ownership } from './cycle.js';
@@ -74,6 +75,11 @@ function notAdopted({ id }: PoolInfo): HandsOff {
   return { why: 'the pool has not been adopted', condition: { code: 'NotAdopted', message } };
 }
 
+const MANAGED_BY_TES: HandsOff = {
+  why: 'TES manages the pool',
+  condition: { code: 'ManagedByTes', message: `The pool is only observed, because ${WHY_NOT_TES}.` },
+};
+
 /** @param config with what the pool has inherited */
 export function handsOff(
   config: PoolConfig,
@@ -86,6 +92,7 @@ export function handsOff(
   if (ownership?.stage === 'adopting') return adopting(ownership);
   if (ownership?.stage === 'releasing') return releasing(ownership);
   if (ownership?.stage === 'lent') return lent(info, ownership);
+  if (isTesPool(info)) return MANAGED_BY_TES;
   if (config.mode === 'observe') return { why: 'the pool is in observe mode' };
   const marks = readMarks(info.metadata);
   if (marks.owner !== undefined && marks.owner !== account.installation)

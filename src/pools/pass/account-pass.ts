@@ -16,6 +16,7 @@ import { holdingsOf, keepInContact } from '../watchdog/contact.js';
 import type { Heartbeat } from '../watchdog/heartbeat.js';
 import { installationId } from '../watchdog/installation.js';
 import type { AccountDecision } from './decide/account.js';
+import { watchJobQuota } from './job-quota.js';
 import type { AccountFacts, AccountFactsObserver } from './observe/account.js';
 import type { Observers } from './observe/everything.js';
 import type { PoolsObserved } from './observe/pools.js';
@@ -107,6 +108,7 @@ export class AccountPass {
     this.account = done.account;
     const unread = decision.pools.flatMap(({ snapshot: { info, nodes } }) => (nodes.known ? [] : info.id));
     pass.update({ nodesUnread: unread.length > 0 ? unread : undefined });
+    pass.update({ jobQuota: watchJobQuota(facts.account, seen.jobs, pass.state.jobQuota) });
     await this.recordHistory(decision);
     await this.advanceReplacements(batch, seen);
     pass.state = this.guard.withFailures(pass.state);

@@ -1,6 +1,6 @@
 // What a pass knows about the pools of a replacement, and the steps that it may take.
 import { type AccountConfig, configOfPool, type PoolConfig } from '../../config/config.js';
-import type { PoolInfo } from '../../core/batch.js';
+import type { PoolInfo, ServiceError } from '../../core/batch.js';
 import { total } from '../../core/node-counts.js';
 import { sameName } from '../../core/text.js';
 import { atLeast } from '../../scaling/facts/bounds.js';
@@ -21,6 +21,8 @@ export interface ReplacementContext {
   state: PoolState;
   other?: PoolSnapshot;
   otherStatus?: PoolState['status'];
+  /** Why Batch could not grow the other pool, which shows that only until its errors are cleared. */
+  otherRefusal?: ServiceError;
   /** Why nothing may be done, except to enable the jobs that we disabled. */
   onHold?: string;
   /** Its tasks are queue workers, and an admin has said to requeue them. */
@@ -76,6 +78,7 @@ export function contextOf(
     // A pool that someone has made again under the same id is theirs.
     other: (expected?.createdAt ?? other?.info.createdAt) === other?.info.createdAt ? other : undefined,
     otherStatus: other && poolStateOf(state, other.info.id).status,
+    otherRefusal: other && poolStateOf(state, other.info.id).resizeFailures?.error,
     now,
   };
   const stopsWorkerTasks =

@@ -85,7 +85,8 @@ function prove(lineage: Replacing, batchId: string, context: ManagedContext): Pr
   const failedNode = broken ?? nodes.value.find((node) => !works(node));
   const evidence = failedNode && evidenceOf(failedNode, other, config, now);
   if (failedNode && !evidence) return waiting(lineage, `reading why node ${failedNode.id} failed`);
-  const absent = info.resizeErrors[0]?.message ?? `no node came in ${formatDuration(config.rollout.timeout)}`;
+  const refusal = info.resizeErrors[0] ?? context.otherRefusal;
+  const absent = refusal?.message ?? `no node came in ${formatDuration(config.rollout.timeout)}`;
   return failed(lineage, `the successor's canary failed: ${evidence?.summary ?? absent}`, now, evidence);
 }
 

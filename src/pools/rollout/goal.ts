@@ -4,8 +4,16 @@ import type { Fields } from '../../core/plain-data.js';
 import type { Reading } from '../../core/reading.js';
 import type { NodeRevision } from '../nodes/actions.js';
 import type { StepContext } from '../nodes/context.js';
+import { additionIn, startTaskOn, withAddition } from '../start-task/addition.js';
 import { goalAfterRollback } from './after-rollback.js';
-import { configuredId, configuredStartTask, desiredRevision, poolHas, revisionOf } from './revision.js';
+import {
+  configuredId,
+  configuredStartTask,
+  desiredRevision,
+  poolHas,
+  revisionOf,
+  startTaskAgrees,
+} from './revision.js';
 import { whyNoRollback } from './rollback.js';
 import { lacksPassword, missingSecret, referencesIn, unfitToApply, withSecretsOf } from './secrets.js';
 import { inProgress, POOLKEEPER, type Rollout, type RolloutState, withRollout } from './state.js';
@@ -118,9 +126,14 @@ function correctDrift({ nodes, now, notes }: StepContext, state: RolloutState): 
   return { ...state, patch: { from: goal.id, drift: true, tries: 0, retryAt: 0 }, latest: reopened };
 }
 
-/** The pool as it is found, with the config's references in place of the secrets that it shows. */
+/**
+ * The pool as it is found, with the config's references in place of the secrets that it shows. An addition that
+ * the config does not have is left out, since its secrets must not be stored.
+ */
 function revisionOnPool({ info, config }: StepContext, packages: NodeRevision['packages']): NodeRevision {
-  return revisionOf(withSecretsOf(info.startTask, configuredStartTask(config)), packages);
+  const found = startTaskOn(info);
+  const added = startTaskAgrees(config.addToStartTask, additionIn(found)) ? config.addToStartTask : undefined;
+  return revisionOf(withSecretsOf(withAddition(found, added), configuredStartTask(config)), packages);
 }
 
 /** No node would notice the difference, as when the config begins to name packages that the pool has. */
@@ -194,7 +207,7 @@ export function chooseGoal(
   const forget = settled && (unmanaged || config.mode === 'observe') && !poolHas(info, before.goal);
   const known =
     before && !forget ? withRequestedRollback(context, withOwnersChanges(context, before)) : undefined;
-  const own = (): Fields | undefined => (known ? known.goal.startTask : info.startTask);
+  const own = (): Fields | undefined => (known ? known.goal.startTask : startTaskOn(info));
   const desired = environment.known ? desiredRevision(config, own, environment.value) : undefined;
   if (!known) return desired ? startTracking(context, desired) : {};
 

@@ -34,7 +34,7 @@ export async function patchPool(
       references.map(async (reference) => [reference, await readSecret(services, reference)] as const),
     ),
   );
-  const patch = patchFor(revision, (reference) => secrets.get(reference) ?? '');
+  const patch = patchFor(revision, pool, (reference) => secrets.get(reference) ?? '');
   const expired = expiredLink(patch.startTask ?? undefined, services.clock.now());
   if (expired) throw new AzureError('invalid', `The start task was not sent, because ${expired}`);
   try {

@@ -8,6 +8,7 @@ import { at, type Fields, isFields, listAt, type Path, textAt } from '../../core
 import type { PoolPatch } from '../../core/ports/batch.js';
 import { isConfigPointer, pointerDigest } from '../../engine/config-pointer.js';
 import type { NodeRevision } from '../nodes/actions.js';
+import { additionIn, joined, startTaskOn, withAddition } from '../start-task/addition.js';
 
 const CHOICES = new Set(['scope', 'elevationLevel', 'workingDirectory']);
 
@@ -28,9 +29,11 @@ function canonical(value: unknown, path: Path): unknown {
   }
   if (isFields(value)) {
     const fields = Object.entries(value)
-      .map(
-        ([key, child]) => [key === 'userName' ? 'username' : key, canonical(child, [...path, key])] as const,
-      )
+      .map(([key, child]) => {
+        // An addition has the defaults of a start task.
+        const within = key === 'added' ? path : [...path, key];
+        return [key === 'userName' ? 'username' : key, canonical(child, within)] as const;
+      })
       .filter(([, child]) => child !== undefined);
     return fields.length > 0 ? Object.fromEntries(fields.sort(byText(([key]) => key))) : undefined;
   }
@@ -87,11 +90,15 @@ function agrees(wanted: unknown, found: unknown): boolean {
   return [...keys].every((key) => key === 'password' || agrees(at(wanted, key), at(found, key)));
 }
 
+export function startTaskAgrees(wanted: Fields | undefined, found: Fields | undefined): boolean {
+  const [ours, theirs] = [canonicalFormOf(wanted), canonicalFormOf(found)];
+  return ours.digest === theirs.digest || agrees(ours.value, theirs.value);
+}
+
 /** Whether a pool shows the revision, as far as Batch lets that be seen. */
 export function poolHas(info: PoolInfo, { startTask, packages }: NodeRevision): boolean {
   const samePackages = !packages || packagesKey(packages) === packagesKey(info.applicationPackages);
-  const [wanted, found] = [canonicalFormOf(startTask), canonicalFormOf(info.startTask)];
-  return samePackages && (wanted.digest === found.digest || agrees(wanted.value, found.value));
+  return samePackages && startTaskAgrees(startTask, startTaskOn(info));
 }
 
 export function configuredStartTask(config: PoolConfig): Fields | undefined {
@@ -119,7 +126,7 @@ function withEnvironment(
 /**
  * The revision that a pool should have, or undefined where the config has no say in it.
  *
- * @param own the pool's own start task, which serves where the config has none
+ * @param own the pool's own start task, which serves where the config has none, with or without an addition
  * @param environment variables to add to the start task. A pool without one has nowhere to put them.
  */
 export function desiredRevision(
@@ -128,8 +135,13 @@ export function desiredRevision(
   environment: readonly NameValue[],
 ): NodeRevision | undefined {
   const [startTask, packages] = [configuredStartTask(config), configuredPackages(config)];
-  if (!startTask && !packages && environment.length === 0) return undefined;
-  const revision = revisionOf(withEnvironment(startTask ?? own(), environment), packages);
+  const added = config.addToStartTask;
+  // An addition that the config has dropped is taken out again.
+  if (!startTask && !added && !packages && environment.length === 0 && !additionIn(own())) return undefined;
+  const revision = revisionOf(
+    withEnvironment(startTask ?? withAddition(own(), added), environment),
+    packages,
+  );
   return withPackagesChangedAt(revision, config.overlay?.packagesChangedAt);
 }
 
@@ -166,10 +178,11 @@ function onTheWire(value: unknown, field: string, secretAt: (reference: string) 
 /** Names nothing but the revision's own parts, so the rest of the pool stays as it is. */
 export function patchFor(
   { startTask, packages }: NodeRevision,
+  pool: PoolInfo,
   secretAt: (reference: string) => string,
 ): PoolPatch {
   return {
-    startTask: startTask ? (onTheWire(startTask, '', secretAt) as StartTask) : null,
+    startTask: startTask ? (joined(onTheWire(startTask, '', secretAt) as Fields, pool) as StartTask) : null,
     ...(packages && { applicationPackageReferences: [...packages] }),
   };
 }

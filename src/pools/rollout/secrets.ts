@@ -75,7 +75,10 @@ export function withoutSignature(url: string): string | undefined {
 /** The resource file whose SAS runs out first. */
 export function firstToExpire(startTask: Fields | undefined): SignedLink | undefined {
   let first: SignedLink | undefined;
-  for (const file of listAt(startTask, 'resourceFiles')) {
+  for (const file of [
+    ...listAt(startTask, 'resourceFiles'),
+    ...listAt(startTask, 'added', 'resourceFiles'),
+  ]) {
     const given = at(file, 'httpUrl') ?? at(file, 'storageContainerUrl');
     const url = isConfigPointer(given) ? given.link : given;
     const link = typeof url === 'string' ? parseSignedLink(url) : undefined;

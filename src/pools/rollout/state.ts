@@ -76,6 +76,8 @@ export interface RolloutState {
   latest?: Rollout;
   /** A rollback that still stands, while later rollouts bring certificates to the revision that works. */
   shelved?: Pick<Rollout, 'revision' | 'source' | 'rollback'>;
+  /** On a pool of Nextflow's: its start task has come from the config. */
+  fromConfig?: true;
 }
 
 export function inProgress(state: RolloutState | undefined): boolean {

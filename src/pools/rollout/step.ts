@@ -9,6 +9,7 @@ import type { PoolState } from '../state/state.js';
 import { rolloutConditions } from './conditions.js';
 import { keepingRolloutNodes, lostNodes, withoutNeedlessReplacements } from './disruption-budget.js';
 import { chooseGoal, type GoalChoice } from './goal.js';
+import { notingSource, sparingNextflow } from './nextflow-start-task.js';
 import { awaitingReboot, planNodeMoves, rolloutAtHand } from './node-moves.js';
 import { outdatedFinder } from './outdated-nodes.js';
 import { afterPatchCall, planPatch, readBack } from './patch.js';
@@ -63,11 +64,12 @@ function isAtRest({ state, unmet }: GoalChoice): boolean {
   return !unmet && (!state || (!state.patch && !isWatched(state) && state.outdatedNodes.length === 0));
 }
 
-function review(context: StepContext, before: PoolState): StepReview {
+function review(given: StepContext, before: PoolState): StepReview {
+  const { context, refusal } = sparingNextflow(given, before.rollout);
   const chosen = chooseGoal(context, before.rollout, before.extraEnvironment ?? NO_VARIABLES);
-  const rollout = advance(context, chosen.state);
+  const rollout = notingSource(context, advance(context, chosen.state));
   const choice = { state: rollout, unmet: chosen.unmet };
-  const conditions = rolloutConditions(context, choice);
+  const conditions = [...rolloutConditions(context, choice), ...(refusal ? [refusal] : [])];
   const newRevision = before.rollout?.patch !== undefined && !rollout?.patch;
   if (isAtRest(choice)) return { state: { rollout }, conditions, newRevision };
   const outdatedRecordOf = outdatedFinder(rollout?.outdatedNodes ?? []);
@@ -94,6 +96,7 @@ export const rolloutStep: NodeStep = {
   nodes: {
     needsReview: ({ rollout, extraEnvironment, cordons }, config, { info }) =>
       Boolean(rollout ?? extraEnvironment ?? config.startTask ?? config.definition ?? info.startTask) ||
+      config.addToStartTask !== undefined ||
       cordons.some(({ purpose }) => purpose === 'rollout'),
     review,
   },

@@ -8,7 +8,7 @@ import type { Cordon } from '../../scaling/facts/cordons.js';
 import type { ForecastMemory } from '../../scaling/forecast/index.js';
 import type { FormulaMemory } from '../../scaling/formula-policy.js';
 import type { ReservationState } from '../../scaling/reservations.js';
-import type { ResizeFailures } from '../../scaling/resize-errors.js';
+import type { ClearingTries, ResizeFailures } from '../../scaling/resize-errors.js';
 import type { SampleHistory } from '../../scaling/samples.js';
 import type { SpotMemory } from '../../scaling/spot.js';
 import type { WorkMemory } from '../../scaling/work/index.js';
@@ -54,6 +54,7 @@ export interface PoolState extends ReservationState {
   forecast?: ForecastMemory;
   spot?: SpotMemory;
   resizeFailures?: ResizeFailures;
+  clearingTries?: ClearingTries;
   failing?: readonly FailingCall[];
   /** After a failed call, the pool is not written to until `retryAt`. */
   backoff?: {

@@ -24,7 +24,8 @@ function conditionsOf(pool: PoolRecord): Condition[] {
   const shared = conditionsOfAccount(pool.owner);
   const { status } = pool.state;
   if (status) return [...shared, ...status.conditions];
-  return shared.length > 0 ? shared : [whyUnseen(pool)];
+  const explains = shared.some(({ code }) => code !== 'JobQuotaNearlyFull');
+  return explains ? shared : [whyUnseen(pool), ...shared];
 }
 
 function costPerHour({ config, state: { status } }: PoolRecord): number | null {

@@ -7,6 +7,10 @@ import type { QueueReading } from '../../signals/reading.js';
 export interface JobSnapshot {
   info: JobInfo;
   counts: Reading<TaskCounts>;
+  /** It has long been empty, so `counts` are from an earlier pass. `checked` where this one found no task in it. */
+  resting?: 'unread' | 'checked';
+  /** It was resting, and has a task that its counts may not show yet. */
+  woken?: true;
   /** Present where this pass listed the job's tasks. */
   look?: TaskLook;
   /** Read only for a job that has a release task. */

@@ -3,6 +3,7 @@ import { type AccountConfig, configOfPool, type PoolConfig } from '../../config/
 import type { PoolInfo } from '../../core/batch.js';
 import { AzureError } from '../../core/errors.js';
 import type { AccountInfo, VmSize } from '../../core/ports/accounts.js';
+import { isTesPool, WHY_NOT_TES } from '../../core/pool-makers.js';
 import { nearest, plural } from '../../core/text.js';
 import { isFreeToTake } from '../../pools/ownership/cycle.js';
 import { withInheritance } from '../../pools/ownership/entries.js';
@@ -14,7 +15,7 @@ import type { SurveyPorts } from '../onboarding/survey.js';
 import { checkDeliveries } from './delivery.js';
 import { type Check, type Examination, failureCheck } from './examination.js';
 import { createAccount, createPool } from './fixes.js';
-import { checkQuota, checkRoom, type SizedEntry } from './quota.js';
+import { checkJobQuota, checkQuota, checkRoom, type SizedEntry } from './quota.js';
 import { quote } from './shell.js';
 
 function missingPool({ id, definition }: PoolConfig, pools: readonly PoolInfo[], batchUrl: string): Check {
@@ -48,6 +49,8 @@ function checkPool(account: AccountConfig, info: PoolInfo): Check[] {
     const fix = `poolkeeper release ${quote(id)} --account ${quote(account.id)}`;
     return [{ ...about, status: 'warning', message, fix }];
   }
+  if (mode === 'enforce' && isTesPool(info))
+    return [{ ...about, status: 'warning', message: `is only observed, because ${WHY_NOT_TES}` }];
   if (config?.lacksMax && mode === 'enforce')
     return [{ ...about, status: 'failed', message: `has no max. ${adviceOnMax(config)}` }];
   const needsAdopting = marks.owner ? autoScale !== undefined && !marks.lent : !isFreeToTake(info, marks);
@@ -118,6 +121,7 @@ export async function checkAccount(
     ...(sizes instanceof AzureError
       ? [failureCheck({ ...about, kind: 'quota' }, sizes)]
       : checkCores(account, info, pools, sizes)),
+    ...(jobs instanceof AzureError ? [] : [checkJobQuota(account, info, jobs.length)]),
     ...checkRoom(account, info, pools, jobs instanceof AzureError ? 0 : jobs.length),
   ];
 }

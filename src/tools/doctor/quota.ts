@@ -5,6 +5,7 @@ import { NO_NODES } from '../../core/node-counts.js';
 import type { AccountInfo, VmSize } from '../../core/ports/accounts.js';
 import { listSome } from '../../core/text.js';
 import { spotShareOf } from '../../pools/ownership/entries.js';
+import { jobQuotaOf, jobQuotaWarning } from '../../pools/pass/job-quota.js';
 import { raisedTo } from '../../scaling/facts/bounds.js';
 import { costOfNodes, type Limit, quotaLimits } from '../../scaling/quota/limits.js';
 import type { Check } from './examination.js';
@@ -61,6 +62,19 @@ export function checkQuota(account: AccountConfig, info: AccountInfo, pools: rea
     return [{ status: 'warning', kind: 'quota', subject: account.name, message }];
   }
   return quotaLimits(quota, pools).flatMap((limit) => checkLimit(limit, account, info, pools));
+}
+
+export function checkJobQuota(
+  account: AccountConfig,
+  { location, jobQuota }: AccountInfo,
+  used: number,
+): Check {
+  const about = { kind: 'quota', subject: account.name } as const;
+  const quota = jobQuotaOf(jobQuota, used);
+  if (!quota.nearlyFull)
+    return { ...about, status: 'ok', message: `${used} of its ${jobQuota} active jobs are in use` };
+  const fix = raiseQuota(account, location, { Type: 'Jobs', NewLimit: Math.max(2 * jobQuota, used + 1) });
+  return { ...about, status: 'warning', message: jobQuotaWarning(quota), fix };
 }
 
 /** Room for the pools that definitions are to create, and for a submitter's next job. */

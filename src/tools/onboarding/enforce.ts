@@ -2,7 +2,7 @@
 // adopted pool back in observe mode, which releases it.
 import { writeFile } from 'node:fs/promises';
 import { isScalar, parseDocument } from 'yaml';
-import { type Config, entriesOf, type PoolConfig } from '../../config/config.js';
+import { type Config, configOfPool, entriesOf, type PoolConfig } from '../../config/config.js';
 import { InputError, messageOf } from '../../core/errors.js';
 import { sameName } from '../../core/text.js';
 import { adoptionChange } from '../../reports/adoption/change.js';
@@ -25,9 +25,13 @@ function entryOf(config: Config, { pool, account }: PoolName, file: string): Poo
     .filter(({ id, name }) => sameName(id, pool) || sameName(name, pool));
   if (other) throw new InputError(`${file} has "${pool}" in several accounts. Say which with --account.`);
   if (entry) return entry;
-  throw new InputError(
-    `${file} has no entry for "${pool}" alone. Add one or, to enforce all that a glob matches, edit its mode.`,
-  );
+  const glob = accountsNamed(config, account)
+    .map((owner) => configOfPool(owner, pool))
+    .find(Boolean);
+  const orAll = glob
+    ? ` or, for all that its glob matches, run: poolkeeper adopt '${glob.id}' --enforce ${file}`
+    : '.';
+  throw new InputError(`${file} has no entry for "${pool}" alone. Add one${orAll}`);
 }
 
 function countObserved(config: Config): number {

@@ -5,6 +5,7 @@ import type { PoolInfo } from '../../core/batch.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { total } from '../../core/node-counts.js';
 import type { Fields } from '../../core/plain-data.js';
+import { isNextflowId, isTesPool, NEXTFLOW_POOLS, TES_POOLS } from '../../core/pool-makers.js';
 import { checkFormula } from '../../formula/index.js';
 import { inheritanceOf, originOf } from '../../pools/ownership/origin.js';
 import { SmallMax } from '../import/convert/small-max.js';
@@ -37,6 +38,25 @@ function scaleOf(pool: PoolInfo, remark: Remark): Fields {
   return { max, formula: native.formula, interval: interval && formatDuration(interval) };
 }
 
+function globOf(pool: PoolInfo): string | undefined {
+  if (isNextflowId(pool.id)) return NEXTFLOW_POOLS;
+  return isTesPool(pool) && pool.id.startsWith('TES-') ? TES_POOLS : undefined;
+}
+
+/** Nextflow's and TES's pools come and go under hashed ids, so each kind gets one glob, and no entry to override it. */
+function entriesFor(pools: readonly PoolInfo[], remark: Remark): [id: string, entry: Fields][] {
+  const under = (glob: string | undefined): PoolInfo[] => pools.filter((pool) => globOf(pool) === glob);
+  const entries = under(undefined).map((pool): [string, Fields] => [
+    pool.id,
+    { scale: scaleOf(pool, remark) },
+  ]);
+  // With no max, each pool keeps its own cap. `autoAdopt` does nothing in observe mode.
+  if (under(NEXTFLOW_POOLS).length > 0) entries.push([NEXTFLOW_POOLS, { autoAdopt: true }]);
+  const tesSizes = under(TES_POOLS).map(({ current }) => total(current));
+  if (tesSizes.length > 0) entries.push([TES_POOLS, { scale: { max: new SmallMax(Math.max(...tesSizes)) } }]);
+  return entries;
+}
+
 /** Gives each name once, in any letter case; a repeat gets a number. */
 function namer(): (preferred: string) => string {
   const taken = new Set<string>();
@@ -56,13 +76,13 @@ export function firstConfig(
   const [accountKey, poolKey, targetKey] = [namer(), namer(), namer()];
   const accounts = surveyed.map((account) => ({ key: accountKey(account.name), account }));
   const pools = accounts.flatMap(({ key: accountName, account }) =>
-    account.pools.map((pool): [string, Fields] => {
-      const key = poolKey(pool.id);
+    entriesFor(account.pools, remark).map(([id, entry]): [string, Fields] => {
+      const key = poolKey(id);
       const place = {
-        ...(key !== pool.id && { id: pool.id }),
+        ...(key !== id && { id }),
         ...(accounts.length > 1 && { account: accountName }),
       };
-      return [key, { ...place, mode: 'observe', scale: scaleOf(pool, remark) }];
+      return [key, { ...place, mode: 'observe', ...entry }];
     }),
   );
   return {

@@ -158,7 +158,7 @@ export function sourcesOf(config: Config): Sources {
   const pools = [...config.accounts.values()].flatMap(entriesOf);
   const written = pools
     .filter(({ mode }) => mode === 'enforce')
-    .map((pool) => [pool.startTask, pool.definition]);
+    .map((pool) => [pool.startTask, pool.addToStartTask, pool.definition]);
   const extensions = config.targets
     .filter(({ mode }) => mode === 'enforce')
     .map((target) => [target.vmExtensions, target.otherExtensions]);

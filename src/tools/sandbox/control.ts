@@ -4,8 +4,9 @@ import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { KEY_HEADER, sameSecret } from '../../app/http/auth/guard.js';
 import { problem } from '../../app/http/routing/problem.js';
+import { duration } from '../../config/fields.js';
 import { parseInput } from '../../config/schema-findings.js';
-import { isoTime, MINUTE } from '../../core/clock.js';
+import { DAY, isoTime, MINUTE, SECOND } from '../../core/clock.js';
 import { decodeText } from '../../core/decode.js';
 import { InputError, messageOf } from '../../core/errors.js';
 import { listSome, nearest } from '../../core/text.js';
@@ -17,11 +18,12 @@ import type { SandboxAccount, World } from './world/world.js';
 
 const MAX_BODY_KB = 64;
 const CALLS =
-  'GET /stats, PUT /quota, POST /preempt, POST /break-nodes, PUT /new-nodes, PUT /faults, PUT /app and PUT /watchdog';
+  'GET /stats, PUT /quota, POST /preempt, POST /spot-outage, POST /break-nodes, PUT /new-nodes, PUT /faults, PUT /app and PUT /watchdog';
 
 const account = z.string().optional();
-const cores = z.int().min(0).optional();
-const quotaBody = z.strictObject({ account, dedicatedCores: cores, spotCores: cores });
+const amount = z.int().min(0).optional();
+const quotaBody = z.strictObject({ account, dedicatedCores: amount, spotCores: amount, jobs: amount });
+const outageBody = z.strictObject({ account, duration: duration({ min: SECOND, max: 30 * DAY }) });
 const nodesBody = z.strictObject({ account, pool: z.string(), count: z.int().min(0) });
 const newNodesBody = z.strictObject({ account, pool: z.string(), fail: z.boolean() });
 const runningBody = z.strictObject({ running: z.boolean() });
@@ -136,13 +138,18 @@ export function controlApp(
     .get('/stats', async () => Response.json(await statsOf(world, gate, losses)))
     .put('/quota', async (context) => {
       const { account: name, ...quota } = await bodyOf(context, quotaBody);
-      if (Object.keys(quota).length === 0) throw new InputError('Give dedicatedCores, spotCores or both.');
+      if (Object.keys(quota).length === 0) throw new InputError('Give dedicatedCores, spotCores or jobs.');
       for (const { model } of accountsNamed(world, name)) model.setQuota(quota);
       return Response.json(quota);
     })
     .post('/preempt', async (context) => {
       const body = await bodyOf(context, nodesBody);
       return Response.json({ nodes: modelOfPool(world, body).preempt(body.pool, body.count) });
+    })
+    .post('/spot-outage', async (context) => {
+      const body = await bodyOf(context, outageBody);
+      for (const { model } of accountsNamed(world, body.account)) model.startSpotOutage(body.duration);
+      return Response.json({ until: isoTime(world.now() + body.duration) });
     })
     .post('/break-nodes', async (context) => {
       const body = await bodyOf(context, nodesBody);

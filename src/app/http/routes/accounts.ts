@@ -23,6 +23,7 @@ import { commandReply, type Route, route } from '../routing/route.js';
 
 function accountView(record: AccountRecord): AccountView {
   const { account, state, unreadable } = record;
+  const jobs = state.jobQuota ? [{ ...state.jobQuota, key: 'jobs', name: 'the quota of active jobs' }] : [];
   return {
     name: account.name,
     id: account.id,
@@ -30,7 +31,12 @@ function accountView(record: AccountRecord): AccountView {
     lastPass: state.asOf === undefined ? null : isoTime(state.asOf),
     pause: state.pause && { by: state.pause.by, at: isoTime(state.pause.at) },
     conditions: conditionsOfAccount(record),
-    quota: (state.quota?.inUse ?? []).map(({ key, name, limit, used }) => ({ key, name, limit, used })),
+    quota: [...(state.quota?.inUse ?? []), ...jobs].map(({ key, name, limit, used }) => ({
+      key,
+      name,
+      limit,
+      used,
+    })),
     throttledCalls: unreadable === undefined ? state.throttled : null,
   };
 }

@@ -3,6 +3,7 @@ import { configOfPool } from '../../../config/config.js';
 import type { PoolInfo } from '../../../core/batch.js';
 import { isFailure } from '../../../core/errors.js';
 import { total } from '../../../core/node-counts.js';
+import { isTesPool, WHY_NOT_TES } from '../../../core/pool-makers.js';
 import { rememberedIn } from '../../../pools/ownership/cycle.js';
 import { ownerOf } from '../../../pools/ownership/marks.js';
 import { inheritanceOf, originOf } from '../../../pools/ownership/origin.js';
@@ -66,6 +67,8 @@ function whyNotAdopted(
   force: boolean,
 ): string | undefined {
   const { config, state, owner } = pool;
+  const byTes = info ? isTesPool(info) : state.status?.conditions.some(({ code }) => code === 'ManagedByTes');
+  if (byTes) return `${WHY_NOT_TES}.`;
   if (config.leaving) return 'it has left the config. Put it back first.';
   if (config.mode === 'observe')
     return (

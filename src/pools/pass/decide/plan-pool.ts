@@ -1,13 +1,14 @@
 // Turns the size that a pool should have, and the state of its nodes, into the calls to make now.
 import type { NodeCounts } from '../../../core/batch.js';
 import type { Condition } from '../../../core/journal.js';
+import { sameCounts } from '../../../core/node-counts.js';
 import { listSome } from '../../../core/text.js';
 import { type Cordon, cordonOn, idsOf, liveCordons } from '../../../scaling/facts/cordons.js';
 import { type NodeInventory, takeInventory } from '../../../scaling/facts/inventory.js';
 import type { PoolSnapshot } from '../../../scaling/facts/snapshot.js';
 import { keepRule } from '../../../scaling/keep.js';
 import { type Moves, planMoves } from '../../../scaling/moves.js';
-import { resizeTrouble } from '../../../scaling/resize-errors.js';
+import { isClearingDue, resizeTrouble, triesAfter } from '../../../scaling/resize-errors.js';
 import { waitConditions } from '../../../scaling/worker-waits.js';
 import { keepForWorkers } from '../../../scaling/workers.js';
 import type { StepContext } from '../../nodes/context.js';
@@ -117,6 +118,7 @@ function scalingMoves(
     now,
     max: config.scale.max,
     growthBlocked,
+    clearErrors: !off && isClearingDue(snapshot.info, state.clearingTries, now),
     consolidate: off ? undefined : consolidation(sized),
     keep:
       keepForWorkers(desired, inventory) ??
@@ -178,6 +180,8 @@ export function planPool(sized: SizedPool, off: HandsOff | undefined): PoolDecis
   // A size that does not depend on the nodes gives no reason of its own for this delay.
   if (!nodes.known && sized.desired.unknown.length === 0)
     delays.push(`its nodes are left as they are until they can be read (${nodes.why})`);
+  const sendsSameTargets =
+    acting && plan.actions.some((action) => action.kind === 'resize' && sameCounts(action.to, info.target));
   const stepsState = (acting ? intent : review)?.state;
   const state = {
     ...before,
@@ -188,6 +192,7 @@ export function planPool(sized: SizedPool, off: HandsOff | undefined): PoolDecis
     // Kept until the repeated call has been answered, so that its condition stays up.
     backoff: waiting || (plan.actions.length > 0 && !off) ? backoff : undefined,
     resizeFailures: trouble.failures,
+    clearingTries: triesAfter(info, before.clearingTries, sendsSameTargets, now),
     status: statusOf(sized, acting ? delays : [idleBecause], conditions),
   };
   const notes = context?.notes;

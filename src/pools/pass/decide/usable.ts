@@ -41,10 +41,10 @@ export function usableNow(pool: SizedPool, held: NodeCounts): { nodes: NodeCount
       'broken nodes take up its room under max',
     );
   holdTo(sizeAfterReview(pool), state.repair?.halt ? 'its repair is halted' : 'its rollout needs no more');
-  const error = resizeTrouble(info, desired.nodes, state.resizeFailures, now).failures?.error;
+  const { failures, short } = resizeTrouble(info, desired.nodes, state.resizeFailures, now);
+  const error = failures?.error;
   // A refusal for quota is handled by the learned limits instead.
   if (error && !quotaNamedBy(error)) {
-    const short = KINDS.filter((kind) => info.current[kind] < info.target[kind]);
     holdTo(
       asProbe(nodes, info.allocation === 'steady' ? have : info.current, short),
       `its resizes fail with ${error.code}`,

@@ -8,6 +8,7 @@ import type { BatchPort } from '../../../core/ports/batch.js';
 import { attempt, known, type Reading, unknown } from '../../../core/reading.js';
 import type { PoolSnapshot } from '../../../scaling/facts/snapshot.js';
 import { type AccountState, type PoolState, poolStateOf } from '../../state/state.js';
+import { EmptyJobs, restingAmong, type RestingJobs, stillResting } from './empty-jobs.js';
 import { observeJobs } from './jobs.js';
 import { NodeCache } from './node-cache.js';
 import { RetentionObserver } from './retention.js';
@@ -29,20 +30,26 @@ interface ListedPool {
   info: PoolInfo;
   state: PoolState;
   jobs: Reading<readonly JobInfo[]>;
+  resting?: RestingJobs;
 }
 
 function withJobs(
   infos: readonly PoolInfo[],
   jobs: Reading<readonly JobInfo[]>,
+  resting: RestingJobs,
   state: AccountState,
 ): ListedPool[] {
   const byPool = new Map(infos.map(({ id }): [string, JobInfo[]] => [id.toLowerCase(), []]));
   for (const job of jobs.known ? jobs.value : []) byPool.get(job.poolId?.toLowerCase() ?? '')?.push(job);
-  return infos.map((info) => ({
-    info,
-    state: poolStateOf(state, info.id),
-    jobs: jobs.known ? known(byPool.get(info.id.toLowerCase()) ?? []) : jobs,
-  }));
+  return infos.map((info) => {
+    const own = byPool.get(info.id.toLowerCase()) ?? [];
+    return {
+      info,
+      state: poolStateOf(state, info.id),
+      jobs: jobs.known ? known(own) : jobs,
+      resting: resting.size > 0 ? restingAmong(own, resting) : undefined,
+    };
+  });
 }
 
 function isQuiet({ state, jobs }: ListedPool): boolean {
@@ -69,6 +76,7 @@ export class PoolObserver {
   private readonly cache = new NodeCache();
   private readonly stderr = new StderrObserver();
   private readonly retention = new RetentionObserver();
+  private readonly emptyJobs = new EmptyJobs();
   private lastTurn = new Map<string, number>();
 
   /** Fails only where the pools themselves cannot be listed. */
@@ -79,7 +87,8 @@ export class PoolObserver {
     now: number,
   ): Promise<PoolsObserved> {
     const [infos, jobs] = await Promise.all([batch.listPools(), attempt(() => batch.listJobs('open'))]);
-    const listed = withJobs(infos, jobs, state);
+    const resting = this.emptyJobs.resting(jobs.known ? jobs.value : [], state, now);
+    const listed = withJobs(infos, jobs, resting, state);
     const quiet = listed.filter(isQuiet).map(({ info }) => info);
     const reusable = this.cache.reusable(quiet, now);
 
@@ -91,7 +100,9 @@ export class PoolObserver {
     const existing = new Set(infos.map(({ id }) => id));
     this.stderr.keepOnly(existing);
     this.retention.keepOnly(existing);
-    return { pools: await observeTasks(batch, surveyed, state, now), jobs, cached: new Set(reusable.keys()) };
+    const pools = await observeTasks(batch, surveyed, state, now);
+    if (jobs.known) this.emptyJobs.remember(pools, state, now);
+    return { pools, jobs, cached: new Set(reusable.keys()) };
   }
 
   /** Reads a pool's nodes afresh. */
@@ -134,7 +145,7 @@ export class PoolObserver {
   private async readPool(
     batch: BatchPort,
     account: AccountConfig,
-    { info, state, jobs: listedJobs }: ListedPool,
+    { info, state, jobs: listedJobs, resting }: ListedPool,
     cached: readonly NodeInfo[] | undefined,
     now: number,
   ): Promise<PoolSnapshot> {
@@ -144,10 +155,10 @@ export class PoolObserver {
       const nodes = state.cordons.length > 0 ? await this.nodes(batch, info, now) : NOT_OURS;
       return { info, nodes, jobs: NOT_OURS };
     }
-    const [nodes, jobs] = await Promise.all([
-      cached ? known(cached) : this.nodes(batch, info, now),
-      observeJobs(batch, listedJobs),
-    ]);
+    const nodesRead = cached ? Promise.resolve(known(cached)) : this.nodes(batch, info, now);
+    // The nodes show which jobs must not go unread, so they come first where some would.
+    const unread = resting && stillResting(resting, config, await nodesRead);
+    const [nodes, jobs] = await Promise.all([nodesRead, observeJobs(batch, listedJobs, unread)]);
     const retainedUntil = await this.retention.read(batch, state, { info, nodes }, now);
     const stderr = await this.stderr.read(batch, config, { info, nodes }, state.rollout, now);
     return { info, nodes, jobs, retainedUntil, stderr };

@@ -58,7 +58,7 @@ function ofEachJob<Found>(
   const all: Found[] = [];
   for (const pool of pools) {
     for (const job of pool.jobs) {
-      const found = find(job, pool);
+      const found = job.resting ? undefined : find(job, pool);
       if (found) all.push(found);
     }
   }

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import pLimit from 'p-limit';
+import { isGlob, matchesGlob } from '../../../config/config.js';
 import { MINUTE } from '../../../core/clock.js';
 import { InputError, messageOf } from '../../../core/errors.js';
 import { printable, withoutFullStop } from '../../../core/text.js';
@@ -37,12 +38,16 @@ function outcomeOf({ pool: { id, custody }, applied, change }: AdoptReply): stri
   throw new InputError(printable(`${id} has not been adopted: ${why}.`));
 }
 
+function isTes({ conditions }: PoolView): boolean {
+  return conditions.some(({ code }) => code === 'ManagedByTes');
+}
+
 /** With `--enforce` it is the file that would be in force, and not the app's config. */
-async function dryRun(pool: string, flags: Flags): Promise<AdoptReply> {
+async function dryRun(pool: string, flags: Flags, entry = pool): Promise<AdoptReply> {
   const reply = await postToPool<AdoptReply>(flags, pool, 'adopt', { force: flags.force, dryRun: true });
-  if (flags.enforce === undefined || !flags.dryRun || !reply.change) return reply;
+  if (flags.enforce === undefined || !flags.dryRun || !reply.change || isTes(reply.pool)) return reply;
   const { changeUnder } = await import('../../onboarding/enforce.js');
-  const change = await changeUnder(flags.enforce, { pool, account: flags.account }, reply.change);
+  const change = await changeUnder(flags.enforce, { pool: entry, account: flags.account }, reply.change);
   return { ...reply, change, refusal: reply.pool.mode === 'observe' ? undefined : reply.refusal };
 }
 
@@ -72,12 +77,21 @@ async function finish(reply: AdoptReply, flags: Flags, deadline: number): Promis
   return { ...reply, pool: await untilSettled(look, growing, { name: id, deadline }) };
 }
 
-async function adoptAll(flags: Flags, deadline: number): Promise<void> {
-  const { force, json } = flags;
+/** One that must be refused is among them, so that the reply says why. */
+function awaitsAdoption(pool: PoolView, { force }: Flags): boolean {
   const adoptable = ['NativeAutoscale', 'NotAdopted', 'MaxMissing', ...(force ? ['OtherInstallation'] : [])];
-  const chosen = (await listPools(flags)).filter(({ conditions }) =>
-    conditions.some(({ code }) => adoptable.includes(code)),
-  );
+  return isTes(pool) ? pool.mode === 'enforce' : pool.conditions.some(({ code }) => adoptable.includes(code));
+}
+
+async function poolsMatching(pattern: string, flags: Flags): Promise<PoolView[]> {
+  return (await listPools(flags)).filter(({ id }) => matchesGlob(pattern.toLowerCase(), id.toLowerCase()));
+}
+
+async function adoptAll(flags: Flags, deadline: number, glob?: string): Promise<void> {
+  const { json } = flags;
+  const chosen = glob
+    ? await poolsMatching(glob, flags)
+    : (await listPools(flags)).filter((pool) => awaitsAdoption(pool, flags));
   const errors = await unreadAccounts(flags);
   for (const error of errors) note(`error: ${printable(error)}`);
   // The requests go one at a time, and no pool's waits for another to finish growing.
@@ -86,7 +100,9 @@ async function adoptAll(flags: Flags, deadline: number): Promise<void> {
     chosen.map(async ({ id, account }) => {
       const about = { pool: id, account };
       try {
-        const asked = await inTurn(() => (flags.dryRun ? dryRun : begin)(id, { ...flags, account }));
+        const asked = await inTurn(() =>
+          flags.dryRun ? dryRun(id, { ...flags, account }, glob) : begin(id, { ...flags, account }),
+        );
         const detail = flags.dryRun ? dryRunText(asked) : outcomeOf(await finish(asked, flags, deadline));
         return { ...about, ok: true, detail, change: asked.change };
       } catch (error) {
@@ -97,26 +113,41 @@ async function adoptAll(flags: Flags, deadline: number): Promise<void> {
   const ok = errors.length === 0 && results.every((result) => result.ok);
   if (json) printJson({ ok, pools: results, errors });
   else for (const { detail } of results) print(detail);
-  if (ok && results.length === 0) note('No pool in enforce mode is waiting to be adopted.');
+  if (ok && results.length === 0)
+    note(
+      glob
+        ? printable(`No pool matches ${glob} just now.`)
+        : 'No pool in enforce mode is waiting to be adopted.',
+    );
   if (!ok) process.exitCode = 1;
+}
+
+/** The file is left as it is where only TES's pools are meant, since they will be refused. */
+async function enforce(pool: string, file: string, flags: Flags): Promise<void> {
+  const meant = await poolsMatching(pool, flags).catch(() => []);
+  if (meant.length > 0 && meant.every(isTes)) return;
+  const { enforceIn } = await import('../../onboarding/enforce.js');
+  note(printable(await enforceIn(file, { pool, account: flags.account }, new Remote(flags), flags.force)));
 }
 
 async function adoptCommand(pool: string | undefined, flags: Flags, command: Command): Promise<void> {
   if ((pool === undefined) === !flags.all) command.error('error: name one pool, or give --all');
   const deadline = Date.now() + flags.wait;
   if (pool === undefined) return adoptAll(flags, deadline);
+  if (flags.enforce !== undefined && !flags.dryRun) await enforce(pool, flags.enforce, flags);
+  if (isGlob(pool)) return adoptAll(flags, deadline, pool);
   if (flags.dryRun) return show(flags, await dryRun(pool, flags), dryRunText);
-  if (flags.enforce !== undefined) {
-    const { enforceIn } = await import('../../onboarding/enforce.js');
-    const name = { pool, account: flags.account };
-    note(printable(await enforceIn(flags.enforce, name, new Remote(flags), flags.force)));
-  }
   const reply = await finish(await begin(pool, flags), flags, deadline);
   showVerb(flags, reply, outcomeOf(reply));
 }
 
 export function register(program: Command): void {
-  poolCommand(program, 'adopt', "Save a pool's formula or fixed size, and take over sizing it.", '[pool]')
+  poolCommand(
+    program,
+    'adopt',
+    "Save a pool's formula or fixed size, and take over sizing it. Takes a glob too.",
+    '[pool]',
+  )
     .option('--all', 'every pool in enforce mode that is waiting to be adopted')
     .option('--dry-run', 'only say what would change')
     .option(

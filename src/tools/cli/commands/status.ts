@@ -4,6 +4,7 @@ import { listSome } from '../../../core/text.js';
 import type { AccountView } from '../../../reports/schemas/account.js';
 import type { NodeView } from '../../../reports/schemas/pool.js';
 import type { Why } from '../../../reports/schemas/why.js';
+import { print, printJson } from '../../terminal/output.js';
 import { Remote } from '../../terminal/remote.js';
 import { poolCommand, type PoolFlags, remoteCommand, type RemoteFlags, show } from '../remote/command.js';
 import { getFromPool, getPool, listPools } from '../remote/pools.js';
@@ -17,9 +18,20 @@ import {
   poolTable,
 } from '../remote/render.js';
 
+function jobQuotaLine(accounts: readonly AccountView[]): string | false {
+  const uses = accounts.flatMap(({ name, quota }) =>
+    quota.filter(({ key }) => key === 'jobs').map(({ used, limit }) => `${used} of ${limit} in ${name}`),
+  );
+  return uses.length > 0 && `\nActive jobs: ${uses.join(', ')}`;
+}
+
 async function status(pool: string | undefined, flags: PoolFlags): Promise<void> {
   if (pool !== undefined) return show(flags, await getPool(flags, pool), poolDetail);
-  show(flags, { pools: await listPools(flags) }, ({ pools }) => poolTable(pools));
+  const pools = await listPools(flags);
+  if (flags.json) return printJson({ pools });
+  const { accounts } = await new Remote(flags).get<{ accounts: AccountView[] }>('/accounts');
+  const shown = accounts.filter(({ name }) => pools.some(({ account }) => account === name));
+  print(lines(poolTable(pools), jobQuotaLine(shown)));
 }
 
 async function why(pool: string, flags: PoolFlags): Promise<void> {

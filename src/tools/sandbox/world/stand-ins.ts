@@ -114,7 +114,7 @@ function vaultOf({ config, clock, empty }: StandInOptions): VaultModel {
   const vault = new VaultModel(clock);
   if (empty) return vault;
   const pools = poolsOf(config);
-  const ofPools = pools.map((pool) => [pool.definition, pool.startTask]);
+  const ofPools = pools.map((pool) => [pool.definition, pool.startTask, pool.addToStartTask]);
   const ofTargets = config.targets.map((target) => [target.vmExtensions, target.otherExtensions]);
   const secrets = referencesIn([ofPools, ofTargets]).flatMap(
     (url) => new URL(url).pathname.split('/')[2] ?? [],

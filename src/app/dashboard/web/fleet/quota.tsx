@@ -8,6 +8,7 @@ const NEARLY_FULL = 0.8;
 const NAMES = new Map([
   ['dedicated', 'Dedicated cores'],
   ['spot', 'Spot cores'],
+  ['jobs', 'Active jobs'],
   ['budget.cores', 'Budget, in cores'],
   ['budget.perHour', 'Budget, per hour'],
 ]);
