@@ -21,7 +21,7 @@ interface PoolName {
 
 function entryOf(config: Config, { pool, account }: PoolName, file: string): PoolConfig {
   const [entry, other] = accountsNamed(config, account)
-    .flatMap(({ pools }) => [...pools.values()])
+    .flatMap(entriesOf)
     .filter(({ id, name }) => sameName(id, pool) || sameName(name, pool));
   if (other) throw new InputError(`${file} has "${pool}" in several accounts. Say which with --account.`);
   if (entry) return entry;

@@ -52,6 +52,12 @@ function entriesFor(pools: readonly PoolInfo[], remark: Remark): [id: string, en
   ]);
   // With no max, each pool keeps its own cap. `autoAdopt` does nothing in observe mode.
   if (under(NEXTFLOW_POOLS).length > 0) entries.push([NEXTFLOW_POOLS, { autoAdopt: true }]);
+  for (const pool of under(NEXTFLOW_POOLS)) {
+    if (inheritanceOf(originOf(pool), pool.slotsPerNode).max === undefined)
+      remark(
+        `Pool ${pool.id} has no cap of its own, so give ${NEXTFLOW_POOLS} a scale.max before you adopt it.`,
+      );
+  }
   const tesSizes = under(TES_POOLS).map(({ current }) => total(current));
   if (tesSizes.length > 0) entries.push([TES_POOLS, { scale: { max: new SmallMax(Math.max(...tesSizes)) } }]);
   return entries;

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { configOfPool } from '../../../src/config/config.js';
+import { configOfPool, entriesOf } from '../../../src/config/config.js';
 import { requireConfig } from '../../../src/signals/config.js';
 import { examine } from '../../../src/tools/doctor/index.js';
 import { renderConfig } from '../../../src/tools/import/index.js';
@@ -81,6 +81,20 @@ it.each([
   expect(/max: \d+ # .*no cap of its own/.test(text)).toBe(guessed);
   const checks = await examine(azure.context, config, Date.now());
   expect(checks.filter(({ status }) => status !== 'ok')).toEqual([]);
+});
+
+it("gives each account's Nextflow pools one glob, and names one that has no cap to keep", async () => {
+  const azure = await azureWith({ accounts });
+  const [first, second] = azure.world.accounts;
+  azure.addPool('nf-pool-1', under(nextflowLike('$TargetDedicatedNodes', 7)), first.model);
+  azure.addPool('nf-pool-2', under(`$TargetDedicatedNodes = ${TASKS};`), first.model);
+  azure.addPool('nf-pool-3', { targetDedicatedNodes: 2 }, second.model);
+  const remarks = [];
+  const found = await survey(batchPorts(azure.context), EVERYWHERE, () => {});
+  const config = requireConfig(renderConfig(firstConfig(found, (text) => remarks.push(text))), 'config');
+  const entries = [...config.accounts.values()].map((account) => entriesOf(account).map(({ id }) => id));
+  expect(entries).toEqual([['nf-pool-*'], ['nf-pool-*'], []]);
+  expect(remarks).toEqual([expect.stringMatching(/^Pool nf-pool-2 has no cap/)]);
 });
 
 it('looks only where it is told, and names what can be seen when that is not there', async () => {
