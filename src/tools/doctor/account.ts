@@ -15,7 +15,7 @@ import type { SurveyPorts } from '../onboarding/survey.js';
 import { checkDeliveries } from './delivery.js';
 import { type Check, type Examination, failureCheck } from './examination.js';
 import { createAccount, createPool } from './fixes.js';
-import { checkJobQuota, checkQuota, checkRoom, type SizedEntry } from './quota.js';
+import { checkQuota, checkRoom, type SizedEntry } from './quota.js';
 import { quote } from './shell.js';
 
 function missingPool({ id, definition }: PoolConfig, pools: readonly PoolInfo[], batchUrl: string): Check {
@@ -121,7 +121,6 @@ export async function checkAccount(
     ...(sizes instanceof AzureError
       ? [failureCheck({ ...about, kind: 'quota' }, sizes)]
       : checkCores(account, info, pools, sizes)),
-    ...(jobs instanceof AzureError ? [] : [checkJobQuota(account, info, jobs.length)]),
-    ...checkRoom(account, info, pools, jobs instanceof AzureError ? 0 : jobs.length),
+    ...checkRoom(account, info, pools, jobs instanceof AzureError ? undefined : jobs.length),
   ];
 }

@@ -64,11 +64,22 @@ export function checkQuota(account: AccountConfig, info: AccountInfo, pools: rea
   return quotaLimits(quota, pools).flatMap((limit) => checkLimit(limit, account, info, pools));
 }
 
-export function checkJobQuota(
+function noRoom(
   account: AccountConfig,
-  { location, jobQuota }: AccountInfo,
-  used: number,
-): Check {
+  location: string,
+  { Type, quota, used, more }: { Type: 'Pools' | 'Jobs'; quota: number; used: number; more: number },
+): Check | undefined {
+  if (more === 0 || used + more <= quota) return undefined;
+  return {
+    status: 'failed',
+    kind: 'quota',
+    subject: account.name,
+    message: `${used} of its ${quota} ${Type.toLowerCase()} are in use, which leaves no room for ${more} more`,
+    fix: raiseQuota(account, location, { Type, NewLimit: Math.max(2 * quota, used + more) }),
+  };
+}
+
+function jobsInUse(account: AccountConfig, { location, jobQuota }: AccountInfo, used: number): Check {
   const about = { kind: 'quota', subject: account.name } as const;
   const quota = jobQuotaOf(jobQuota, used);
   if (!quota.nearlyFull)
@@ -77,30 +88,33 @@ export function checkJobQuota(
   return { ...about, status: 'warning', message: jobQuotaWarning(quota), fix };
 }
 
-/** Room for the pools that definitions are to create, and for a submitter's next job. */
+/**
+ * Room for the pools that definitions are to create, and for a submitter's next job.
+ *
+ * @param openJobs absent where they could not be listed
+ */
 export function checkRoom(
   account: AccountConfig,
-  { location, poolQuota, jobQuota }: AccountInfo,
+  info: AccountInfo,
   pools: readonly PoolInfo[],
-  openJobs: number,
+  openJobs: number | undefined,
 ): Check[] {
+  const { location, poolQuota, jobQuota } = info;
   const present = new Set(pools.map(({ id }) => id.toLowerCase()));
   const enforced = entriesOf(account).filter(({ mode }) => mode === 'enforce');
   const toCreate = enforced.filter(
     ({ id, definition }) => definition?.vmSize && !isGlob(id) && !present.has(id.toLowerCase()),
   );
   const takesJobs = enforced.some(({ accept }) => accept.includes('submit'));
-  const needs = [
-    { Type: 'Pools', quota: poolQuota, used: pools.length, more: toCreate.length },
-    { Type: 'Jobs', quota: jobQuota, used: openJobs, more: Number(takesJobs) },
-  ] as const;
-  return needs
-    .filter(({ quota, used, more }) => more > 0 && used + more > quota)
-    .map(({ Type, quota, used, more }) => ({
-      status: 'failed',
-      kind: 'quota',
-      subject: account.name,
-      message: `${used} of its ${quota} ${Type.toLowerCase()} are in use, which leaves no room for ${more} more`,
-      fix: raiseQuota(account, location, { Type, NewLimit: Math.max(2 * quota, used + more) }),
-    }));
+  return [
+    noRoom(account, location, { Type: 'Pools', quota: poolQuota, used: pools.length, more: toCreate.length }),
+    openJobs === undefined
+      ? undefined
+      : (noRoom(account, location, {
+          Type: 'Jobs',
+          quota: jobQuota,
+          used: openJobs,
+          more: Number(takesJobs),
+        }) ?? jobsInUse(account, info, openJobs)),
+  ].filter((check) => check !== undefined);
 }

@@ -158,6 +158,15 @@ describe('doctor', () => {
     ]);
   });
 
+  it('warns before the quota of active jobs is reached', async () => {
+    const azure = await azureWith();
+    azure.model.setQuota({ jobs: 5 });
+    for (const id of ['a', 'b', 'c', 'd']) azure.model.addJob({ id, poolInfo: { poolId: 'gone' } });
+    expect(await troubles(azure, {})).toMatchObject([
+      { status: 'warning', message: expect.stringContaining('4 of its 5 active jobs') },
+    ]);
+  });
+
   it("fails where the quota of jobs has no room for a submitter's next", async () => {
     const config = { pools: { render: { accept: ['submit'], scale: { max: 1 } } } };
     const azure = await azureWith(config);

@@ -237,7 +237,7 @@ describe('control calls', () => {
       ['PUT', '/faults', [{ service: 'batch', share: 2 }], 400, 'share'],
       ['PUT', '/faults', [{ service: 'bath', share: 1 }], 400, 'batch'],
       ['PUT', '/faults', ' '.repeat(70_000), 413, '64 KB'],
-      ['PUT', '/quota', {}, 400, 'dedicatedCores, spotCores or both'],
+      ['PUT', '/quota', {}, 400, 'dedicatedCores, spotCores or jobs'],
       ['PUT', '/quota', { account: 'c', spotCores: 1 }, 404, 'no account "c"'],
       ['POST', '/preempt', { pool: 'rendr', count: 1 }, 404, 'Did you mean render?'],
       ['POST', '/break-nodes', { pool: 'render', count: 1 }, 400, 'several accounts (a, b)'],
