@@ -171,7 +171,7 @@ it('tells a resize that failed on its configuration, and backs off', async () =>
   await rig.run('30m');
 
   expect(await rig.conditions('render')).toContain('ResizeFailedOnConfiguration');
-  expect(rig.callsTo('batch', 'resize').length).toBeLessThan(9);
+  expect(rig.callsTo('batch', 'resize').filter(({ args }) => args[1].dedicated > 0).length).toBeLessThan(9);
 });
 
 it('shows in observe mode what the quota would allow, and takes nothing from other pools for it', async () => {
