@@ -31,7 +31,9 @@ it("takes Nextflow's pools from init through a Spot outage, and adopts those of 
 
   await run('init');
   expect(file().pools).toEqual({ 'nf-pool-*': { mode: 'observe', autoAdopt: true } });
-  expect(await run('adopt', 'nf-pool-*', '--enforce', 'poolkeeper.yaml', '--force')).toMatchObject({
+  await run('config', 'set', 'poolkeeper.yaml', '--force');
+  await sandbox.advance('10s');
+  expect(await run('adopt', 'nf-pool-*', '--enforce', 'poolkeeper.yaml')).toMatchObject({
     code: 0,
     stdout: expect.stringContaining(`Adopted ${NEXTFLOW_POOL}.`),
   });

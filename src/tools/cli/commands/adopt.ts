@@ -116,7 +116,7 @@ async function adoptAll(flags: Flags, deadline: number, glob?: string): Promise<
   if (ok && results.length === 0)
     note(
       glob
-        ? printable(`No pool matches ${glob} just now.`)
+        ? printable(`The app has seen no pool that matches ${glob} yet.`)
         : 'No pool in enforce mode is waiting to be adopted.',
     );
   if (!ok) process.exitCode = 1;
