@@ -87,6 +87,19 @@ describeWithBrowser('the dashboard', (browser) => {
     await expectUsable(page);
   });
 
+  it("shows each signal's value, or why it is unknown", async () => {
+    const signal = (path) => ({ http: { url: 'http://farm.test', path }, perSlot: 10 });
+    const scale = { max: 20, signals: { frames: signal('frames'), shots: signal('shots') } };
+    const json = { get: async () => ({ body: { frames: 42 } }) };
+    const rig = await rigWith(render({ scale }), { services: () => ({ json }) });
+    await rig.run('1m');
+    const page = await open(rig);
+    await page.getByRole('link', { name: 'render' }).first().click();
+    await sees(card(page, 'Signals'), '42, for 5 slots');
+    await sees(card(page, 'Signals'), 'The reply has nothing at its');
+    await expectUsable(page);
+  });
+
   it('leads by keyboard from the fleet to a decision and its reason, and asks before spending', async () => {
     const rig = await busyPool(render({ price: { dedicated: 1.5 } }));
     const page = await open(rig);
