@@ -8,7 +8,7 @@ const WARN_AT = 0.8;
 /** Lower, so that a count that hovers at the mark is one notice. */
 const CLEAR_BELOW = 0.75;
 
-export interface JobQuota {
+interface JobQuota {
   limit: number;
   /** Every job that is not completed counts, with or without tasks. */
   used: number;

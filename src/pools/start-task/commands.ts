@@ -1,6 +1,6 @@
 // One command line that runs a pool's own command and then ours, and that can be taken apart again.
 
-export interface Commands {
+interface Commands {
   /** Absent where the pool had no start task. */
   own?: string;
   added: string;

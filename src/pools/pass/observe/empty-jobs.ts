@@ -17,7 +17,7 @@ const LEAST_IN_A_TURN = 30;
 const TURNS = 10;
 
 /** A job as it was last read, with no task waiting or running. */
-export interface EmptyJob {
+interface EmptyJob {
   info: JobInfo;
   counts: TaskCounts;
   since: number;
