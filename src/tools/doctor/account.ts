@@ -3,6 +3,7 @@ import { type AccountConfig, configOfPool, type PoolConfig } from '../../config/
 import type { PoolInfo } from '../../core/batch.js';
 import { AzureError } from '../../core/errors.js';
 import type { AccountInfo, VmSize } from '../../core/ports/accounts.js';
+import { isTesPool, WHY_NOT_TES } from '../../core/pool-makers.js';
 import { nearest, plural } from '../../core/text.js';
 import { isFreeToTake } from '../../pools/ownership/cycle.js';
 import { withInheritance } from '../../pools/ownership/entries.js';
@@ -48,6 +49,8 @@ function checkPool(account: AccountConfig, info: PoolInfo): Check[] {
     const fix = `poolkeeper release ${quote(id)} --account ${quote(account.id)}`;
     return [{ ...about, status: 'warning', message, fix }];
   }
+  if (mode === 'enforce' && isTesPool(info))
+    return [{ ...about, status: 'warning', message: `is only observed, because ${WHY_NOT_TES}` }];
   if (config?.lacksMax && mode === 'enforce')
     return [{ ...about, status: 'failed', message: `has no max. ${adviceOnMax(config)}` }];
   const needsAdopting = marks.owner ? autoScale !== undefined && !marks.lent : !isFreeToTake(info, marks);
@@ -118,6 +121,6 @@ export async function checkAccount(
     ...(sizes instanceof AzureError
       ? [failureCheck({ ...about, kind: 'quota' }, sizes)]
       : checkCores(account, info, pools, sizes)),
-    ...checkRoom(account, info, pools, jobs instanceof AzureError ? 0 : jobs.length),
+    ...checkRoom(account, info, pools, jobs instanceof AzureError ? undefined : jobs.length),
   ];
 }

@@ -5,6 +5,7 @@ import { NO_NODES } from '../../core/node-counts.js';
 import type { AccountInfo, VmSize } from '../../core/ports/accounts.js';
 import { listSome } from '../../core/text.js';
 import { spotShareOf } from '../../pools/ownership/entries.js';
+import { jobQuotaOf, jobQuotaWarning } from '../../pools/pass/job-quota.js';
 import { raisedTo } from '../../scaling/facts/bounds.js';
 import { costOfNodes, type Limit, quotaLimits } from '../../scaling/quota/limits.js';
 import type { Check } from './examination.js';
@@ -63,30 +64,57 @@ export function checkQuota(account: AccountConfig, info: AccountInfo, pools: rea
   return quotaLimits(quota, pools).flatMap((limit) => checkLimit(limit, account, info, pools));
 }
 
-/** Room for the pools that definitions are to create, and for a submitter's next job. */
+function noRoom(
+  account: AccountConfig,
+  location: string,
+  { Type, quota, used, more }: { Type: 'Pools' | 'Jobs'; quota: number; used: number; more: number },
+): Check | undefined {
+  if (more === 0 || used + more <= quota) return undefined;
+  return {
+    status: 'failed',
+    kind: 'quota',
+    subject: account.name,
+    message: `${used} of its ${quota} ${Type.toLowerCase()} are in use, which leaves no room for ${more} more`,
+    fix: raiseQuota(account, location, { Type, NewLimit: Math.max(2 * quota, used + more) }),
+  };
+}
+
+function jobsInUse(account: AccountConfig, { location, jobQuota }: AccountInfo, used: number): Check {
+  const about = { kind: 'quota', subject: account.name } as const;
+  const quota = jobQuotaOf(jobQuota, used);
+  if (!quota.nearlyFull)
+    return { ...about, status: 'ok', message: `${used} of its ${jobQuota} active jobs are in use` };
+  const fix = raiseQuota(account, location, { Type: 'Jobs', NewLimit: Math.max(2 * jobQuota, used + 1) });
+  return { ...about, status: 'warning', message: jobQuotaWarning(quota), fix };
+}
+
+/**
+ * Room for the pools that definitions are to create, and for a submitter's next job.
+ *
+ * @param openJobs absent where they could not be listed
+ */
 export function checkRoom(
   account: AccountConfig,
-  { location, poolQuota, jobQuota }: AccountInfo,
+  info: AccountInfo,
   pools: readonly PoolInfo[],
-  openJobs: number,
+  openJobs: number | undefined,
 ): Check[] {
+  const { location, poolQuota, jobQuota } = info;
   const present = new Set(pools.map(({ id }) => id.toLowerCase()));
   const enforced = entriesOf(account).filter(({ mode }) => mode === 'enforce');
   const toCreate = enforced.filter(
     ({ id, definition }) => definition?.vmSize && !isGlob(id) && !present.has(id.toLowerCase()),
   );
   const takesJobs = enforced.some(({ accept }) => accept.includes('submit'));
-  const needs = [
-    { Type: 'Pools', quota: poolQuota, used: pools.length, more: toCreate.length },
-    { Type: 'Jobs', quota: jobQuota, used: openJobs, more: Number(takesJobs) },
-  ] as const;
-  return needs
-    .filter(({ quota, used, more }) => more > 0 && used + more > quota)
-    .map(({ Type, quota, used, more }) => ({
-      status: 'failed',
-      kind: 'quota',
-      subject: account.name,
-      message: `${used} of its ${quota} ${Type.toLowerCase()} are in use, which leaves no room for ${more} more`,
-      fix: raiseQuota(account, location, { Type, NewLimit: Math.max(2 * quota, used + more) }),
-    }));
+  return [
+    noRoom(account, location, { Type: 'Pools', quota: poolQuota, used: pools.length, more: toCreate.length }),
+    openJobs === undefined
+      ? undefined
+      : (noRoom(account, location, {
+          Type: 'Jobs',
+          quota: jobQuota,
+          used: openJobs,
+          more: Number(takesJobs),
+        }) ?? jobsInUse(account, info, openJobs)),
+  ].filter((check) => check !== undefined);
 }

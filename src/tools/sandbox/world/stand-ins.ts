@@ -136,7 +136,7 @@ function vaultOf({ config, clock, empty }: StandInOptions): VaultModel {
   const vault = new VaultModel(clock);
   if (empty) return vault;
   const pools = poolsOf(config);
-  const ofPools = pools.map((pool) => [pool.definition, pool.startTask]);
+  const ofPools = pools.map((pool) => [pool.definition, pool.startTask, pool.addToStartTask]);
   const ofTargets = config.targets.map((target) => [target.vmExtensions, target.otherExtensions]);
   const endpoints = signalsIn(config).flatMap((signal) => endpointOf(signal) ?? []);
   const nameOf = (url: string): string => new URL(url).pathname.split('/')[2] ?? '';
