@@ -17,6 +17,7 @@ const BENCHMARKS = new Map<string, Benchmark>([
     'simulate-speed',
     { about: 'Time and memory of poolkeeper simulate', load: () => import('./simulate-speed.js') },
   ],
+  ['advise', { about: 'What advise finds on a week, and its time', load: () => import('./advise.js') }],
   [
     'message-latency',
     { about: 'From a message to the resize request', load: () => import('./message-latency.js') },

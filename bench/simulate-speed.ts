@@ -1,58 +1,22 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { DAY, SECOND } from '../src/core/clock.js';
 import type { TraceTask } from '../src/model/replay/trace-task.js';
 import { table } from '../src/tools/terminal/output.js';
+import { type Cost, withProgram } from './support/program.js';
 import { hasPublicTraces, loadTrace } from './support/shared.js';
 import { target } from './support/targets.js';
 
-const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const WEEK_SECONDS = (7 * DAY) / SECOND;
-const PRINT_USAGE = `data:text/javascript,process.on('exit',()=>console.error(JSON.stringify(process.resourceUsage())))`;
-
-interface Cost {
-  seconds: number;
-  cpuSeconds: number;
-  megabytes: number;
-}
-
-/** The program as it is shipped, so that no compiler's start-up is timed. */
-function buildProgram(folder: string): string {
-  execFileSync(process.execPath, [join(ROOT, 'scripts/build.mjs'), '--only', 'cli', '--out', folder]);
-  return join(folder, 'cli.js');
-}
-
-function runOnce(program: string, args: readonly string[]): Cost {
-  const began = performance.now();
-  const { status, stderr } = spawnSync(
-    process.execPath,
-    ['--import', PRINT_USAGE, program, 'simulate', ...args],
-    { encoding: 'utf8' },
-  );
-  const seconds = (performance.now() - began) / SECOND;
-  if (status !== 0) throw new Error(stderr);
-  const usage = JSON.parse(stderr.trim().split('\n').at(-1) ?? '') as NodeJS.ResourceUsage;
-  return {
-    seconds,
-    cpuSeconds: (usage.userCPUTime + usage.systemCPUTime) / 1e6,
-    megabytes: usage.maxRSS / 1024,
-  };
-}
 
 export function run(): void {
   if (!hasPublicTraces()) return;
-  // Inside the project, where the program finds its packages.
-  mkdirSync(join(ROOT, 'test-output'), { recursive: true });
-  const folder = mkdtempSync(join(ROOT, 'test-output', 'speed-'));
-  try {
-    const program = buildProgram(folder);
+  withProgram((program, folder) => {
     const measure = (tasks: readonly TraceTask[], ...flags: string[]): Cost => {
       const file = join(folder, 'trace.csv');
       const rows = tasks.map((task) => `${task.submitSeconds},${task.durationSeconds},${task.count}`);
       writeFileSync(file, ['submit_s,duration_s,tasks', ...rows].join('\n'));
-      return runOnce(program, ['--trace', file, ...flags]);
+      return program(['simulate', '--trace', file, ...flags]);
     };
     const week = loadTrace('nasa-ipsc');
     const weekLater = (weeks: number): TraceTask[] =>
@@ -65,9 +29,7 @@ export function run(): void {
       'the same on 6,000 nodes': measure(wider, '--max', '6000'),
     };
     report(once, tenfold);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 function report(once: Cost, tenfold: Record<string, Cost>): void {

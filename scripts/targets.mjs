@@ -52,7 +52,10 @@ async function cli(out) {
   await clear(join(out, 'cli'));
   await build({
     ...PROGRAM,
-    entryPoints: { cli: 'src/tools/cli/main.ts' },
+    entryPoints: {
+      cli: 'src/tools/cli/main.ts',
+      'cli/replay-thread': 'src/tools/cli/advise/replay-thread.ts',
+    },
     outdir: out,
     chunkNames: 'cli/[name]-[hash]',
     // The host supplies the first. The others read files that lie beside their code.

@@ -15,7 +15,7 @@ export const PUBLIC_TRACES = [
 ];
 
 /** The public traces and formulas are other people's work, so they stay outside the repository. */
-function sharedPath(path: string): string {
+export function sharedPath(path: string): string {
   return fileURLToPath(new URL(`../../../shared/${path}`, import.meta.url));
 }
 

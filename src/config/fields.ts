@@ -16,7 +16,7 @@ export function duration(range: { min?: number; max?: number } = {}): z.ZodType<
   });
 }
 
-const MAX_NODES = 100_000;
+export const MAX_NODES = 100_000;
 
 export const nodeCount = z.int().min(0).max(MAX_NODES);
 

@@ -7,6 +7,7 @@ import { withDroppedAccounts } from '../../pools/ownership/dropped-accounts.js';
 import { type AccountEngine, accountKind } from '../../pools/pass/account-kind.js';
 import { PriceLists } from '../../pools/prices/price-lists.js';
 import type { StateStore } from '../../pools/state/stored-format.js';
+import { Advisor } from '../../reports/advice/advisor.js';
 import { SavingsCache } from '../../reports/history/savings-cache.js';
 import { HistoryStore } from '../../reports/history/store.js';
 import { figureReporter, targetReporter } from '../../reports/status/telemetry.js';
@@ -22,6 +23,7 @@ export class Keeper {
   readonly history: HistoryStore;
   readonly prices: PriceLists;
   readonly savings = new SavingsCache();
+  readonly advisor = new Advisor();
   readonly accounts: AccountEngine;
   readonly targets: TargetEngine;
   /** The accounts' states. */

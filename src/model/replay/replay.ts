@@ -40,6 +40,8 @@ export interface Outcome {
   /** The part of `paidNodeHours` that was on Spot nodes. */
   spotNodeHours: number;
   nodesPreempted: number;
+  /** Spent on runs that were cut short. */
+  lostNodeHours: number;
   /** How long tasks waited again after losing their node, as a mean over all tasks. */
   meanRewaitSeconds: number;
   /** Calls that took a node out of scheduling, or put one back. */
@@ -197,6 +199,7 @@ class Replay {
       }),
       spotNodeHours: (paidSpot * SECOND) / HOUR,
       nodesPreempted: figures.nodesPreempted,
+      lostNodeHours: (figures.lostNodeSeconds * SECOND) / HOUR,
       meanRewaitSeconds: figures.rewaitSeconds / Math.max(1, figures.tasksAdded),
       schedulingCalls: figures.schedulingCalls,
       warnings: this.scaler.warnings(),

@@ -15,6 +15,18 @@ export interface TraceTask {
   memoryGiB?: number;
 }
 
+/** By submission. Ties are ordered too, so that the order of a trace's rows never matters. */
+export function inQueueOrder(a: TraceTask, b: TraceTask): number {
+  const [slotsOfA, slotsOfB] = [a.slots ?? 1, b.slots ?? 1];
+  return (
+    a.submitSeconds - b.submitSeconds ||
+    a.durationSeconds - b.durationSeconds ||
+    a.count * slotsOfA - b.count * slotsOfB ||
+    slotsOfA - slotsOfB ||
+    (a.memoryGiB ?? 0) - (b.memoryGiB ?? 0)
+  );
+}
+
 export interface NodeRoom {
   slotsPerNode: number;
   /** Without it, tasks' memory does not count. */

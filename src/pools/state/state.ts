@@ -30,6 +30,8 @@ export interface PoolStatus {
   vmSize: string;
   slotsPerNode: number;
   price?: PoolPrice;
+  /** Tells which list prices hold for other sizes. */
+  nodeAgentSku?: string;
   reason: string;
   conditions: readonly Condition[];
 }

@@ -39,15 +39,15 @@ export interface Estimate {
 const oneAtATime = pLimit(1);
 
 /** To be called often. It gives a promise to wait for once a slice is used up. */
-function timeSlices(): () => Promise<void> | undefined {
+export function timeSlices(longestRun = LONGEST_RUN): () => Promise<void> | undefined {
   const began = performance.now();
   let sliceEnds = began;
   const nextSlice = async (): Promise<void> => {
     await oneAtATime(() => nextTurn());
     sliceEnds = performance.now() + SLICE_MS;
-    if (sliceEnds - began <= LONGEST_RUN) return;
+    if (sliceEnds - began <= longestRun) return;
     throw new InputError(
-      `The estimate takes longer than the limit of ${formatDuration(LONGEST_RUN)}. Choose a shorter period, or use \`poolkeeper trace\` and \`poolkeeper simulate\`.`,
+      `The estimate takes longer than the limit of ${formatDuration(longestRun)}. Choose a shorter period, or use \`poolkeeper trace\` and \`poolkeeper simulate\`.`,
     );
   };
   return () => (performance.now() < sliceEnds ? undefined : nextSlice());

@@ -123,28 +123,35 @@ export function describeSimulation(trace: Trace, pools: readonly SimulatedPool[]
   return settings.filter((setting): setting is Setting => setting[1] !== undefined);
 }
 
-/** What makes the figures other than the user may expect. */
-export function poolWarnings({
-  question: { tasks, world, queue, node, formulaDate = -Infinity },
-  caps,
-  spotShares: { ours, native },
-}: SimulatedPool): string[] {
+const ofQueue = (queue: string | undefined, warnings: (string | false)[]): string[] =>
+  warnings
+    .filter((warning) => warning !== false)
+    .map((warning) => (queue === undefined ? warning : `${queue}: ${warning}`));
+
+/** About tasks that one node cannot hold. */
+export function fitWarnings({ tasks, world, queue, node }: Question): string[] {
   const { slotsPerNode, memoryGiB = Infinity } = world;
   const count = (some: typeof tasks): number => some.reduce((sum, task) => sum + task.count, 0);
   const wide = count(tasks.filter(({ slots = 1 }) => slots > slotsPerNode));
   const large =
     slotsPerNode > 1 || node.cores ? count(tasks.filter((task) => (task.memoryGiB ?? 0) > memoryGiB)) : 0;
-  return [
+  return ofQueue(queue, [
+    wide > 0 &&
+      `Wider than a node, and so run as one task on each of several whole nodes: ${plural(wide, 'job')}.`,
+    large > 0 &&
+      `In need of more memory than a node has, and so given a whole node: ${plural(large, 'task')}.`,
+  ]);
+}
+
+/** What makes the figures other than the user may expect. */
+export function poolWarnings({ question, caps, spotShares: { ours, native } }: SimulatedPool): string[] {
+  const { world, queue, formulaDate = -Infinity } = question;
+  const unlike = ofQueue(queue, [
     ours !== native &&
       `Not like with like: poolkeeper runs on ${kindsInWords(ours)}, and the formula under Batch on ${kindsInWords(native)}. Leave out scale.spot, and poolkeeper follows the formula.`,
     capWarning(caps),
     world.start < formulaDate &&
       `The formula measures its age from ${timeInWords(formulaDate)}, so its age is negative at --start. Leave --start out.`,
-    wide > 0 &&
-      `Wider than a node, and so run as one task on each of several whole nodes: ${plural(wide, 'job')}.`,
-    large > 0 &&
-      `In need of more memory than a node has, and so given a whole node: ${plural(large, 'task')}.`,
-  ]
-    .filter((warning) => warning !== false)
-    .map((warning) => (queue === undefined ? warning : `${queue}: ${warning}`));
+  ]);
+  return [...unlike, ...fitWarnings(question)];
 }

@@ -1,6 +1,6 @@
 import { SECOND } from '../../core/clock.js';
 import { InputError } from '../../core/errors.js';
-import { MAX_SPAN, type TraceTask } from '../../model/replay/trace-task.js';
+import { inQueueOrder, MAX_SPAN, type TraceTask } from '../../model/replay/trace-task.js';
 import { MAX_TASKS } from './limits.js';
 
 /** Rows that were left out for one reason. */
@@ -90,7 +90,7 @@ export class Collector {
     this.slots.push(slots);
   }
 
-  /** The tasks, timed from `origin`. Ties are ordered too, so that the order of the rows never matters. */
+  /** The tasks, timed from `origin`. */
   finish(origin: number): QueuedTask[] {
     if (this.latest - origin > MAX_SPAN) throw tooLong('the last task');
     return this.submitted
@@ -101,14 +101,7 @@ export class Collector {
         slots: this.slots[row] ?? 1,
         ...this.extras.get(row),
       }))
-      .sort(
-        (a, b) =>
-          a.submitSeconds - b.submitSeconds ||
-          a.durationSeconds - b.durationSeconds ||
-          a.count * a.slots - b.count * b.slots ||
-          a.slots - b.slots ||
-          (a.memoryGiB ?? 0) - (b.memoryGiB ?? 0),
-      );
+      .sort(inQueueOrder);
   }
 
   private skip(position: number, reason: SkipReason): void {

@@ -4,6 +4,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { HOUR } from '../../../src/core/clock.js';
 import { serve } from '../../../src/tools/sandbox/kit/serve.js';
 import { fleet, NEW } from '../../pools/rollout/support.js';
+import { bursts } from '../../reports/history/support.js';
 import { describeWithBrowser, keepScreenshot } from '../../support/browser.js';
 import { accountId, ADMIN_KEY, configText, CREATED_BY_US, Rig, rigWith } from '../../support/rig.js';
 import { APP_SERVICE_SIGN_IN, signedInAs } from '../../support/sign-in.js';
@@ -84,6 +85,28 @@ describeWithBrowser('the dashboard', (browser) => {
     await page.getByRole('link', { name: 'render' }).click();
     await sees(card(page, 'Nodes'), 'Draining 3');
     await sees(page, /consolidating: 3 nodes/);
+    await expectUsable(page);
+  });
+
+  it("charts each pool's best advice, and leads to the change", async () => {
+    const pools = { render: { scale: { max: 5 } }, quiet: { scale: { max: 5 } } };
+    const rig = await rigWith(
+      { pools },
+      { pools: { render: { vmSize: 'standard_d16s_v3', taskSlotsPerNode: 16 } } },
+    );
+    await bursts(rig, 3);
+    const page = await open(rig);
+    await page.getByRole('link', { name: 'Advice' }).click();
+    await sees(card(page, 'render'), /^\$[\d,.]+ a month$/);
+    await page.getByRole('img', { name: /^Cost against wait.*Standard_D2s_v3, pack: \$/ }).waitFor();
+    await sees(card(page, 'No change to advise'), 'too short');
+    await expectUsable(page);
+
+    await page.getByRole('link', { name: 'See the change' }).click();
+    await button(page, 'Terraform').click();
+    await sees(page, 'max_tasks_per_node = 2');
+    await expectUsable(page);
+    await page.setViewportSize(PHONE.viewport);
     await expectUsable(page);
   });
 

@@ -9,7 +9,7 @@ import type { TraceTask } from '../../../src/model/replay/trace-task.js';
 import { DEFAULT_WORLD, type World } from '../../../src/model/replay/world.js';
 import { lineUp, type Question } from '../../../src/tools/simulate/comparison.js';
 import { chooseNode } from '../../../src/tools/simulate/nodes.js';
-import { runOf } from '../../../src/tools/simulate/totals.js';
+import { totalsOf } from '../../../src/model/replay/totals.js';
 import { readTrace } from '../../../src/tools/traces/index.js';
 import { rigWith } from '../../support/rig.js';
 import { describeWithShared, readShared } from '../../support/shared.js';
@@ -47,7 +47,7 @@ async function simulate(tasks: TraceTask[], { scale = {}, formula, ...settings }
     timeline: true,
     onEvent: (event) => events.push(event),
   });
-  const { cost } = runOf(outcome.name, asked.role, [{ outcome, price: { dedicated: 1, spot: 0.25 } }]);
+  const { cost } = totalsOf([{ outcome, price: { dedicated: 1, spot: 0.25 } }]);
   return { ...outcome, cost, events };
 }
 

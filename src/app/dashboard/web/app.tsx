@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import { AdvicePage } from './advice/page.js';
 import { type Place, placeOf } from './common/place.js';
 import { session, SESSION_CHANGED, signOut } from './common/session.js';
 import { isDark, THEME_CHANGED, toggleTheme } from './common/theme.js';
@@ -11,9 +12,11 @@ import { Actions } from './ui/actions.js';
 import { Icon } from './ui/icon.js';
 import { useOnEvent } from './ui/on-event.js';
 
+const SECTIONS = { fleet: 'Fleet', savings: 'Savings', advice: 'Advice' };
+
 function TopBar({ place }: { place: Place }): VNode {
   const dark = useOnEvent(THEME_CHANGED, isDark);
-  const onSavings = place.page === 'savings';
+  const section = place.page === 'pool' ? 'fleet' : place.page;
   return (
     <header class="top">
       <div class="top-inner">
@@ -22,12 +25,15 @@ function TopBar({ place }: { place: Place }): VNode {
           <span>poolkeeper</span>
         </a>
         <nav aria-label="Main">
-          <a href="#/" aria-current={onSavings ? undefined : 'page'}>
-            Fleet
-          </a>
-          <a href="#/savings" aria-current={onSavings ? 'page' : undefined}>
-            Savings
-          </a>
+          {Object.entries(SECTIONS).map(([page, name]) => (
+            <a
+              key={page}
+              href={page === 'fleet' ? '#/' : `#/${page}`}
+              aria-current={page === section ? 'page' : undefined}
+            >
+              {name}
+            </a>
+          ))}
         </nav>
         <button
           class="icon-button"
@@ -49,7 +55,7 @@ function TopBar({ place }: { place: Place }): VNode {
 export function App(): VNode {
   const { credential, refusal } = useOnEvent(SESSION_CHANGED, session);
   const place = useOnEvent('hashchange', () => placeOf(location.hash));
-  const title = place.page === 'pool' ? place.pool.id : place.page === 'savings' ? 'Savings' : 'Fleet';
+  const title = place.page === 'pool' ? place.pool.id : SECTIONS[place.page];
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     document.title = `${title} · poolkeeper`;
@@ -65,6 +71,7 @@ export function App(): VNode {
       <main ref={main} tabIndex={-1}>
         {place.page === 'fleet' && <FleetPage />}
         {place.page === 'savings' && <SavingsPage />}
+        {place.page === 'advice' && <AdvicePage />}
         {place.page === 'pool' && (
           <PoolPage key={`${place.pool.account}/${place.pool.id}`} name={place.pool} tab={place.tab} />
         )}

@@ -4,6 +4,7 @@ import { poolVerb } from '../routing/pool-route.js';
 import type { Route } from '../routing/route.js';
 import { ACCOUNT_ROUTES } from './accounts.js';
 import { ADOPTION_VERBS } from './adoption.js';
+import { ADVICE_ROUTES } from './advice.js';
 import { CERTIFICATE_ROUTES } from './certificates.js';
 import { CONFIG_ROUTES } from './config.js';
 import { DEFINITION_ROUTES } from './definitions.js';
@@ -33,6 +34,7 @@ export const ROUTES: readonly Route[] = [
   ...DEFINITION_ROUTES,
   ...HISTORY_ROUTES,
   ...SAVINGS_ROUTES,
+  ...ADVICE_ROUTES,
   ...JOURNAL_ROUTES,
   ...REJECTED_ROUTES,
   ...METRIC_ROUTES,

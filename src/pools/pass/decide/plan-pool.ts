@@ -56,6 +56,7 @@ function statusOf(
     vmSize: info.vmSize,
     slotsPerNode: info.slotsPerNode,
     price: situation.price,
+    nodeAgentSku: info.nodeAgentSku,
     reason: delays.length > 0 ? `${desired.reason}; ${delays.join('; ')}` : desired.reason,
     conditions: [...desired.conditions, ...work.conditions, ...backlog.conditions, ...conditions],
   };

@@ -10,7 +10,7 @@ import type { SizedPool } from './size-pool.js';
 
 /** Leaves a pool as it is, with all that was known of it, and asks for a person. */
 export function undecided(snapshot: PoolSnapshot, before: PoolState, error: unknown): PoolDecision {
-  const { current, target, vmSize, slotsPerNode } = snapshot.info;
+  const { current, target, vmSize, slotsPerNode, nodeAgentSku } = snapshot.info;
   const message = `poolkeeper failed while deciding this pool, and leaves it as it is. Please report this: ${messageOf(error)}`;
   const status: PoolStatus = {
     current,
@@ -21,6 +21,7 @@ export function undecided(snapshot: PoolSnapshot, before: PoolState, error: unkn
     vmSize,
     slotsPerNode,
     price: snapshot.price,
+    nodeAgentSku,
     reason: 'not acting, because deciding failed',
     conditions: [
       { code: 'DecisionFailed', message, needsPerson: true },

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { register as adopt } from './adopt.js';
+import { register as advise } from './advise.js';
 import { register as config } from './config.js';
 import { register as definitions } from './definitions.js';
 import { register as deploy } from './deploy.js';
@@ -30,6 +31,7 @@ function heading(text: string): Register {
 export const COMMANDS: Register[] = [
   heading('Try it:'),
   simulate,
+  advise,
   sandbox,
   heading('Set it up:'),
   init,

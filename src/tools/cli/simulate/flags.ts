@@ -138,20 +138,23 @@ export function addWorldFlags(command: Command): Command {
     .option('--seed <number>', 'for preemption and rand()', numberFlag({ min: 0, whole: true }), seed);
 }
 
-export function addSimulateFlags(command: Command): Command {
-  const price = numberFlag({ min: 0, max: 1e9 });
-  command
-    .optionsGroup('Workload:')
-    .requiredOption(
-      '--trace <file>',
-      'our CSV, a Nextflow trace, sacct output, SWF or a Batch task list; - for stdin',
-    )
+export const TRACE_HELP = 'our CSV, a Nextflow trace, sacct output, SWF or a Batch task list; - for stdin';
+
+/** How a trace is read. */
+export function addTraceFlags(command: Command): Command {
+  return command
     .addOption(new Option('--format <name>', 'where it is not recognised').choices(FORMAT_NAMES))
     .option(
       '--cpus-per-slot <count>',
       'a job of n CPUs takes n / count slots (default: cores / slots, or 1)',
       numberFlag({ min: 1, whole: true }),
     );
+}
+
+export const priceFlag = numberFlag({ min: 0, max: 1e9 });
+
+export function addSimulateFlags(command: Command): Command {
+  addTraceFlags(command.optionsGroup('Workload:').requiredOption('--trace <file>', TRACE_HELP));
   addScaleFlags(command)
     .option('--config <file>', "take a pool's settings from this config")
     .option('--pool <name>', 'which pool, where the config has several')
@@ -164,8 +167,8 @@ export function addSimulateFlags(command: Command): Command {
     );
   return addWorldFlags(command)
     .optionsGroup('Output:')
-    .option('--price <amount>', "of one node for an hour (default: the size's list price)", price)
-    .option('--spot-price <amount>', 'of one Spot node for an hour (default: --price)', price)
+    .option('--price <amount>', "of one node for an hour (default: the size's list price)", priceFlag)
+    .option('--spot-price <amount>', 'of one Spot node for an hour (default: --price)', priceFlag)
     .option('--json', 'print the figures of the policy asked about')
     .option('--events <file>', 'write its resizes and removals as JSON lines')
     .option('--report <file>', 'write one self-contained HTML page');

@@ -6,11 +6,12 @@ import { printable } from '../../../core/text.js';
 import { replay, type ScalingEvent } from '../../../model/replay/replay.js';
 import { BARE_SUBJECT, configured, subjectFromConfig, withScale } from '../../../model/replay/subject.js';
 import { rounded, summaryText } from '../../../model/replay/summary.js';
+import { type PlayedPool, totalsOf } from '../../../model/replay/totals.js';
 import { type Contender, lineUp, type Role, ROLES, SWEPT_SPEEDS } from '../../simulate/comparison.js';
 import { describeSimulation, poolWarnings, type SimulatedPool } from '../../simulate/describe.js';
 import { ageMeasuredFrom } from '../../simulate/formula-age.js';
 import { chooseNode, cpusToSlots } from '../../simulate/nodes.js';
-import { type PlayedPool, type Run, runOf, type SweptRun } from '../../simulate/totals.js';
+import type { Run, SweptRun } from '../../simulate/totals.js';
 import { readInputText } from '../../terminal/input.js';
 import { note, print, printJson } from '../../terminal/output.js';
 import { readTraceText } from '../../terminal/trace-file.js';
@@ -28,7 +29,7 @@ const MAX_QUEUES = 100;
 /** The other formats give a task's width in slots already. */
 const WIDTHS_IN_CPUS: readonly FormatName[] = ['nextflow', 'sacct', 'swf'];
 
-async function poolsToSimulate(trace: Trace, flags: SimulateFlags): Promise<SimulatedPool[]> {
+export async function poolsToSimulate(trace: Trace, flags: SimulateFlags): Promise<SimulatedPool[]> {
   const read = async (
     file: string | undefined,
     limit: number,
@@ -105,7 +106,7 @@ class Player {
       }).finally(() => this.progress.clear());
       played.push({ queue, outcome, price });
     }
-    return contender ? [runOf(contender.policy.name, contender.role, played)] : [];
+    return contender ? [{ name: contender.policy.name, role: contender.role, ...totalsOf(played) }] : [];
   }
 
   /** A policy that is there only for comparison may fail without taking the answer with it. */

@@ -2,7 +2,7 @@
 import { html } from 'hono/html';
 import { SECOND } from '../../../core/clock.js';
 import type { Timeline, TimelineStep } from '../../../model/replay/timeline.js';
-import { type Axis, numberAxis, timeAxis } from './axis.js';
+import { type Axis, numberAxis, timeAxis } from '../../../reports/charts/axis.js';
 
 export type Markup = ReturnType<typeof html>;
 

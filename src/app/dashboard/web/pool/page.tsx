@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { FleetHistory, Savings } from '../../../../reports/schemas/history.js';
 import type { PoolView } from '../../../../reports/schemas/pool.js';
+import { AdviceTab } from '../advice/tab.js';
 import { type PoolName, poolPath } from '../common/api.js';
 import { concernOf, mostPressingFirst } from '../common/concerns.js';
 import { dateAndClock, figure, money, priceNote, sentence } from '../common/format.js';
@@ -19,7 +20,12 @@ import { Rollout } from './rollout.js';
 import { Timeline } from './timeline.js';
 import { type Pricing, Verbs } from './verbs.js';
 
-const TABS: Record<PoolTab, string> = { overview: 'Overview', formula: 'Formula', config: 'Config' };
+const TABS: Record<PoolTab, string> = {
+  overview: 'Overview',
+  advice: 'Advice',
+  formula: 'Formula',
+  config: 'Config',
+};
 
 const POLICIES = { demand: 'Sized by demand', formula: 'Sized by a formula', fixed: 'Fixed size' };
 
@@ -130,6 +136,7 @@ export function PoolPage({ name, tab }: { name: PoolName; tab: PoolTab }): VNode
         {(data) =>
           ({
             overview: <Overview pool={data} pricing={pricing} />,
+            advice: <AdviceTab pool={data} />,
             formula: <FormulaTab pool={data} />,
             config: <ConfigTab key={poolLink(data)} pool={data} />,
           })[tab]

@@ -1,6 +1,6 @@
-import { DAY, HOUR, MINUTE, SECOND } from '../../../core/clock.js';
-import { formatDuration } from '../../../core/duration.js';
-import { figure } from '../../../model/replay/summary.js';
+import { DAY, HOUR, MINUTE, SECOND } from '../../core/clock.js';
+import { formatDuration } from '../../core/duration.js';
+import { figure } from '../../model/replay/summary.js';
 
 export interface Axis {
   ticks: { at: number; label: string }[];
