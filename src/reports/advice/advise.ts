@@ -78,9 +78,10 @@ function whyLeftOut({ setup, option }: Tried, current: Figures): string | undefi
   return askedFor || saves(option) ? undefined : `saves under ${LEAST_SAVING * 100}%`;
 }
 
+/** Of equals, the larger node leaves more room for a task that was not seen. */
 function bestFirst({ option: a }: Tried, { option: b }: Tried): number {
   if (a.saving === null || b.saving === null) return Number(a.saving === null) - Number(b.saving === null);
-  return b.saving - a.saving || a.meanWaitSeconds - b.meanWaitSeconds;
+  return b.saving - a.saving || a.meanWaitSeconds - b.meanWaitSeconds || b.slots - a.slots;
 }
 
 function verdictOn(options: readonly Compared[], { prices }: Question): Pick<Advice, 'verdict' | 'summary'> {

@@ -11,8 +11,8 @@ import { DEFAULT_DEMAND } from './trial.js';
 /** Besides the pool's own. With its two fill types, that is three rounds of replays on two cores. */
 const MOST_SHAPES = 4;
 
-/** A size that looks dearer than the pool's own by more than this has no chance in a replay. */
-const ROUGHNESS = 1.1;
+/** A size that looks dearer than the pool's own by more than this is not replayed. */
+const ROUGHNESS = 1.03;
 
 /** The largest share of the tasks that counts as a few. */
 const FEW = 0.1;

@@ -33,13 +33,13 @@ function wideOf(question: Question, { node, wideMax }: Setup): Figures['wide'] {
 
 function titleOf({ node, fill, speed, allSpot, wideMax }: Setup): string {
   const parts = [
-    sizeName(node.vmSize),
     node.slotsPerNode > 1 && fill,
     allSpot && 'Spot',
     speed !== undefined && `speed ${speed}`,
     wideMax !== undefined && 'wide tasks apart',
   ];
-  return parts.filter(Boolean).join(', ');
+  const details = parts.filter(Boolean).join(', ');
+  return sizeName(node.vmSize) + (details && ` (${details})`);
 }
 
 export function figuresOf(

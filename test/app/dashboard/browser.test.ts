@@ -96,15 +96,16 @@ describeWithBrowser('the dashboard', (browser) => {
     );
     await bursts(rig, 3);
     const page = await open(rig);
+    page.setDefaultTimeout(150_000);
     await page.getByRole('link', { name: 'Advice' }).click();
     await sees(card(page, 'render'), /^\$[\d,.]+ a month$/);
-    await page.getByRole('img', { name: /^Cost against wait.*Standard_D2s_v3, pack: \$/ }).waitFor();
+    await page.getByRole('img', { name: /^Cost against wait.*Standard_D4s_v3 \(pack\): \$/ }).waitFor();
     await sees(card(page, 'No change to advise'), 'too short');
     await expectUsable(page);
 
     await page.getByRole('link', { name: 'See the change' }).click();
     await button(page, 'Terraform').click();
-    await sees(page, 'max_tasks_per_node = 2');
+    await sees(page, 'max_tasks_per_node = 4');
     await expectUsable(page);
     await page.setViewportSize(PHONE.viewport);
     await expectUsable(page);

@@ -86,16 +86,19 @@ describe('advice', () => {
   });
 
   it('leaves out what would wait over half as long again, unless asked', async () => {
-    const bursts = [0, 1, 2, 3].map((n) => work(4, 60, { submitSeconds: n * 420 }));
-    const asked = question('d2s_v3', bursts, { fill: 'pack', scale: { 'demand.speed': 1 } });
-    const { current, options, leftOut } = await adviceOn(asked, { extras: ['speed'] });
-    const slow = leftOut.find(({ speed }) => speed === 0);
+    // A large node has room for each new task, where small ones must first be bought.
+    const tasks = [
+      work(1, 2400, { slots: 2 }),
+      ...[600, 900, 1200].map((submitSeconds) => work(1, 700, { submitSeconds, slots: 2 })),
+    ];
+    const asked = question('d8s_v3', tasks, { fill: 'pack' });
+    const { current, options, leftOut } = await adviceOn(asked);
+    const slow = leftOut.find(({ slots }) => slots === 2);
+    expect(slow.saving).toBeGreaterThan(0.05);
     expect(slow.meanWaitSeconds).toBeGreaterThan(1.5 * current.meanWaitSeconds);
-    expect(options.filter(({ meanWaitSeconds }) => meanWaitSeconds > 1.5 * current.meanWaitSeconds)).toEqual(
-      [],
-    );
-    expect((await adviceOn(asked, { extras: ['speed'], all: true })).options).toContainEqual(
-      expect.objectContaining({ speed: 0, cost: slow.cost }),
+    expect(options.map(({ slots }) => slots)).not.toContain(2);
+    expect((await adviceOn(asked, { all: true })).options).toContainEqual(
+      expect.objectContaining({ slots: 2, cost: slow.cost }),
     );
   });
 

@@ -35,7 +35,7 @@ describe("advice from a pool's history", () => {
     const { stdout } = await runCli(['advise', 'render', '--json', '--url', app.url, '--key', ADMIN_KEY]);
     const { current, options, from, until } = JSON.parse(stdout);
     const { vmSize, slots, fill, max, cost, meanWaitSeconds, worthPerMonth } = options[0];
-    expect([vmSize, max]).toEqual(['Standard_D2s_v3', 40]);
+    expect([vmSize, max]).toEqual(['Standard_D4s_v3', 20]);
     const months = (Date.parse(until) - Date.parse(from)) / (30 * 86_400_000);
     expect(worthPerMonth).toBeCloseTo((current.cost - cost) / months, 1);
     const trace = scratchFile('render.csv', (await rig.api('GET', '/pools/render/trace?since=7d')).body);
@@ -57,9 +57,9 @@ describe("advice from a pool's history", () => {
     const { options } = await adviceOf(rig);
     const entry = parse(options[0].change.config).pools.render;
     expect(entry).toMatchObject({
-      price: { dedicated: 1 },
-      scale: { max: 16 },
-      definition: { taskSlotsPerNode: 2 },
+      price: { dedicated: 2 },
+      scale: { max: 8 },
+      definition: { taskSlotsPerNode: 4 },
     });
     const imageReference = { publisher: 'canonical', offer: 'ubuntu-24_04-lts', sku: 'server' };
     const virtualMachineConfiguration = { imageReference, nodeAgentSkuId: 'batch.node.ubuntu 24.04' };

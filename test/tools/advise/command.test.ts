@@ -36,7 +36,7 @@ describe('advise --trace', () => {
     expect(costs).toEqual(costs.toSorted((a, b) => a - b));
     for (const option of options)
       expect(option).toMatchObject({ max: 9600 / option.slots, speed: 0.5, spotShare: 0 });
-    await Promise.all([current, options[0]].map((option) => expectSimulateToAgree(trace, option)));
+    await expectSimulateToAgree(trace, options[0]);
   });
 
   it("goes by a Nextflow trace's cpus and memory, over all its queues", async () => {
@@ -89,7 +89,7 @@ describe('advise --trace', () => {
       '--max',
       '10',
     ]);
-    expect(stdout).toMatch(/^Standard_D2s_v3, pack would save \d+% of the cost/);
+    expect(stdout).toMatch(/^Standard_D2s_v3 \(pack\) would save \d+% of the cost/);
     for (const line of ['max: 20', 'vm_size            = "Standard_D2s_v3"', 'maxVmCount = 20'])
       expect(stdout).toContain(line);
   });

@@ -30,7 +30,7 @@ function BestAdvice({ pool }: { pool: Pool }): VNode | null {
       aside={worth ? <Badge tone="good">{money(worth, advice.prices)} a month</Badge> : undefined}
     >
       <p class="about">
-        {advice.summary} It runs on {advice.current.title}.{' '}
+        {advice.summary} It now runs on {advice.current.title}. {advice.notes.join(' ')}{' '}
         <a href={poolLink(pool, 'advice')}>See the change</a>
       </p>
       <CostAgainstWait advice={advice} current={advice.current} />

@@ -13,7 +13,10 @@ const FORMS = { Config: 'config', Terraform: 'terraform', Nextflow: 'nextflow' }
 type Form = keyof typeof FORMS;
 
 /** The app replays only while a request waits. */
-const secondsUntilNextRead = (reply?: AdviceReply): number => (reply && 'progress' in reply ? 0.2 : 3600);
+const secondsUntilNextRead = (reply?: AdviceReply): number => {
+  if (!reply) return 15;
+  return 'progress' in reply ? 0.2 : 3600;
+};
 
 function Ranking({ advice, current }: { advice: PoolAdvice; current: Figures }): VNode {
   const row = (rank: string, each: Figures & Partial<Compared>): VNode => (
@@ -28,7 +31,7 @@ function Ranking({ advice, current }: { advice: PoolAdvice; current: Figures }):
     </tr>
   );
   return (
-    <table class="pools">
+    <table class="pools ranking">
       <thead>
         <tr>
           <th scope="col">Nodes</th>
