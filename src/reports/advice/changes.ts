@@ -62,6 +62,8 @@ function configChange(question: Question, pools: readonly Pool[]): string {
   const factor = Number((cores / (pools[0]?.node.cores ?? cores)).toFixed(2));
   return lines(
     '# Merge this into the config. `poolkeeper plan` then offers a live replacement, which stops no task.',
+    entry.isWatched &&
+      '# First adopt the pool, in `enforce` mode: poolkeeper changes no pool that it only watches.',
     entry.glob && `# The pool needs an entry of its own. Copy into it what ${entry.glob} has.`,
     !entry.hasDefinition &&
       '# The definition also needs its deploymentConfiguration, which `poolkeeper import` writes.',

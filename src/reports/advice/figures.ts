@@ -13,7 +13,7 @@ import { DEFAULT_DEMAND } from './trial.js';
 const MONTH = 30 * DAY;
 
 /** A price list gives Spot the dedicated price where it has none, which would make Spot look worthless. */
-export function hasSpotPrice(price: Price | undefined): boolean {
+function hasSpotPrice(price: Price | undefined): boolean {
   return price !== undefined && price.spot !== price.dedicated;
 }
 

@@ -71,6 +71,7 @@ function questionOf(period: Period, vmSize: string, cores: number, pricing: Pric
       policy: config.policy.kind,
       hasDefinition: config.definition !== undefined,
       hasPrice: config.price !== undefined,
+      isWatched: state.history?.watching,
     },
     workloads: [tasks],
     world: {

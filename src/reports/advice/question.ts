@@ -24,6 +24,7 @@ export interface Entry {
   policy: 'demand' | 'formula' | 'fixed';
   hasDefinition?: boolean;
   hasPrice?: boolean;
+  isWatched?: boolean;
 }
 
 export interface Question {

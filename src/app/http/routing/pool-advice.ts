@@ -62,7 +62,7 @@ export async function inquire(
     key: JSON.stringify([config.account, state.id, period, wishes.extras, wishes.all ?? false]),
     fingerprint: digestOf([
       [name, scale, lacksMax, !definition],
-      [vmSize, slotsPerNode, state.history?.fill],
+      [vmSize, slotsPerNode, state.history?.fill, state.history?.watching],
       [price, currency, discount, hasList],
     ]),
   };
