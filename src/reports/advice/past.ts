@@ -1,5 +1,6 @@
 // The question that a pool's history asks.
 import { isGlob } from '../../config/config.js';
+import { watchesAny } from '../../config/watched.js';
 import { DAY, HOUR, isoTime, MINUTE } from '../../core/clock.js';
 import { formatDuration } from '../../core/duration.js';
 import { InputError } from '../../core/errors.js';
@@ -100,8 +101,8 @@ async function adviceFor(period: Period, pricing: Pricing, wishes: Wishes, playe
   if (!state.status)
     return none('tooShort', 'The history is too short to tell: the pool has not been seen yet.');
   if (!period.hasWidths) return none('tooShort', `The history is too short to tell. ${NO_WIDTHS}`);
-  if (config.scale.queues.size > 0)
-    return none('unknown', 'It follows a queue, which a replay of its tasks cannot show.');
+  if (watchesAny(config.scale))
+    return none('unknown', 'It follows a queue or a signal, which a replay of its tasks cannot show.');
   const size = vmSizeOf(state.status.vmSize);
   if (!size) return none('unknown', `The cores of ${state.status.vmSize} are not known.`);
   try {
