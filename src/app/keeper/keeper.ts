@@ -8,6 +8,7 @@ import { type AccountEngine, accountKind } from '../../pools/pass/account-kind.j
 import type { Observers } from '../../pools/pass/observe/everything.js';
 import { PriceLists } from '../../pools/prices/price-lists.js';
 import type { StateStore } from '../../pools/state/stored-format.js';
+import { Advisor } from '../../reports/advice/advisor.js';
 import { SavingsCache } from '../../reports/history/savings-cache.js';
 import { HistoryStore } from '../../reports/history/store.js';
 import { figureReporter, targetReporter } from '../../reports/status/telemetry.js';
@@ -25,6 +26,7 @@ export class Keeper {
   readonly prices: PriceLists;
   readonly queues: Observers['queues'];
   readonly savings = new SavingsCache();
+  readonly advisor = new Advisor();
   readonly accounts: AccountEngine;
   readonly targets: TargetEngine;
   /** The accounts' states. */
