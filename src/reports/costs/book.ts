@@ -1,0 +1,159 @@
+// The newest part of an account's ledger. It lives in the account's state, whose ETag lets only one pass book any
+// stretch of time: a pass that crashes or loses its lease books nothing, and the next one covers its time.
+import { type AccountConfig, configOfPool } from '../../config/config.js';
+import { DAY, HOUR } from '../../core/clock.js';
+import { total } from '../../core/node-counts.js';
+import type { RegionPrices } from '../../core/ports/prices.js';
+import { batchIdOf, familyOf } from '../../pools/lineage/names.js';
+import type { Lineages } from '../../pools/lineage/state.js';
+import { priceOf } from '../../scaling/facts/node-prices.js';
+import type { PoolSnapshot } from '../../scaling/facts/snapshot.js';
+import { GAP_AFTER } from '../history/record.js';
+import { labelsOf } from './labels.js';
+import { advance, type Meter, type Sighting, unbooked } from './meter.js';
+import { endOf, mergedBy, type Sheet, SHORTEST, type Span, type Tile, tileAt, tilesOver } from './sheet.js';
+
+/** Nodes that are older than the ledger are estimated this far back, which covers a budget's month. */
+const REACH_BACK = 31 * DAY;
+
+/** While storage refuses sheets, those that wait are merged from this many on. */
+const MOST_WAITING = 24;
+
+export interface Book {
+  /** The first pass. */
+  began: number;
+  /** The last. State that differs only in fields of this name is not stored each time. */
+  asOf: number;
+  meters: readonly Meter[];
+  /** Those that are not known to be filed, oldest first. */
+  sheets: readonly Sheet[];
+  /** The end of the last sheet that was dropped from here. */
+  filedUntil?: number;
+}
+
+declare module '../../pools/state/state.js' {
+  interface AccountState {
+    costs?: Book;
+  }
+}
+
+export interface PassFacts {
+  account: AccountConfig;
+  lineages: Lineages;
+  /** Every pool of the account, whether or not the config matches it. */
+  pools: readonly PoolSnapshot[];
+  listPrices: RegionPrices | undefined;
+  now: number;
+}
+
+function sightingOf(snapshot: PoolSnapshot, { account, lineages, listPrices }: PassFacts): Sighting {
+  const { info, jobs } = snapshot;
+  const batchId = batchIdOf(lineages, info.id);
+  const id = familyOf(lineages, batchId) ?? batchId;
+  const config = configOfPool(account, id);
+  const price = priceOf(config, info, account, listPrices);
+  const jobLabels = new Map(
+    (jobs.known ? jobs.value : []).map(({ info: job }) => [job.id, labelsOf(job.metadata, account)]),
+  );
+  return {
+    key: `${batchId.toLowerCase()} ${info.createdAt}`,
+    terms: {
+      id,
+      currency: account.currency,
+      price: price && { dedicated: price.dedicated, spot: price.spot },
+      labels: labelsOf(info.metadata, account),
+      opaque: config?.scale.workers?.runAs === 'daemons' || undefined,
+    },
+    snapshot,
+    labelsOfJob: (job) => jobLabels.get(job),
+  };
+}
+
+function hasNodes({ info, nodes }: PoolSnapshot): boolean {
+  return nodes.known ? nodes.value.length > 0 : total(info.current) > 0;
+}
+
+/** Just before the oldest of the nodes came. */
+function startOfFirstBook({ pools, now }: PassFacts): number {
+  let start = now;
+  for (const { info, nodes } of pools.filter(hasNodes)) {
+    const times = nodes.known ? nodes.value.map(({ allocatedAt }) => allocatedAt) : [info.allocationSince];
+    for (const time of times) start = Math.min(start, time - 1);
+  }
+  return Math.max(start, now - REACH_BACK);
+}
+
+function gapSheets(gap: Span): Sheet[] {
+  return tilesOver(gap).flatMap((tile) => {
+    const span: Span = [Math.max(gap[0], tile.at), Math.min(gap[1], endOf(tile))];
+    return span[1] > span[0] ? { ...tile, span, pools: [], gaps: [span] } : [];
+  });
+}
+
+/** Each sheet goes into the longest of the tiles that it lies in, so that no two overlap. */
+function gathered(sheets: readonly Sheet[], longer: readonly Tile[] = []): Sheet[] {
+  const tiles = [...longer, ...sheets].filter(({ length }) => length > SHORTEST);
+  const names = new Set(tiles.map(({ at, length }) => `${at} ${length}`));
+  return mergedBy(
+    sheets,
+    (sheet) =>
+      [DAY, HOUR].map((length) => tileAt(sheet.at, length)).find(({ at, length }) => names.has(`${at} ${length}`)) ??
+      sheet,
+  );
+}
+
+/** The hours and days that are over, and of which no part has left the book. */
+function wholeTiles({ sheets, filedUntil = -Infinity }: Book, now: number): Tile[] {
+  return sheets
+    .flatMap(({ at }) => [tileAt(at, HOUR), tileAt(at, DAY)])
+    .filter((tile) => tile.at >= filedUntil && endOf(tile) <= now);
+}
+
+/** The book after a pass that has listed the account's pools. */
+export function withPass(before: Book | undefined, facts: PassFacts): Book {
+  const { now } = facts;
+  const book = before ?? { began: now, asOf: startOfFirstBook(facts), meters: [], sheets: [] };
+  // Instances' clocks differ a little, and no time may be booked twice.
+  if (now <= book.asOf) return book;
+  const span: Span = [book.asOf, now];
+  const known = new Map(book.meters.map((meter) => [meter.key, meter]));
+  const metered = new Set(book.meters.map(({ key }) => Number(key.slice(key.lastIndexOf(' ')))));
+  const sightings = new Map(
+    facts.pools
+      .filter((pool) => hasNodes(pool) || metered.has(pool.info.createdAt))
+      .map((pool) => sightingOf(pool, facts))
+      .map((seen) => [seen.key, seen]),
+  );
+  const added = now - book.asOf > GAP_AFTER ? gapSheets(span) : [];
+  const meters: Meter[] = [];
+  for (const key of new Set([...known.keys(), ...sightings.keys()])) {
+    const { meter, sheets } = advance(known.get(key), sightings.get(key), span);
+    added.push(...sheets);
+    if (!meter) continue;
+    // A sheet closes with its tile, so all of its time must be in it by then.
+    const isDue = meter.since < tileAt(now, SHORTEST).at;
+    if (isDue) added.push(...unbooked(meter, now));
+    meters.push(isDue ? { ...meter, since: now } : meter);
+  }
+  if (added.length === 0) return { ...book, asOf: now, meters };
+  const longer = book.sheets.length > MOST_WAITING ? wholeTiles(book, now) : [];
+  return { ...book, asOf: now, meters, sheets: gathered([...book.sheets, ...added], longer) };
+}
+
+/** Those that nothing more will be added to. */
+export function closedSheets({ sheets, asOf }: Book): Sheet[] {
+  return sheets.filter((sheet) => endOf(sheet) <= asOf);
+}
+
+export function withoutFiled(book: Book, filedUntil: number): Book {
+  const last = closedSheets(book).findLast((sheet) => endOf(sheet) <= filedUntil);
+  if (!last) return book;
+  return { ...book, sheets: book.sheets.filter(({ at }) => at > last.at), filedUntil: endOf(last) };
+}
+
+/** The book as a report reads it: with the meters run on until now, unless passes have stopped. */
+export function sheetsUpTo(book: Book, now: number): Sheet[] {
+  const stopped = now - book.asOf > GAP_AFTER;
+  const until = stopped ? book.asOf : Math.max(now, book.asOf);
+  return gathered([...book.sheets, ...book.meters.flatMap((meter) => unbooked(meter, until))]);
+}
