@@ -27,6 +27,10 @@ const BENCHMARKS = new Map<string, Benchmark>([
   ['reaction', { about: 'From a task in Batch to the resize request', load: () => import('./reaction.js') }],
   ['accounts', { about: '50 accounts over 4 instances, one hanging', load: () => import('./accounts.js') }],
   ['bundle-load', { about: 'Loading the deployable bundle', load: () => import('./bundle-load.js') }],
+  [
+    'costs',
+    { about: 'A month of 500 pools and 100,000 jobs in the ledger', load: () => import('./costs.js') },
+  ],
   ['month', { about: 'State, memory and journal over 30 days', load: () => import('./month.js') }],
 ]);
 

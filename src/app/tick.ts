@@ -52,7 +52,8 @@ export class Ticker {
     const now = this.keeper.services.clock.now();
     if (now - this.prunedAt < HOUR) return [];
     this.prunedAt = now;
-    const { journal, history, states } = this.keeper;
+    const { journal, history, states, costs } = this.keeper;
+    costs.prune();
     return [
       this.attempt('pruning the journal', journal.prune(config.journal.retention)),
       ...[...config.accounts.values()].map((account) =>

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DAY, MINUTE } from '../core/clock.js';
+import { monthlyFields } from './budgets.js';
 import { duration, nodeCount } from './fields.js';
 import { cronProblem, type Schedule } from './schedule.js';
 import { timeWindow, timeWindowFields } from './time-window.js';
@@ -27,6 +28,7 @@ export const budgetSettings = z.strictObject({
     .min(0)
     .optional()
     .describe('Most money per hour over the pools of the config, by their `price`.'),
+  ...monthlyFields,
 });
 
 function isDate(text: string): boolean {

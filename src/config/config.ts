@@ -2,6 +2,7 @@ import type { Condition } from '../core/journal.js';
 import type { Currency } from '../core/money.js';
 import { sameName } from '../core/text.js';
 import type { Formula } from '../formula/index.js';
+import type { LabelSettings } from './budgets.js';
 import type { DemandSettings } from './demand.js';
 import type { ScaleSettings } from './scale.js';
 import type { AccountEntry, ConfigFile, PoolEntry } from './schema.js';
@@ -51,6 +52,7 @@ export interface PoolConfig extends Omit<PoolEntry, 'scale'> {
 export interface AccountConfig extends AccountEntry {
   name: string;
   currency: Currency;
+  labels?: LabelSettings;
   /** The stored revision that it comes from. Absent for a file that is not stored. */
   configRevision?: number;
   /** The file has dropped it, and its pools are being handed back. */

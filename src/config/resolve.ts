@@ -1,6 +1,7 @@
 // The checks that span several parts of a config, and the `Config` that comes of them.
 import { digestOf } from '../core/digest.js';
 import { listSome, nearest, sameName } from '../core/text.js';
+import { labelSettingsOf } from './budgets.js';
 import { type AccountConfig, type Config, isGlob, type PoolConfig, type TargetConfig } from './config.js';
 import { fileModesOnWindows } from './definition/rules.js';
 import type { Findings } from './findings.js';
@@ -79,7 +80,8 @@ class Resolver {
       nameOfId.set(entry.id.toLowerCase(), name);
       const pools = poolsByAccount.get(name) ?? [];
       if (entry.budget?.perHour !== undefined) this.requirePrices(pools);
-      accounts.set(name, { ...entry, name, currency: this.file.currency, ...this.grouped(pools) });
+      const labels = labelSettingsOf(this.file.labels, accounts.size === 0);
+      accounts.set(name, { ...entry, name, currency: this.file.currency, labels, ...this.grouped(pools) });
     }
     return accounts;
   }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DAY } from '../core/clock.js';
 import { CURRENCIES } from '../core/money.js';
+import { labelEntries } from './budgets.js';
 import { budgetSettings } from './capacity.js';
 import { poolCertificates } from './certificates.js';
 import { oneOf } from './definition/fields.js';
@@ -27,7 +28,7 @@ const account = z.strictObject({
         'write the whole id: /subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.Batch/batchAccounts/<name>',
     })
     .describe("The Batch account's Resource Manager id."),
-  budget: budgetSettings.optional().describe('A limit of your own, shared among the pools as quota is.'),
+  budget: budgetSettings.optional().describe('Limits of your own, and a monthly budget.'),
   discount: z
     .number()
     .min(0)
@@ -116,6 +117,7 @@ const file = z.strictObject({
     .describe('Of all prices, costs and budgets.'),
   pools: poolsFrom([]),
   targets: targetsFrom([]),
+  labels: labelEntries,
   messages: messageSettings.prefault({}).describe("Submitters' messages."),
   notify: notifySettings.prefault({}).describe('Where conditions that need a person are sent.'),
   journal: z

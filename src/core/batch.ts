@@ -147,6 +147,7 @@ export interface JobInfo {
   usesTaskDependencies: boolean;
   hasPreparationTask: boolean;
   hasReleaseTask: boolean;
+  metadata?: readonly NameValue[];
   /** `exclusive` where no other task may share the manager's node. */
   manager?: { taskId: string; exclusive: boolean; allowSpot: boolean };
 }

@@ -135,6 +135,21 @@ export const CONDITIONS = {
     meaning: "The account's budget keeps the pool small",
     remedy: 'Raise `budget`',
   },
+  BudgetSpent: {
+    severity: 'alert',
+    meaning: 'A [monthly budget](costs.md#budgets) is nearly or wholly spent (`stage`: `80%`, `100%`)',
+    remedy: 'Spend less, or raise `budget.perMonth`',
+  },
+  BudgetTrend: {
+    severity: 'alert',
+    meaning: 'At the pace of the last 7 days, the month will pass its budget',
+    remedy: 'Spend less, or raise `budget.perMonth`',
+  },
+  BudgetUnpriced: {
+    severity: 'alert',
+    meaning: 'A monthly budget leaves out hours that had no price',
+    remedy: 'Give the pools a `price`',
+  },
   ResizeFailedOnConfiguration: {
     severity: 'alert',
     meaning: "The pool's setup keeps it from growing",

@@ -7,6 +7,7 @@ import { withDroppedAccounts } from '../../pools/ownership/dropped-accounts.js';
 import { type AccountEngine, accountKind } from '../../pools/pass/account-kind.js';
 import { PriceLists } from '../../pools/prices/price-lists.js';
 import type { StateStore } from '../../pools/state/stored-format.js';
+import { CostLedger } from '../../reports/costs/ledger.js';
 import { SavingsCache } from '../../reports/history/savings-cache.js';
 import { HistoryStore } from '../../reports/history/store.js';
 import { figureReporter, targetReporter } from '../../reports/status/telemetry.js';
@@ -20,6 +21,7 @@ export class Keeper {
   readonly configs: ConfigStore;
   readonly journal: Journal;
   readonly history: HistoryStore;
+  readonly costs: CostLedger;
   readonly prices: PriceLists;
   readonly savings = new SavingsCache();
   readonly accounts: AccountEngine;
@@ -33,6 +35,8 @@ export class Keeper {
     const journal = (this.journal = new Journal(blobs, clock, log, (entry) => services.onJournal?.(entry)));
     const history = (this.history = new HistoryStore(blobs, log));
     const prices = (this.prices = new PriceLists(services));
+    const costs = (this.costs = new CostLedger(services, this));
+    const reportFigures = telemetry && figureReporter(clock, telemetry);
     const shared = {
       services,
       queues: new QueueObserver(services.queues),
@@ -40,9 +44,12 @@ export class Keeper {
     };
     const tools = { blobs, clock, log, configs, journal };
     this.accounts = new Engine(
-      accountKind({ ...shared, configs, history, prices }),
+      accountKind({ ...shared, configs, history, prices, costs }),
       tools,
-      telemetry && figureReporter(clock, telemetry),
+      (account, state) => {
+        costs.afterPass(account, state);
+        reportFigures?.(account, state);
+      },
     );
     this.targets = new Engine(targetKind(shared), tools, telemetry && targetReporter(clock, telemetry));
     this.states = this.accounts.states;

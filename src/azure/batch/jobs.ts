@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { JobInfo, JobNodeStatus } from '../../core/batch.js';
 import type { JobCalls } from '../../core/ports/batch.js';
 import type { BatchConnection } from './connection.js';
-import { oneOf, outcome, resultOf, selectOf, time } from './fields.js';
+import { nameValue, oneOf, outcome, resultOf, selectOf, time } from './fields.js';
 import { addResults, resultsFor, task, taskCounts } from './tasks.js';
 
 const onPool = z.object({ poolId: z.string().optional() }).optional();
@@ -22,6 +22,7 @@ const job = z
     usesTaskDependencies: z.boolean().default(false),
     jobPreparationTask: z.object({}).optional(),
     jobReleaseTask: z.object({}).optional(),
+    metadata: z.array(nameValue).optional(),
     jobManagerTask: z
       .object({
         id: z.string(),
@@ -43,6 +44,7 @@ const job = z
     usesTaskDependencies: wire.usesTaskDependencies,
     hasPreparationTask: wire.jobPreparationTask !== undefined,
     hasReleaseTask: wire.jobReleaseTask !== undefined,
+    metadata: wire.metadata,
     manager: manager && {
       taskId: manager.id,
       exclusive: manager.runExclusive,

@@ -89,6 +89,7 @@ export interface JobBody extends WireResource {
   priority?: number;
   maxParallelTasks?: number;
   usesTaskDependencies?: boolean;
+  metadata?: NameValue[];
   onAllTasksComplete?: string;
   onTaskFailure?: string;
   constraints?: Constraints;

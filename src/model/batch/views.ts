@@ -100,6 +100,7 @@ export function jobInfo(job: Job): JobInfo {
     usesTaskDependencies: job.body.usesTaskDependencies ?? false,
     hasPreparationTask: job.body.jobPreparationTask !== undefined,
     hasReleaseTask: job.body.jobReleaseTask !== undefined,
+    metadata: job.body.metadata,
     manager: manager && {
       taskId: manager.id,
       exclusive: manager.runExclusive !== false,

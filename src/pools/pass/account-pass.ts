@@ -6,6 +6,7 @@ import type { Ports } from '../../core/ports/index.js';
 import type { Deadlines } from '../../engine/deadlines.js';
 import type { Pass } from '../../engine/pass.js';
 import type { ConfigStore } from '../../engine/storage/config-store.js';
+import type { PoolSnapshot } from '../../scaling/facts/snapshot.js';
 import { paceCalls } from '../calls/batch-calls.js';
 import { nextBudget } from '../calls/request-budget.js';
 import { secretsWithin } from '../definitions/secrets.js';
@@ -34,11 +35,20 @@ export interface HistoryRecorder {
   ): Promise<AccountState>;
 }
 
+export interface CostRecorder {
+  /** Books the time since the last pass, and gives the state to store. It never fails, and does no I/O. */
+  record(
+    state: AccountState,
+    facts: { account: AccountConfig; pools: readonly PoolSnapshot[]; listPrices?: RegionPrices; now: number },
+  ): AccountState;
+}
+
 /** What every account's passes have in common. */
 export interface SharedTools extends Pick<Observers, 'queues' | 'certificates'> {
   services: Ports;
   configs: ConfigStore;
   history: HistoryRecorder;
+  costs: CostRecorder;
   prices: PriceLists;
 }
 
@@ -111,6 +121,7 @@ export class AccountPass {
     this.account = done.account;
     const unread = decision.pools.flatMap(({ snapshot: { info, nodes } }) => (nodes.known ? [] : info.id));
     pass.update({ nodesUnread: unread.length > 0 ? unread : undefined });
+    pass.state = tools.costs.record(pass.state, { account, pools: seen.pools, listPrices, now: this.now });
     await this.recordHistory(decision);
     await this.advanceReplacements(batch, seen);
     pass.state = this.guard.withFailures(pass.state);

@@ -3,7 +3,7 @@
 import { type AccountConfig, configOfPool } from '../../config/config.js';
 import { DAY, HOUR } from '../../core/clock.js';
 import { total } from '../../core/node-counts.js';
-import type { RegionPrices } from '../../core/ports/prices.js';
+import type { RegionPrices } from '../../core/money.js';
 import { batchIdOf, familyOf } from '../../pools/lineage/names.js';
 import type { Lineages } from '../../pools/lineage/state.js';
 import { priceOf } from '../../scaling/facts/node-prices.js';
@@ -42,7 +42,7 @@ export interface PassFacts {
   lineages: Lineages;
   /** Every pool of the account, whether or not the config matches it. */
   pools: readonly PoolSnapshot[];
-  listPrices: RegionPrices | undefined;
+  listPrices?: RegionPrices;
   now: number;
 }
 
@@ -97,8 +97,9 @@ function gathered(sheets: readonly Sheet[], longer: readonly Tile[] = []): Sheet
   return mergedBy(
     sheets,
     (sheet) =>
-      [DAY, HOUR].map((length) => tileAt(sheet.at, length)).find(({ at, length }) => names.has(`${at} ${length}`)) ??
-      sheet,
+      [DAY, HOUR]
+        .map((length) => tileAt(sheet.at, length))
+        .find(({ at, length }) => names.has(`${at} ${length}`)) ?? sheet,
   );
 }
 

@@ -35,7 +35,7 @@ export class CostLedger implements CostRecorder {
 
   constructor(
     private readonly ports: Pick<Ports, 'blobs' | 'clock' | 'log'>,
-    private readonly stores: { states: () => StateStore; config(): Promise<Config | undefined> },
+    private readonly stores: { states: StateStore; config(): Promise<Config | undefined> },
   ) {
     this.sheets = new SheetStore(ports.blobs);
   }
@@ -63,12 +63,17 @@ export class CostLedger implements CostRecorder {
   afterPass(account: AccountConfig, { costs: book }: AccountState): void {
     const { filedUntil } = this.progressOf(account);
     if (book && closedSheets(book).some((sheet) => endOf(sheet) > filedUntil))
-      this.inBackground(`The costs of account ${account.name} could not be filed`, 0, () => this.file(account, book));
+      this.inBackground(`The costs of account ${account.name} could not be filed`, 0, () =>
+        this.file(account, book),
+      );
     for (const budget of monthlyBudgetsOf(account)) {
       const scope = scopeOf(budget, account.name);
       const what = budget.label ? `label ${budget.label.key}` : `account ${account.name}`;
       this.inBackground(`The spending of ${what} could not be added up`, BUDGETS_EVERY, async () => {
-        this.outlooks.set(JSON.stringify(scope), await outlookOf(await this.sources(), scope, account.currency));
+        this.outlooks.set(
+          JSON.stringify(scope),
+          await outlookOf(await this.sources(), scope, account.currency),
+        );
       });
     }
   }
@@ -92,7 +97,7 @@ export class CostLedger implements CostRecorder {
 
   private async sources(): Promise<Sources> {
     const accounts = [...((await this.stores.config())?.accounts.values() ?? [])];
-    return { sheets: this.sheets, states: this.stores.states(), accounts, now: this.ports.clock.now() };
+    return { sheets: this.sheets, states: this.stores.states, accounts, now: this.ports.clock.now() };
   }
 
   private progressOf({ id }: AccountConfig): Progress {

@@ -16,7 +16,7 @@ const FULL = { rows: 30, tasks: 60 };
 const OVERFULL = { rows: 360, tasks: 2000 };
 
 /** A new instance knows the time of the last pass only to the minute, so a shorter silence is no gap. */
-const GAP_AFTER = 3 * MINUTE;
+export const GAP_AFTER = 3 * MINUTE;
 
 /** Both lists run oldest first. */
 export interface History {
@@ -51,7 +51,7 @@ interface Observation {
 
 export const NO_HISTORY: History = { rows: [], tasks: [] };
 
-function isPaidFor({ state }: NodeInfo): boolean {
+export function isPaidFor({ state }: NodeInfo): boolean {
   return state !== 'creating' && state !== 'preempted';
 }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { FILL_TYPES } from '../../core/batch.js';
 import { priceTermsSchema, time } from './common.js';
+import { paidSchema } from './costs.js';
 
 const series = (what: string): z.ZodArray<z.ZodNullable<z.ZodNumber>> =>
   z.array(z.number().nullable()).describe(`${what}: the mean over each step, or null where unknown.`);
@@ -58,7 +59,7 @@ const poolSavingsSchema = z.object({
   whyNoEstimate: z.string().optional(),
 });
 
-export const savingsSchema = z.object({ until: time, prices: priceTermsSchema, pools: z.array(poolSavingsSchema), pending: z.number().describe('Pools left out because `within` ran out. Ask again for them.') });
+export const savingsSchema = z.object({ until: time, prices: priceTermsSchema, paid: paidSchema.nullable().describe('By the ledger: over the whole period, with pools that have gone. Null where it cannot be read.'), pools: z.array(poolSavingsSchema), pending: z.number().describe('Pools left out because `within` ran out. Ask again for them.') });
 
 const outcome = z.object({ nodeHours: z.number(), meanWaitSeconds: z.number(), nodes });
 

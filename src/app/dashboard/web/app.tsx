@@ -3,6 +3,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import { type Place, placeOf } from './common/place.js';
 import { session, SESSION_CHANGED, signOut } from './common/session.js';
 import { isDark, THEME_CHANGED, toggleTheme } from './common/theme.js';
+import { CostsPage } from './costs/page.js';
 import { FleetPage } from './fleet/page.js';
 import { PoolPage } from './pool/page.js';
 import { SavingsPage } from './savings/page.js';
@@ -11,9 +12,11 @@ import { Actions } from './ui/actions.js';
 import { Icon } from './ui/icon.js';
 import { useOnEvent } from './ui/on-event.js';
 
+const TITLES = { fleet: 'Fleet', costs: 'Costs', savings: 'Savings' };
+
 function TopBar({ place }: { place: Place }): VNode {
   const dark = useOnEvent(THEME_CHANGED, isDark);
-  const onSavings = place.page === 'savings';
+  const section = place.page === 'pool' ? 'fleet' : place.page;
   return (
     <header class="top">
       <div class="top-inner">
@@ -22,12 +25,15 @@ function TopBar({ place }: { place: Place }): VNode {
           <span>poolkeeper</span>
         </a>
         <nav aria-label="Main">
-          <a href="#/" aria-current={onSavings ? undefined : 'page'}>
-            Fleet
-          </a>
-          <a href="#/savings" aria-current={onSavings ? 'page' : undefined}>
-            Savings
-          </a>
+          {Object.entries(TITLES).map(([page, title]) => (
+            <a
+              key={page}
+              href={page === 'fleet' ? '#/' : `#/${page}`}
+              aria-current={page === section ? 'page' : undefined}
+            >
+              {title}
+            </a>
+          ))}
         </nav>
         <button
           class="icon-button"
@@ -49,7 +55,7 @@ function TopBar({ place }: { place: Place }): VNode {
 export function App(): VNode {
   const { credential, refusal } = useOnEvent(SESSION_CHANGED, session);
   const place = useOnEvent('hashchange', () => placeOf(location.hash));
-  const title = place.page === 'pool' ? place.pool.id : place.page === 'savings' ? 'Savings' : 'Fleet';
+  const title = place.page === 'pool' ? place.pool.id : TITLES[place.page];
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     document.title = `${title} · poolkeeper`;
@@ -64,6 +70,7 @@ export function App(): VNode {
       <TopBar place={place} />
       <main ref={main} tabIndex={-1}>
         {place.page === 'fleet' && <FleetPage />}
+        {place.page === 'costs' && <CostsPage />}
         {place.page === 'savings' && <SavingsPage />}
         {place.page === 'pool' && (
           <PoolPage key={`${place.pool.account}/${place.pool.id}`} name={place.pool} tab={place.tab} />

@@ -6,6 +6,7 @@ import { ACCOUNT_ROUTES } from './accounts.js';
 import { ADOPTION_VERBS } from './adoption.js';
 import { CERTIFICATE_ROUTES } from './certificates.js';
 import { CONFIG_ROUTES } from './config.js';
+import { COST_ROUTES } from './costs.js';
 import { DEFINITION_ROUTES } from './definitions.js';
 import { EXPLAIN_ROUTES } from './explain.js';
 import { HEALTH_ROUTES } from './health.js';
@@ -33,6 +34,7 @@ export const ROUTES: readonly Route[] = [
   ...DEFINITION_ROUTES,
   ...HISTORY_ROUTES,
   ...SAVINGS_ROUTES,
+  ...COST_ROUTES,
   ...JOURNAL_ROUTES,
   ...REJECTED_ROUTES,
   ...METRIC_ROUTES,

@@ -1,3 +1,5 @@
+import { attempt } from '../../../core/reading.js';
+import { type CostFamily, costFamilies } from '../../../reports/costs/metrics.js';
 import type { TargetView } from '../../../reports/schemas/target.js';
 import {
   ACCOUNT_FIGURES,
@@ -37,7 +39,11 @@ function family<Subject>(figure: Figure<Subject>, subjects: readonly Labelled<Su
   return [`# HELP ${name} ${figure.help}`, `# TYPE ${name} ${type}`, ...samples];
 }
 
-function prometheusText(fleet: readonly AccountSubject[], views: readonly TargetView[]): string {
+function prometheusText(
+  fleet: readonly AccountSubject[],
+  views: readonly TargetView[],
+  costs: readonly CostFamily[],
+): string {
   const accounts = fleet.map((subject) => [{ account: subject.record.account.name }, subject] as const);
   const pools = fleet
     .flatMap((subject) => subject.pools)
@@ -51,6 +57,9 @@ function prometheusText(fleet: readonly AccountSubject[], views: readonly Target
     ...POOL_FIGURES.flatMap((figure) => family(figure, pools)),
     ...family(CONDITION, conditions),
     ...TARGET_FIGURES.flatMap((figure) => family(figure, targets)),
+    ...costs.flatMap(({ samples, ...figure }) =>
+      family({ ...figure, of: (value: number | null) => value }, samples),
+    ),
   ];
   return `${lines.join('\n')}\n`;
 }
@@ -62,9 +71,16 @@ export const METRIC_ROUTES: readonly Route[] = [
     role: 'reader',
     summary: "Figures in Prometheus's text format.",
     gives: ['text/plain'],
-    handle: async ({ keeper }) =>
-      new Response(prometheusText((await readFleet(keeper)).map(accountSubject), await targetViews(keeper)), {
-        headers: { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' },
-      }),
+    async handle({ keeper }) {
+      const fleet = await readFleet(keeper);
+      // Figures that are unknown are left out, and the others still go.
+      const costs = await attempt(() => costFamilies(keeper.costs, fleet));
+      const text = prometheusText(
+        fleet.map(accountSubject),
+        await targetViews(keeper),
+        costs.known ? costs.value : [],
+      );
+      return new Response(text, { headers: { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' } });
+    },
   }),
 ];

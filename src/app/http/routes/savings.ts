@@ -2,11 +2,13 @@ import pLimit from 'p-limit';
 import { duration } from '../../../config/fields.js';
 import { isoTime, MINUTE, SECOND } from '../../../core/clock.js';
 import { messageOf } from '../../../core/errors.js';
+import { attempt } from '../../../core/reading.js';
+import { sameName } from '../../../core/text.js';
 import { LONGEST_PERIOD } from '../../../reports/history/period.js';
 import { NO_HISTORY } from '../../../reports/history/record.js';
 import type { SavingsRequest } from '../../../reports/history/savings-cache.js';
 import { savingsOf } from '../../../reports/history/savings.js';
-import { type PoolSavings, savingsSchema } from '../../../reports/schemas/history.js';
+import { type PoolSavings, type Savings, savingsSchema } from '../../../reports/schemas/history.js';
 import { type PoolRecord, poolsOf, readFleet } from '../../../reports/status/fleet.js';
 import { priceOfPool, priceTermsOf } from '../../../reports/status/price-terms.js';
 import type { Keeper } from '../../keeper/keeper.js';
@@ -48,6 +50,24 @@ async function poolsWithPast(keeper: Keeper, account: string | undefined): Promi
   return pools.filter(({ owner, state }) => state.status !== undefined || owner.unreadable !== undefined);
 }
 
+/** A pool's own figure begins where it last changed hands, so the sum comes from the ledger. */
+async function paidSince(
+  keeper: Keeper,
+  from: number,
+  account: string | undefined,
+  pool: PoolRecord | undefined,
+): Promise<Savings['paid']> {
+  const report = await attempt(() => keeper.costs.report({ from, account: pool?.config.account ?? account }));
+  if (!report.known) return null;
+  const { rows, total } = report.value;
+  const {
+    nodeHours = 0,
+    cost = 0,
+    unpricedNodeHours = 0,
+  } = (pool ? rows.find(({ key }) => sameName(key, pool.state.id)) : total) ?? {};
+  return { nodeHours, cost, unpricedNodeHours };
+}
+
 export const SAVINGS_ROUTES: readonly Route[] = [
   route({
     method: 'get',
@@ -75,7 +95,13 @@ export const SAVINGS_ROUTES: readonly Route[] = [
       const request = { from, until, outOfTime, pools: chosen.length };
       const answers = await pLimit(READS_AT_ONCE).map(chosen, (pool) => poolSavings(keeper, pool, request));
       const pools = answers.filter((answer) => answer !== undefined);
-      return { until: isoTime(until), prices, pools, pending: answers.length - pools.length };
+      const paid = await paidSince(
+        keeper,
+        from,
+        query.account,
+        query.pool === undefined ? undefined : chosen[0],
+      );
+      return { until: isoTime(until), prices, paid, pools, pending: answers.length - pools.length };
     },
   }),
 ];

@@ -4,6 +4,7 @@ import type { PoolInfo } from '../../../core/batch.js';
 import { DAY } from '../../../core/clock.js';
 import { liveCordons } from '../../../scaling/facts/cordons.js';
 import type { AccountSnapshot, PoolSnapshot } from '../../../scaling/facts/snapshot.js';
+import { spentBudgetOf } from '../../budgets/standing.js';
 import type { PoolDecision } from '../../nodes/decision.js';
 import { type HandsOff, handsOff } from '../../ownership/standing.js';
 import { type AccountState, type PoolState, poolStateOf } from '../../state/state.js';
@@ -92,7 +93,8 @@ function size(
 ): SizedPool {
   const prepared = withStepsPrepared({ config, snapshot: pool, account: before, now }, state);
   const room = quotaRoom(account, snapshot, { config, pool, state }, before.quota, now);
-  return withOverlay(sizePool(config, pool, snapshot.queues, prepared, now, room));
+  const spent = spentBudgetOf(before, pool.info);
+  return withOverlay(sizePool(config, pool, snapshot.queues, prepared, now, room, spent));
 }
 
 function plan({ before, now }: Inputs, pool: SizedPool, off?: HandsOff): PoolDecision {

@@ -22,6 +22,8 @@ import { type ChangeAtHand, leaveFor, TRADE } from '../../../scaling/worker-wait
 import { quietSince, sizeForWorkerTasks, workersMayWork } from '../../../scaling/workers.js';
 import { measureBacklog } from '../../../signals/backlog.js';
 import type { QueueReading } from '../../../signals/reading.js';
+import { withinSpentBudget } from '../../budgets/limit.js';
+import type { Standing } from '../../budgets/standing.js';
 import { spotShareOf } from '../../ownership/entries.js';
 import { needsTrialNode } from '../../rollout/trial.js';
 import type { PoolState } from '../../state/state.js';
@@ -164,6 +166,7 @@ export function sizePool(
   before: PoolState,
   now: number,
   quotaRoom?: Floor,
+  spentBudget?: Standing,
 ): SizedPool {
   const { info, nodes } = snapshot;
   const { workers } = entry.scale;
@@ -203,7 +206,7 @@ export function sizePool(
   };
   const { limit, ...size } = state.pin
     ? pinned(desired, state.pin, situation, state)
-    : withinLimits(desired, subject, situation, state);
+    : withinSpentBudget(withinLimits(desired, subject, situation, state), spentBudget, subject.present);
   const followsPolicy = !state.pin && total(size.desired.nodes) <= total(desired.nodes);
   const sized = { snapshot, situation, state, ...size, followsPolicy, fallbackLeft: 0 };
   if (!scale.spot) return withShrinkWaiting(sized, limit);

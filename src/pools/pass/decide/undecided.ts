@@ -52,7 +52,8 @@ export function unshared(pool: SizedPool, { budget }: AccountConfig, error: unkn
   const { desired, situation } = pool;
   const present = presentSize(situation.info, situation.inventory);
   const grows = desired.nodes.dedicated > present.dedicated || desired.nodes.spot > present.spot;
-  const meanwhile = budget
+  const isLimited = (budget?.cores ?? budget?.perHour) !== undefined;
+  const meanwhile = isLimited
     ? 'no pool grows, lest it pass the budget'
     : 'pools grow as far as Azure lets them';
   const message = `poolkeeper failed while sharing the account's quota, so ${meanwhile}. Please report this: ${messageOf(error)}`;
@@ -60,7 +61,7 @@ export function unshared(pool: SizedPool, { budget }: AccountConfig, error: unkn
     ...desired.conditions,
     { code: 'DecisionFailed', message, needsPerson: true },
   ];
-  if (!budget || !grows) return { ...pool, desired: { ...desired, conditions } };
+  if (!isLimited || !grows) return { ...pool, desired: { ...desired, conditions } };
   const reason = `${desired.reason}; not growing, because the account's budget could not be shared`;
   return { ...pool, desired: { ...desired, nodes: present, reason, conditions } };
 }

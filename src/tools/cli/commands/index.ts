@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { register as adopt } from './adopt.js';
 import { register as config } from './config.js';
+import { register as costs } from './costs.js';
 import { register as definitions } from './definitions.js';
 import { register as deploy } from './deploy.js';
 import { register as doctor } from './doctor.js';
@@ -49,6 +50,7 @@ export const COMMANDS: Register[] = [
   status,
   journal,
   history,
+  costs,
   heading('Messages:'),
   send,
   rejected,

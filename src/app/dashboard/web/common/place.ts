@@ -4,7 +4,8 @@ import type { PoolName } from './api.js';
 const POOL_TABS = ['overview', 'formula', 'config'] as const;
 export type PoolTab = (typeof POOL_TABS)[number];
 
-export type Place = { page: 'fleet' } | { page: 'savings' } | { page: 'pool'; pool: PoolName; tab: PoolTab };
+export type Place =
+  { page: 'fleet' } | { page: 'savings' | 'costs' } | { page: 'pool'; pool: PoolName; tab: PoolTab };
 
 /** Names of accounts and ids of pools hold nothing that needs escaping. */
 export function poolLink({ account, id }: PoolName, tab: PoolTab = 'overview'): string {
@@ -15,5 +16,5 @@ export function placeOf(fragment: string): Place {
   const [, page, account, id, tab] = fragment.split('/');
   if (page === 'pools' && account && id)
     return { page: 'pool', pool: { account, id }, tab: POOL_TABS.find((one) => one === tab) ?? 'overview' };
-  return { page: page === 'savings' ? page : 'fleet' };
+  return { page: page === 'savings' || page === 'costs' ? page : 'fleet' };
 }

@@ -105,7 +105,7 @@ function SavedTile({ label, pools, terms }: { label: string; pools: Estimated[];
   );
 }
 
-function Report({ savings: { pools, prices: terms, pending } }: { savings: Savings }): VNode {
+function Report({ savings: { pools, paid, prices: terms, pending } }: { savings: Savings }): VNode {
   const estimated = pools
     .filter((pool): pool is Estimated => pool.estimate !== null)
     .sort((a, b) => b.estimate.savedNodeHours - a.estimate.savedNodeHours);
@@ -114,8 +114,7 @@ function Report({ savings: { pools, prices: terms, pending } }: { savings: Savin
   const comparison = (pool: Estimated): VNode => (
     <Comparison key={poolLink(pool)} pool={pool} terms={terms} />
   );
-  const priced = pools.every((pool) => pool.paidCost !== null);
-  const paidCost = sum(pools, (pool) => pool.paidCost);
+  const priced = paid?.unpricedNodeHours === 0;
   return (
     <>
       {pending > 0 && (
@@ -124,9 +123,9 @@ function Report({ savings: { pools, prices: terms, pending } }: { savings: Savin
       <div class="tiles">
         <Tile
           label="Paid, all pools"
-          value={figure(sum(pools, (pool) => pool.paidNodeHours))}
+          value={figure(paid?.nodeHours)}
           unit="node-hours"
-          note={priced ? `${money(paidCost, terms)} ${priceNote(terms)}` : undefined}
+          note={priced ? `${money(paid.cost, terms)} ${priceNote(terms)}` : undefined}
         />
         <SavedTile label="Saved (estimate)" pools={sized} terms={terms} />
         {watched.length > 0 && (
