@@ -9,7 +9,9 @@ export const monthlyFields = {
   perMonth: perMonth.optional().describe('Money for a calendar month, in UTC.'),
   whenSpent: oneOf('notify', 'hold', 'drain')
     .optional()
-    .describe('Past `perMonth`, `hold` stops growth and `drain` gives up nodes as tasks end. Default: `notify`.'),
+    .describe(
+      'Past `perMonth`, `hold` stops growth and `drain` gives up nodes as tasks end. Default: `notify`.',
+    ),
 };
 
 const labelBudget = z.strictObject({
@@ -18,7 +20,9 @@ const labelBudget = z.strictObject({
 });
 
 export const labelEntries = named(
-  z.string().regex(/^[^=]{1,64}(=.{1,128})?$/, 'write a metadata key, or a key and a value such as team=genomics'),
+  z
+    .string()
+    .regex(/^[^=]{1,64}(=.{1,128})?$/, 'write a metadata key, or a key and a value such as team=genomics'),
   z.strictObject({ budget: labelBudget.optional().describe('For a `key=value`.') }),
 )
   .superRefine((entries, context) => {
@@ -49,7 +53,10 @@ export interface LabelSettings {
 }
 
 /** A label's budget spans all accounts, and only the first tells of it, so that each notice is sent once. */
-export function labelSettingsOf(entries: z.output<typeof labelEntries>, isFirst: boolean): LabelSettings | undefined {
+export function labelSettingsOf(
+  entries: z.output<typeof labelEntries>,
+  isFirst: boolean,
+): LabelSettings | undefined {
   if (!entries) return undefined;
   const labels = [...entries].map(([name, { budget }]) => {
     const [key = '', ...value] = name.split('=');
@@ -59,7 +66,12 @@ export function labelSettingsOf(entries: z.output<typeof labelEntries>, isFirst:
     keys: labels.map(({ label }) => label.key),
     budgets: labels.flatMap(({ budget, ...label }) =>
       budget
-        ? { ...label, perMonth: budget.perMonth, whenSpent: budget.whenSpent ?? 'notify', quiet: !isFirst || undefined }
+        ? {
+            ...label,
+            perMonth: budget.perMonth,
+            whenSpent: budget.whenSpent ?? 'notify',
+            quiet: !isFirst || undefined,
+          }
         : [],
     ),
   };

@@ -17,19 +17,24 @@ export const spotSettings = z.strictObject({
 
 export type SpotSettings = z.output<typeof spotSettings>;
 
-export const budgetSettings = z.strictObject({
-  cores: z
-    .int()
-    .min(0)
-    .optional()
-    .describe('Most cores, dedicated and Spot, over every pool of the account.'),
-  perHour: z
-    .number()
-    .min(0)
-    .optional()
-    .describe('Most money per hour over the pools of the config, by their `price`.'),
-  ...monthlyFields,
-});
+export const budgetSettings = z
+  .strictObject({
+    cores: z
+      .int()
+      .min(0)
+      .optional()
+      .describe('Most cores, dedicated and Spot, over every pool of the account.'),
+    perHour: z
+      .number()
+      .min(0)
+      .optional()
+      .describe('Most money per hour over the pools of the config, by their `price`.'),
+    ...monthlyFields,
+  })
+  .refine(({ perMonth, whenSpent }) => perMonth !== undefined || whenSpent === undefined, {
+    path: ['whenSpent'],
+    error: 'give `perMonth` too',
+  });
 
 function isDate(text: string): boolean {
   const whole = text.length === 5 ? `2024-${text}` : text;

@@ -21,6 +21,7 @@ const VIEWS = [
   '/journal?limit=1000',
   '/pools/render/history',
   '/pools/render/trace',
+  '/costs?by=job',
 ];
 
 const NODE_TYPE = accountId().replace(

@@ -54,7 +54,8 @@ export function standingsOf(
     const [kept, fresh] = [current(earlier?.spending), current(latest)];
     const isBetter = fresh && (!kept || (fresh.at > kept.at && !(fresh.tooLow && fresh.spent < kept.spent)));
     const spending = isBetter ? fresh : kept;
-    const threshold = kept && earlier?.trendPasses && earlier.perMonth === budget.perMonth ? TREND_CLEARS_AT : 1;
+    const threshold =
+      kept && earlier?.trendPasses && earlier.perMonth === budget.perMonth ? TREND_CLEARS_AT : 1;
     const trendPasses = (spending?.forecast ?? 0) > budget.perMonth * threshold || undefined;
     return { ...budget, spending, trendPasses };
   });
@@ -95,7 +96,10 @@ export function budgetConditions({ monthlyBudgets = [] }: AccountState): Conditi
 }
 
 /** The strictest budget that is spent and limits this pool. A job's label limits no pool, since others share it. */
-export function spentBudgetOf({ monthlyBudgets }: AccountState, { metadata }: PoolInfo): Standing | undefined {
+export function spentBudgetOf(
+  { monthlyBudgets }: AccountState,
+  { metadata }: PoolInfo,
+): Standing | undefined {
   const limiting = monthlyBudgets?.filter(
     ({ whenSpent, spending, perMonth, label }) =>
       whenSpent !== 'notify' &&

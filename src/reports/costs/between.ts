@@ -87,7 +87,11 @@ function startingBetween(before: Level, { nodes, newAfter }: Look, span: Span): 
       until: isStarting(node) ? Infinity : readyAt(node),
       nodes: 1,
     })),
-    ...changes(count, times.filter((time) => time > span[0]), halfway(span)),
+    ...changes(
+      count,
+      times.filter((time) => time > span[0]),
+      halfway(span),
+    ),
   ];
 }
 
@@ -98,7 +102,8 @@ function unlistedRuns(before: Level, { level, runs }: Look, span: Span): Run[] {
   const listed = sharesOf(
     runs.map((run) => ({
       ...run,
-      nodes: (run.nodes * Math.max(0, Math.min(until, run.until) - Math.max(from, run.from))) / (until - from),
+      nodes:
+        (run.nodes * Math.max(0, Math.min(until, run.until) - Math.max(from, run.from))) / (until - from),
     })),
   );
   const after = new Map(level.jobs?.map(([job, nodes]) => [job, nodes]));

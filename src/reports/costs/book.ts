@@ -53,7 +53,10 @@ function sightingOf(snapshot: PoolSnapshot, { account, lineages, listPrices }: P
   const config = configOfPool(account, id);
   const price = priceOf(config, info, account, listPrices);
   const jobLabels = new Map(
-    (jobs.known ? jobs.value : []).map(({ info: job }) => [job.id, labelsOf(job.metadata, account)]),
+    (jobs.known ? jobs.value : []).map(({ info: job }) => [
+      job.id.toLowerCase(),
+      labelsOf(job.metadata, account),
+    ]),
   );
   return {
     key: `${batchId.toLowerCase()} ${info.createdAt}`,
@@ -65,7 +68,7 @@ function sightingOf(snapshot: PoolSnapshot, { account, lineages, listPrices }: P
       opaque: config?.scale.workers?.runAs === 'daemons' || undefined,
     },
     snapshot,
-    labelsOfJob: (job) => jobLabels.get(job),
+    labelsOfJob: (job) => jobLabels.get(job.toLowerCase()),
   };
 }
 

@@ -14,7 +14,12 @@ function cell(value: unknown): string {
 }
 
 /** An unknown cost is an empty cell. */
-export function costsCsv({ by, rows, total, currency }: Pick<Costs, 'by' | 'rows' | 'total' | 'currency'>): string {
+export function costsCsv({
+  by,
+  rows,
+  total,
+  currency,
+}: Pick<Costs, 'by' | 'rows' | 'total' | 'currency'>): string {
   const columns = ['key', ...(by === 'pool' ? ['account'] : []), ...Object.keys(total)] as (keyof CostRow)[];
   const lines = rows.map((row) => [...columns.map((column) => cell(row[column])), currency]);
   return [[...columns, 'currency'], ...lines].map((cells) => `${cells.join()}\n`).join('');

@@ -24,13 +24,18 @@ export interface Run {
   nodes: number;
 }
 
-const STARTING_STATES = new Set<NodeInfo['state']>(['starting', 'waitingforstarttask', 'rebooting', 'reimaging']);
+const STARTING_STATES = new Set<NodeInfo['state']>([
+  'starting',
+  'waitingforstarttask',
+  'rebooting',
+  'reimaging',
+]);
 
 export function isStarting({ state, runningTasks }: NodeInfo): boolean {
   return STARTING_STATES.has(state) && runningTasks === 0;
 }
 
-/** Each job's mean slots for a task: of those that run, or else of all. */
+/** Each job's mean slots for a task: of those that run, or else of all. By id in lower case. */
 export function widthsOf(jobs: readonly JobSnapshot[]): Map<string, number> {
   const all = ({ active, running, succeeded, failed }: StateCounts): number =>
     active + running + succeeded + failed;
@@ -39,7 +44,7 @@ export function widthsOf(jobs: readonly JobSnapshot[]): Map<string, number> {
     if (!counts.known) continue;
     const { tasks, slots } = counts.value;
     const width = tasks.running > 0 ? slots.running / tasks.running : all(slots) / all(tasks);
-    if (width >= 1) widths.set(info.id, width);
+    if (width >= 1) widths.set(info.id.toLowerCase(), width);
   }
   return widths;
 }
@@ -54,11 +59,18 @@ export function runsOn(
   const runs: Run[] = [];
   for (const { recentTasks, runningSlots } of nodes) {
     let listedSlots = 0;
-    for (const { jobId, endedAt } of recentTasks) if (endedAt === undefined) listedSlots += widths.get(jobId) ?? 1;
+    for (const { jobId, endedAt } of recentTasks)
+      if (endedAt === undefined) listedSlots += widths.get(jobId.toLowerCase()) ?? 1;
     for (const { jobId, startedAt, endedAt } of recentTasks) {
       if (endedAt !== undefined && endedAt <= since) continue;
-      const slots = (widths.get(jobId) ?? 1) * (endedAt === undefined ? runningSlots / listedSlots : 1);
-      runs.push({ job: jobId, from: startedAt, until: endedAt ?? Infinity, nodes: Math.min(1, slots / slotsPerNode) });
+      const slots =
+        (widths.get(jobId.toLowerCase()) ?? 1) * (endedAt === undefined ? runningSlots / listedSlots : 1);
+      runs.push({
+        job: jobId,
+        from: startedAt,
+        until: endedAt ?? Infinity,
+        nodes: Math.min(1, slots / slotsPerNode),
+      });
     }
   }
   return runs;

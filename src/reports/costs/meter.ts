@@ -9,7 +9,18 @@ import { GAP_AFTER } from '../history/record.js';
 import { type Look, steadyUsage, type Stretch, type Usage, usageBetween } from './between.js';
 import type { Labels } from './labels.js';
 import { type Level, levelOf, runsOn, widthsOf } from './level.js';
-import { endOf, IDLE, type Line, overlap, type Sheet, type Span, STARTING, tidyMoney, tilesOver, UNSEEN } from './sheet.js';
+import {
+  endOf,
+  IDLE,
+  type Line,
+  overlap,
+  type Sheet,
+  type Span,
+  STARTING,
+  tidyMoney,
+  tilesOver,
+  UNSEEN,
+} from './sheet.js';
 
 /** What a pool's time is booked under. */
 export interface Terms {
@@ -105,7 +116,10 @@ export function unbooked(meter: Meter, until: number): Sheet[] {
   if (until <= meter.since) return [];
   const usage = byKind((kind) => steadyUsage(meter[kind] ?? NO_LEVEL));
   const blind = meter.unreadSince !== undefined;
-  return sheetsOf({ terms: meter.terms, usage, blind, labelsOfJob: rememberedLabels(meter) }, [meter.since, until]);
+  return sheetsOf({ terms: meter.terms, usage, blind, labelsOfJob: rememberedLabels(meter) }, [
+    meter.since,
+    until,
+  ]);
 }
 
 function looksAt(
@@ -139,7 +153,12 @@ function newestOf(nodes: readonly NodeInfo[], before: number | undefined): numbe
   return newest;
 }
 
-function meterAfter(before: Meter | undefined, seen: Sighting, looks: Record<NodeKind, Look>, [from]: Span): Meter {
+function meterAfter(
+  before: Meter | undefined,
+  seen: Sighting,
+  looks: Record<NodeKind, Look>,
+  [from]: Span,
+): Meter {
   const { key, terms, snapshot } = seen;
   const { nodes, info } = snapshot;
   return {
@@ -170,7 +189,9 @@ export function advance(
     ? looksAt(before, seen, labelsOfJob, span)
     : byKind((): Look => ({ level: NO_LEVEL, nodes: [], runs: [], newAfter: from }));
   const after = seen && meterAfter(before, seen, looks, span);
-  const tasksChanged = KINDS.some((kind) => looks[kind].runs.some((run) => run.from > from || run.until < Infinity));
+  const tasksChanged = KINDS.some((kind) =>
+    looks[kind].runs.some((run) => run.from > from || run.until < Infinity),
+  );
   if (!isGap && !tasksChanged && sameData(before, after)) return { meter: before, sheets: [] };
 
   // The time up to this pass goes at the old price, unless there was none.

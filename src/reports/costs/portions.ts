@@ -32,7 +32,11 @@ async function portionsOf(read: SheetReader, tile: Tile, period: Span, longest: 
 }
 
 /** For each day of the period, the work that gives its portions. `longest` is the coarsest detail that will do. */
-export function portionsByDay(read: SheetReader, period: Span, longest: number): (() => Promise<Portion[]>)[] {
+export function portionsByDay(
+  read: SheetReader,
+  period: Span,
+  longest: number,
+): (() => Promise<Portion[]>)[] {
   const days: (() => Promise<Portion[]>)[] = [];
   for (let day = tileAt(period[0], DAY); day.at < period[1]; day = tileAt(endOf(day), DAY)) {
     const tile = day;

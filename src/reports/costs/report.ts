@@ -154,7 +154,9 @@ class Reporter {
 function labelWarnings(by: string, accounts: readonly AccountConfig[]): string[] {
   const key = /^label:(.+)/s.exec(by)?.[1];
   if (key === undefined || accounts.every((account) => isLabelKey(key, account))) return [];
-  return [`Metadata may hold secrets, so "${key}" is recorded only once the config names it under \`labels\`.`];
+  return [
+    `Metadata may hold secrets, so "${key}" is recorded only once the config names it under \`labels\`.`,
+  ];
 }
 
 export async function costReport(sources: Sources, query: CostQuery): Promise<CostReport> {
@@ -164,7 +166,9 @@ export async function costReport(sources: Sources, query: CostQuery): Promise<Co
   const reporter = new Reporter(sources, query, period, stepsOf(period, query.step));
   // The books are read before the list of sheets, since a sheet leaves its book only after it is filed.
   const asked = sources.accounts.filter(({ name }) => account === undefined || sameName(name, account));
-  const books = new Map(await Promise.all(asked.map(async (one) => [one.id, await reporter.bookOf(one)] as const)));
+  const books = new Map(
+    await Promise.all(asked.map(async (one) => [one.id, await reporter.bookOf(one)] as const)),
+  );
   await Promise.all(
     (await recordsOf(sources, account)).map(async (records) =>
       reporter.add(records, records.inConfig ? books.get(records.id) : await reporter.bookOf(records)),
@@ -173,7 +177,8 @@ export async function costReport(sources: Sources, query: CostQuery): Promise<Co
   const { tally, gaps, damage, steps } = reporter;
   const { rows, total, idle } = tally.finish(limit);
   const otherMoney = [...tally.otherCurrencies].map(
-    (other) => `Hours that were recorded in ${other} count as unpriced here. Ask for that currency to see them.`,
+    (other) =>
+      `Hours that were recorded in ${other} count as unpriced here. Ask for that currency to see them.`,
   );
   return {
     by,

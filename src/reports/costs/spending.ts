@@ -30,7 +30,8 @@ export async function outlookOf(
   currency: Currency,
 ): Promise<Outlook> {
   const { now } = sources;
-  const since = (from: number): Promise<CostReport> => costReport(sources, { ...scope, currency, from, until: now });
+  const since = (from: number): Promise<CostReport> =>
+    costReport(sources, { ...scope, currency, from, until: now });
   return { month: await since(monthStart(now)), week: await since(now - TREND_OVER), now };
 }
 

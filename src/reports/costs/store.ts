@@ -4,7 +4,13 @@ import { DAY, HOUR, isoTime, MINUTE } from '../../core/clock.js';
 import { isFailure } from '../../core/errors.js';
 import { isFields } from '../../core/plain-data.js';
 import type { BlobsPort } from '../../core/ports/blobs.js';
-import { decodeVersioned, encodeJson, folderOf, UnreadableBlobError, unzipped } from '../../engine/storage/format.js';
+import {
+  decodeVersioned,
+  encodeJson,
+  folderOf,
+  UnreadableBlobError,
+  unzipped,
+} from '../../engine/storage/format.js';
 import { monthStart } from '../../pools/budgets/month.js';
 import { endOf, merged, parentOf, type Sheet, SHORTEST, type Tile } from './sheet.js';
 
@@ -106,7 +112,9 @@ export class SheetStore {
         due.set(parent.at, { parent, parts: [...(due.get(parent.at)?.parts ?? []), tile] });
       }
       for (const { parent, parts } of due.values()) {
-        const sheets = (await Promise.all(parts.map((part) => this.read(folder, part)))).filter((sheet) => !!sheet);
+        const sheets = (await Promise.all(parts.map((part) => this.read(folder, part)))).filter(
+          (sheet) => !!sheet,
+        );
         // Parts go only once someone else has summed them.
         if (sheets.length < parts.length) return;
         await this.file(account, merged(parent, sheets));

@@ -87,6 +87,24 @@ describeWithBrowser('the dashboard', (browser) => {
     await expectUsable(page);
   });
 
+  it('shows where the money went, by the chosen grouping', async () => {
+    const rig = await busyPool(render({ price: { dedicated: 2 } }));
+    const page = await open(rig, PHONE);
+    await page.getByRole('link', { name: 'Costs' }).click();
+    const { total } = (await rig.api('GET', '/costs')).body;
+    await sees(card(page, 'By pool'), `$${total.cost.toFixed(2)}`);
+    await button(page, 'Job').click();
+    await sees(card(page, 'Spend over time'), '(idle)');
+    await expectUsable(page);
+    await page.getByLabel('Spread idle time over jobs').check();
+    await sees(card(page, 'By job').getByRole('row', { name: /render-job/ }), `$${total.cost.toFixed(2)}`);
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      button(page, 'Download CSV').click(),
+    ]);
+    expect(download.suggestedFilename()).toBe('costs.csv');
+  });
+
   it('leads by keyboard from the fleet to a decision and its reason, and asks before spending', async () => {
     const rig = await busyPool(render({ price: { dedicated: 1.5 } }));
     const page = await open(rig);

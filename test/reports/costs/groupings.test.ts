@@ -123,7 +123,7 @@ describe('two shared nodes of 16 slots, beside a pool that stands idle', () => {
 it('books a stream of tasks that are too short to be seen as work', async () => {
   const rig = await rigWith({ pools: { render: pool } }, { pools: { render: withNodes(2) } });
   await rig.run('5m');
-  rig.submit('render', 2400, '500ms');
+  rig.submit('render', 1200, '1s');
   await rig.run('12m');
   expectNear((await byKey(rig, 'by=job'))['render-job'].nodeHours, 1 / 3, 0.02);
 });

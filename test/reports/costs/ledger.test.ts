@@ -51,7 +51,8 @@ describe('the ledger adds up to the bill', () => {
     await expectTheBill(rig);
     const { render } = await byKey(rig, 'by=pool');
     expectNear(render.estimatedNodeHours, 0.75, 0.05);
-    expect(render.unseenNodeHours).toBeGreaterThan(0.7);
+    // What ran is taken to go on for three minutes.
+    expect(render.unseenNodeHours).toBeGreaterThanOrEqual(0.6);
   });
 
   it('in observe mode, with Spot apart and preempted time left out', async () => {

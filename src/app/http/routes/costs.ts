@@ -39,7 +39,7 @@ const query = z.strictObject({
     .optional()
     .describe("For time that was recorded in another than the config's."),
   limit: z.coerce.number().int().min(1).optional().describe('Most rows. One more holds the rest.'),
-  series: z.enum(['hour', 'day']).optional().describe("Adds each row's figures over time."),
+  series: z.enum(['hour', 'day', 'auto']).optional().describe("Adds each row's figures over time."),
   format: z.enum(['json', 'csv']).default('json'),
 });
 
@@ -66,7 +66,7 @@ export const COST_ROUTES: readonly Route[] = [
         ...grouping,
         from,
         until: until?.(now),
-        step: series && { hour: HOUR, day: DAY }[series],
+        step: series && { hour: HOUR, day: DAY, auto: now - from > 3 * DAY ? DAY : HOUR }[series],
         limit: series ? Math.min(limit ?? Infinity, MOST_ROWS_WITH_SERIES) : limit,
       });
       if (format === 'csv')

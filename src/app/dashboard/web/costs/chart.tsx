@@ -25,6 +25,11 @@ const UTC_DATE = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'shor
 export const percent = (part: number, whole: number): string =>
   whole > 0 ? `${Math.round((100 * part) / whole)}%` : '–';
 
+/** Nextflow's ids hold a long hash, of which the start tells them apart. */
+export function Name({ text }: { text: string }): VNode {
+  return <span title={text}>{text.replace(/([\da-f]{8})[\da-f]{8,}/gi, '$1…')}</span>;
+}
+
 /** A round top for the axis, whose half is round too. */
 function roundUp(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value || 1));
@@ -50,7 +55,7 @@ export function SpendChart({ label, series, layers, idle, gaps, show }: Props): 
       <figcaption class="legend">
         {layers.map(({ name, colour, values }) => (
           <span key={name}>
-            <i class={`square ${colour}`} /> {name} <b>{show(shown(values))}</b>
+            <i class={`square ${colour}`} /> <Name text={name} /> <b>{show(shown(values))}</b>
           </span>
         ))}
         <span class="when">

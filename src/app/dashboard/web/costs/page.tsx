@@ -9,14 +9,9 @@ import { dateAndClock, figure, sentence, sum } from '../common/format.js';
 import { useLive } from '../common/live.js';
 import { Card, Choice, Empty, Meter, Notice, Tile } from '../ui/parts.js';
 import { LiveStatus, Loaded } from '../ui/states.js';
-import { type Layer, percent, SpendChart } from './chart.js';
+import { type Layer, Name, percent, SpendChart } from './chart.js';
 
-const RANGES = {
-  '24h': { since: '24h', series: 'hour' },
-  '7d': { since: '7d', series: 'day' },
-  Month: { series: 'day' },
-  '90d': { since: '90d', series: 'day' },
-};
+const RANGES = ['24h', '7d', 'Month', '90d'] as const;
 const GROUPINGS = ['Pool', 'Account', 'Job', 'Label'] as const;
 const ROWS = 25;
 const COLOURS = 6;
@@ -35,13 +30,11 @@ function Spend({ costs }: { costs: Costs }): VNode | null {
   const { rows, series, total, currency, gaps } = costs;
   if (!series) return null;
   const unit = total.cost === null ? 'nodeHours' : 'cost';
-  const layers = rows
-    .slice(0, COLOURS)
-    .map((row, index): Layer => ({
-      name: nameOf(row, costs),
-      colour: colourOf(index),
-      values: row.series?.[unit] ?? [],
-    }));
+  const layers = rows.slice(0, COLOURS).map((row, index): Layer => ({
+    name: nameOf(row, costs),
+    colour: colourOf(index),
+    values: row.series?.[unit] ?? [],
+  }));
   const rest = rows.slice(COLOURS);
   const others = series.idle[unit].map((_, step) => sum(rest, (row) => row.series?.[unit][step]));
   if (rest.length > 0) layers.push({ name: 'Others', colour: colourOf(COLOURS), values: others });
@@ -130,7 +123,7 @@ function Rows({ costs, query }: { costs: Costs; query: string }): VNode {
           {costs.rows.map((row, index) => (
             <tr key={nameOf(row, costs)}>
               <td>
-                <i class={`square ${colourOf(index)}`} /> {nameOf(row, costs)}
+                <i class={`square ${colourOf(index)}`} /> <Name text={nameOf(row, costs)} />
               </td>
               <td class="number">{figure(row.nodeHours)}</td>
               <td class="number wide-only quiet">{percent(row.spotNodeHours, row.nodeHours)}</td>
@@ -200,7 +193,7 @@ function Report({ costs, query }: { costs: Costs; query: string }): VNode {
         {share('Spot', total.spotNodeHours, total.spotCost)}
       </div>
       {budgets.length > 0 && (
-        <div class="tiles">
+        <div class="tiles budgets">
           {budgets.map((budget) => (
             <Budget key={budget.name} budget={budget} currency={currency} />
           ))}
@@ -221,20 +214,19 @@ function Report({ costs, query }: { costs: Costs; query: string }): VNode {
 }
 
 export function CostsPage(): VNode {
-  const [range, setRange] = useState<keyof typeof RANGES>('Month');
+  const [range, setRange] = useState<(typeof RANGES)[number]>('Month');
   const [grouping, setGrouping] = useState<(typeof GROUPINGS)[number]>('Pool');
   const [label, setLabel] = useState('team');
   const [jobPattern, setJobPattern] = useState('');
   const [spread, setSpread] = useState(false);
   const byJobs = grouping === 'Job' || grouping === 'Label';
-  const { series, ...period } = RANGES[range];
   const query = new URLSearchParams({
-    ...period,
+    ...(range !== 'Month' && { since: range }),
     by: grouping === 'Label' ? `label:${label}` : grouping.toLowerCase(),
     ...(byJobs && spread && { spread: 'true' }),
     ...(grouping === 'Job' && jobPattern && { jobPattern }),
   }).toString();
-  const live = useLive<Costs>(`/costs?${query}&series=${series}&limit=${ROWS}`, 30);
+  const live = useLive<Costs>(`/costs?${query}&series=auto&limit=${ROWS}`, 30);
   return (
     <>
       <div class="page-head">
@@ -245,12 +237,7 @@ export function CostsPage(): VNode {
             <span>Where the money went</span>
           </p>
         </div>
-        <Choice
-          label="Range"
-          options={Object.keys(RANGES) as (keyof typeof RANGES)[]}
-          value={range}
-          onChange={setRange}
-        />
+        <Choice label="Range" options={RANGES} value={range} onChange={setRange} />
       </div>
       <div class="buttons grouping">
         <Choice label="Group by" options={GROUPINGS} value={grouping} onChange={setGrouping} />
