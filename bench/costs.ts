@@ -1,6 +1,12 @@
 // The ledger at a large fleet's size. The sheets are made up, and the app files, sums, prunes and reads them itself.
-import { DAY, HOUR } from '../src/core/clock.js';
+import { createApp } from '../src/app/app.js';
+import { azureServices } from '../src/app/azure-services.js';
+import type { App } from '../src/app/keeper/services.js';
+import { readSettings } from '../src/app/settings.js';
+import { DAY, HOUR, ManualClock } from '../src/core/clock.js';
+import { silentLog } from '../src/core/log.js';
 import { type Random, seededRandom } from '../src/core/random.js';
+import { ConfigStore } from '../src/engine/storage/config-store.js';
 import {
   IDLE,
   type Line,
@@ -11,7 +17,11 @@ import {
 } from '../src/reports/costs/sheet.js';
 import { SheetStore } from '../src/reports/costs/store.js';
 import type { Costs } from '../src/reports/schemas/costs.js';
-import { accountId, ADMIN_KEY, type Rig, rigWith } from '../test/support/rig.js';
+import { CONFIG_READER } from '../src/signals/config.js';
+import { SANDBOX_ACCOUNT_ID } from '../src/tools/sandbox/kit/config-source.js';
+import { SandboxGate } from '../src/tools/sandbox/kit/gate.js';
+import { loopbackAgent } from '../src/tools/terminal/loopback-agent.js';
+import { memoryBlobs } from '../test/support/memory-blobs.js';
 import { target } from './support/targets.js';
 
 const [POOLS, JOBS, DAYS] = [500, 100_000, 31];
@@ -27,7 +37,32 @@ const QUESTIONS = [
   'by=job&spread=true&series=day&limit=25',
 ];
 
-const OWNER = { id: accountId(), name: 'main' };
+const OWNER = { id: SANDBOX_ACCOUNT_ID, name: 'main' };
+const ADMIN_KEY = 'benchmark';
+
+class Installation {
+  readonly clock = new ManualClock();
+  readonly blobs = memoryBlobs(this.clock);
+
+  async configure(): Promise<void> {
+    const text = JSON.stringify({ version: 1, accounts: { main: { id: OWNER.id } } });
+    await new ConfigStore(this.blobs.port, this.clock, CONFIG_READER).save(
+      { text, by: 'the benchmark' },
+      undefined,
+    );
+  }
+
+  /** It has nothing in memory, and uses no port but the blobs. */
+  newInstance(): App {
+    const unused = azureServices(readSettings({ POOLKEEPER_STORAGE_URL: 'https://unused.invalid' }), {
+      credential: new SandboxGate().credential(),
+      agent: loopbackAgent(''),
+      clock: this.clock,
+      log: silentLog,
+    });
+    return createApp({ ...unused, blobs: this.blobs.port, adminKey: ADMIN_KEY });
+  }
+}
 
 /** Every pool pays for both kinds of node all the time, and each job has an id and a label of its own. */
 class Fleet {
@@ -78,8 +113,8 @@ class Fleet {
 }
 
 /** Gives the bytes stored after each day. Only the last day is filed in ten minutes' sheets, to save time. */
-async function fill(rig: Rig, fleet: Fleet, days: number): Promise<number[]> {
-  const [store, start] = [new SheetStore(rig.blobs.port), rig.clock.now()];
+async function fill({ clock, blobs }: Installation, fleet: Fleet, days: number): Promise<number[]> {
+  const [store, start] = [new SheetStore(blobs.port), clock.now()];
   const sizes: number[] = [];
   for (let day = 0; day < days; day++) {
     const length = day === days - 1 ? SHORTEST : HOUR;
@@ -93,10 +128,10 @@ async function fill(rig: Rig, fleet: Fleet, days: number): Promise<number[]> {
         gaps: [],
       });
     }
-    rig.advance(DAY);
-    await store.sumUp(OWNER, rig.clock.now());
-    await store.prune(rig.clock.now());
-    sizes.push([...rig.blobs.stored.values()].reduce((sum, { bytes }) => sum + bytes.length, 0));
+    clock.advance(DAY);
+    await store.sumUp(OWNER, clock.now());
+    await store.prune(clock.now());
+    sizes.push([...blobs.stored.values()].reduce((sum, { bytes }) => sum + bytes.length, 0));
   }
   return sizes;
 }
@@ -104,15 +139,15 @@ async function fill(rig: Rig, fleet: Fleet, days: number): Promise<number[]> {
 const megabytes = (bytes = 0): string => `${(bytes / 2 ** 20).toFixed(2)} MB`;
 
 async function answersInTime(): Promise<void> {
-  const rig = await rigWith({});
+  const installation = new Installation();
+  await installation.configure();
   const fleet = new Fleet(POOLS, JOBS / DAYS);
-  console.log(`${DAYS} days take ${megabytes((await fill(rig, fleet, DAYS)).at(-1))}.`);
+  console.log(`${DAYS} days take ${megabytes((await fill(installation, fleet, DAYS)).at(-1))}.`);
   for (const question of QUESTIONS) {
-    // A new instance has nothing in memory.
-    rig.restart();
+    const app = installation.newInstance();
     const [cpu, began] = [process.cpuUsage(), performance.now()];
     const url = `http://localhost/api/v1/costs?since=${DAYS}d&${question}`;
-    const reply = await rig.app.fetch(new Request(url, { headers: { 'x-functions-key': ADMIN_KEY } }));
+    const reply = await app.fetch(new Request(url, { headers: { 'x-functions-key': ADMIN_KEY } }));
     const bytes = await reply.arrayBuffer();
     const { user, system } = process.cpuUsage(cpu);
     const [cpuMs, wallMs] = [Math.round((user + system) / 1000), Math.round(performance.now() - began)];
@@ -133,7 +168,7 @@ async function answersInTime(): Promise<void> {
 }
 
 async function levelsOff(): Promise<void> {
-  const sizes = await fill(await rigWith({}), new Fleet(5, 30), 550);
+  const sizes = await fill(new Installation(), new Fleet(5, 30), 550);
   const [earlier, last] = [Math.max(...sizes.slice(400, 460)), Math.max(...sizes.slice(490, -1))];
   const measured = `5 pools take at most ${megabytes(earlier)} in months 14 and 15, and ${megabytes(last)} in months 17 and 18`;
   target('storage levels off', measured, last <= earlier * 1.02);

@@ -1,6 +1,6 @@
 // Node time and money, side by side so that both are split the same way.
 import { HOUR } from '../../core/clock.js';
-import type { CostFigures, CostRow } from '../schemas/costs.js';
+import type { CostRow } from '../schemas/costs.js';
 import { IDLE, type Line, STARTING, UNSEEN } from './sheet.js';
 
 const rounded = (value: number): number => Math.round(value * 1e6) / 1e6 || 0;
@@ -26,6 +26,11 @@ export class Sums {
   private unpricedSpotMs = 0;
   /** Few rows have every step, so these are only the steps that there are. One may come more than once. */
   private steps?: { step: number; ms: number; cost: number }[];
+
+  constructor(
+    readonly key = '',
+    readonly account?: string,
+  ) {}
 
   addLine(line: Line, share: number, priced: boolean): void {
     const { 0: use, 1: spot, 2: nodeMs, 3: price, 4: estimatedMs } = line;
@@ -87,9 +92,10 @@ export class Sums {
     return { nodeHours: times.map(hours), cost: costs.map(rounded) };
   }
 
-  figures(): CostFigures {
+  row(): CostRow {
     const { ms, cost, spotMs, spotCost, unpricedMs, unpricedSpotMs, idleMs, startingMs, unseenMs } = this;
     return {
+      key: this.key,
       nodeHours: hours(ms),
       cost: money(cost, ms, unpricedMs),
       dedicatedNodeHours: hours(ms - spotMs),

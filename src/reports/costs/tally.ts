@@ -28,20 +28,11 @@ export interface Grouping {
   steps?: Steps;
 }
 
-class Group extends Sums {
-  constructor(
-    readonly key: string,
-    readonly account?: string,
-  ) {
-    super();
-  }
-}
-
 /** One pool's time that no job used, and the groups to spread it over. */
 interface Overhead {
   /** By the key that it has where no job ran. */
   sums: Map<string, Sums>;
-  busyMs: Map<Group, number>;
+  busyMs: Map<Sums, number>;
 }
 
 function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
@@ -53,7 +44,7 @@ function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): V
 export class Tally {
   /** Money that is left out, because it was recorded in these. */
   readonly otherCurrencies = new Set<Currency>();
-  private readonly groups = new Map<string, Group>();
+  private readonly groups = new Map<string, Sums>();
   private readonly overheads = new Map<string, Overhead>();
   private readonly total = new Sums();
   private readonly idle = new Sums();
@@ -82,8 +73,7 @@ export class Tally {
         const priced = inCurrency && cost !== null;
         if (!inCurrency && cost !== null) this.otherCurrencies.add(pool.currency);
         const sums = whole ?? this.sumsOfLine(pool, line, isJob ? undefined : overhead);
-        if (isJob && sums instanceof Group)
-          overhead?.busyMs.set(sums, (overhead.busyMs.get(sums) ?? 0) + ms * share);
+        if (isJob) overhead?.busyMs.set(sums, (overhead.busyMs.get(sums) ?? 0) + ms * share);
         sums.addLine(line, share, priced);
         this.total.addLine(line, share, priced);
         for (const [step, part] of steps) {
@@ -103,7 +93,7 @@ export class Tally {
     const groups = [...this.groups.values()].sort(
       (a, b) => (byTime ? 0 : b.cost - a.cost || b.ms - a.ms) || (a.key < b.key ? -1 : 1),
     );
-    const others = new Group(OTHERS);
+    const others = new Sums(OTHERS);
     const rest = groups.splice(limit);
     for (const group of rest) others.add(group).addSteps(group);
     if (rest.length > 0) groups.push(others);
@@ -119,27 +109,28 @@ export class Tally {
       }
     }
     const count = this.grouping.steps?.count;
+    const { key, ...total } = this.total.row();
     const rows = groups.map((group) => {
-      const row: CostRow = Object.assign({ key: group.key }, group.figures());
+      const row = group.row();
       if (group.account !== undefined) row.account = group.account;
       if (count !== undefined) row.series = group.series(count);
       return row;
     });
     return {
       rows,
-      total: this.total.figures(),
+      total: total,
       idle: count === undefined ? undefined : this.idle.series(count),
     };
   }
 
   /** Gives each overhead with the share that each group got of it. */
-  private spreadOverheads(): [Sums, [Group, number][]][] {
+  private spreadOverheads(): [Sums, [Sums, number][]][] {
     return [...this.overheads.values()].flatMap(({ sums, busyMs }) => {
       const allBusy = [...busyMs.values()].reduce((sum, ms) => sum + ms, 0);
-      const shares = [...busyMs].map(([group, ms]): [Group, number] => [group, ms / allBusy]);
+      const shares = [...busyMs].map(([group, ms]): [Sums, number] => [group, ms / allBusy]);
       const all = new Sums();
       for (const part of sums.values()) all.add(part).addSteps(part);
-      const spread: [Sums, [Group, number][]][] =
+      const spread: [Sums, [Sums, number][]][] =
         allBusy > 0 ? [[all, shares]] : [...sums].map(([key, part]) => [part, [[this.group(key), 1]]]);
       for (const [part, byGroup] of spread) for (const [group, share] of byGroup) group.add(part, share);
       return spread;
@@ -163,14 +154,14 @@ export class Tally {
     return parts;
   }
 
-  private group(key: string): Group {
-    return entry(this.groups, key, () => new Group(key));
+  private group(key: string): Sums {
+    return entry(this.groups, key, () => new Sums(key));
   }
 
-  private groupOfPool(account: string, { id }: PoolLines, date: string): Group {
+  private groupOfPool(account: string, { id }: PoolLines, date: string): Sums {
     const { by } = this.grouping;
     if (by !== 'pool') return this.group(by === 'account' ? account : date);
-    return entry(this.groups, `${account} ${id.toLowerCase()}`, () => new Group(id, account));
+    return entry(this.groups, `${account} ${id.toLowerCase()}`, () => new Sums(id, account));
   }
 
   private overheadOf(account: string, { id }: PoolLines): Overhead {
