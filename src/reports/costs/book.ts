@@ -113,6 +113,11 @@ function wholeTiles({ sheets, filedUntil = -Infinity }: Book, now: number): Tile
     .filter((tile) => tile.at >= filedUntil && endOf(tile) <= now);
 }
 
+/** All time before this is in sheets. */
+export function earliestUnbooked({ asOf, meters }: Pick<Book, 'asOf' | 'meters'>): number {
+  return meters.reduce((earliest, { since }) => Math.min(earliest, since), asOf);
+}
+
 /** The book after a pass that has listed the account's pools. */
 export function withPass(before: Book | undefined, facts: PassFacts): Book {
   const { now } = facts;
@@ -129,16 +134,23 @@ export function withPass(before: Book | undefined, facts: PassFacts): Book {
       .map((seen) => [seen.key, seen]),
   );
   const added = now - book.asOf > GAP_AFTER ? gapSheets(span) : [];
-  const meters: Meter[] = [];
+  const moved: Meter[] = [];
   for (const key of new Set([...known.keys(), ...sightings.keys()])) {
     const { meter, sheets } = advance(known.get(key), sightings.get(key), span);
     added.push(...sheets);
-    if (!meter) continue;
-    // A sheet closes with its tile, so all of its time must be in it by then.
-    const isDue = meter.since < tileAt(now, SHORTEST).at;
-    if (isDue) added.push(...unbooked(meter, now));
-    meters.push(isDue ? { ...meter, since: now } : meter);
+    if (meter) moved.push(meter);
   }
+  // A sheet closes with its tile, so all of its time must be in it by then. A quiet account has none, and waits a day.
+  const bookedUntil = earliestUnbooked({ asOf: now, meters: moved });
+  const isDue =
+    bookedUntil < tileAt(now, DAY).at ||
+    [...book.sheets, ...added].some((sheet) => endOf(sheet) > bookedUntil);
+  const { at: open } = tileAt(now, SHORTEST);
+  const meters = moved.map((meter) => {
+    if (!isDue || meter.since >= open) return meter;
+    added.push(...unbooked(meter, open));
+    return { ...meter, since: open };
+  });
   if (added.length === 0) return { ...book, asOf: now, meters };
   const longer = book.sheets.length > MOST_WAITING ? wholeTiles(book, now) : [];
   return { ...book, asOf: now, meters, sheets: gathered([...book.sheets, ...added], longer) };

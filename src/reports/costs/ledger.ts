@@ -9,7 +9,7 @@ import type { CostRecorder } from '../../pools/pass/account-pass.js';
 import type { AccountState } from '../../pools/state/state.js';
 import type { StateStore } from '../../pools/state/stored-format.js';
 import type { CostFigures } from '../schemas/costs.js';
-import { type Book, closedSheets, withoutFiled, withPass } from './book.js';
+import { type Book, closedSheets, earliestUnbooked, withoutFiled, withPass } from './book.js';
 import { type CostQuery, costReport, type CostReport, type Sources } from './report.js';
 import { endOf, tileAt } from './sheet.js';
 import { type Outlook, outlookOf, scopeOf, spendingOf } from './spending.js';
@@ -113,7 +113,7 @@ export class CostLedger implements CostRecorder {
       await this.sheets.file(account, sheet);
       progress.filedUntil = Math.max(progress.filedUntil, endOf(sheet));
     }
-    const { at: hour } = tileAt(book.asOf, HOUR);
+    const { at: hour } = tileAt(earliestUnbooked(book), HOUR);
     if (hour <= progress.summedUntil) return;
     await this.sheets.sumUp(account, hour);
     progress.summedUntil = hour;

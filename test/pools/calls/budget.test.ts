@@ -124,7 +124,8 @@ it('grows a pool before it shrinks others, when the budget is short', async () =
 
 it('needs under three Batch requests a pass for a quiet account, and writes only checkpoints', async () => {
   const rig = await rigWith({ pools: poolsOf(named('pool', 20), { min: 1, max: 5 }) });
-  await rig.run('6m');
+  // The ledger files the nodes' start after ten minutes.
+  await rig.run('11m');
   rig.calls.length = 0;
   await rig.run('10m');
   expect(rig.callsTo('batch').length / 60).toBeLessThan(3);

@@ -174,6 +174,7 @@ describe('time that was not seen', () => {
 
   it('is never counted twice after the state was deleted, and a damaged sheet is a gap', async () => {
     const rig = await fixed();
+    rig.submit('render', 30, '25m');
     await runMinutes(rig, 150, 3);
     await rig.blobs.port.remove(stateBlobName(accountId()));
     rig.restart();
@@ -206,17 +207,20 @@ describe('keeping the ledger', () => {
     await expectTheBill(rig, 1e-4);
   });
 
-  it('costs a quiet account one write in ten minutes', async () => {
-    const rig = await fixed();
-    await rig.run('15m');
-    const keeper = new Keeper(rig.newServices());
-    const book = async () => ({ ...(await keeper.states.read(accountId())).costs, asOf: 0 });
-    const before = await book();
-    await rig.run('4m');
-    expect(await book()).toEqual(before);
-    rig.calls.length = 0;
-    await rig.run('30m');
-    expect(rig.calls.filter(isSheet).map(({ method }) => method)).toEqual(['write', 'write', 'write']);
+  it('writes for a quiet account only once a day', async () => {
+    const config = { pools: { render: entry({ scale: { max: 3, fixed: 3 } }) } };
+    const rig = await rigWith(config, {
+      pools: { render: withNodes(3) },
+      model: { start: Date.UTC(2024, 0, 1, 22) },
+    });
+    const writes = () => rig.calls.filter((call) => isSheet(call) && call.write).length;
+    await runMinutes(rig, 15, 3);
+    const atFirst = writes();
+    await runMinutes(rig, 102, 3);
+    expect(writes()).toBe(atFirst);
+    await runMinutes(rig, 15, 3);
+    expect((await sheets(rig)).some((name) => name.includes('2024-01-01T0000Z-1440m'))).toBe(true);
+    await expectTheBill(rig, 1e-4);
   });
 
   it('keeps 13 months, and only days of what is old', async () => {
