@@ -1,18 +1,21 @@
 import { type Diagnostic, hasErrors, renderDiagnostic } from '../core/diagnostic.js';
 import { InputError } from '../core/errors.js';
 import { redact } from '../core/redact.js';
-import { isFields } from '../core/plain-data.js';
+import { type Fields, isFields } from '../core/plain-data.js';
+import { ambiguousWindows } from './ambiguous-windows.js';
 import type { Typed } from './as-typed.js';
 import type { Config } from './config.js';
+import { expandsTooFar, holdsWhateverPoolsAdd, placedInDefaults } from './defaults-findings.js';
+import { withDefaultsApplied } from './defaults.js';
 import { type Finding, Findings, MAX_FINDINGS } from './findings.js';
 import { inputJsonSchema, type JsonSchema } from './json-schema.js';
 import { MAX_CONFIG_BYTES, MAX_POOLS, REFUSALS, wholeFileError } from './limits.js';
 import { locate, positionFinder, type Source } from './locate.js';
 import { parseSource } from './parse.js';
-import type { SourceSettings } from './queues.js';
+import type { SourceSettings } from './watched.js';
 import { resolveConfig } from './resolve.js';
 import { findingsOf, pathText, safeParse } from './schema-findings.js';
-import { type ConfigSchema, configSchema } from './schema.js';
+import { CONFIG_VERSION, type ConfigSchema, configSchema } from './schema.js';
 import { writtenSecretWarnings } from './written-secrets.js';
 
 export { MAX_CONFIG_BYTES };
@@ -23,7 +26,12 @@ const NOT_A_CONFIG = wholeFileError(
 );
 
 export type LoadedConfig =
-  | { ok: true; config: Config; /** The file as plain data. */ document: unknown; diagnostics: Diagnostic[] }
+  | {
+      ok: true;
+      config: Config;
+      /** The file as plain data, with its defaults in each pool. */ document: Fields;
+      diagnostics: Diagnostic[];
+    }
   | { ok: false; diagnostics: Diagnostic[] };
 
 function refused(diagnostic: Diagnostic): LoadedConfig {
@@ -80,22 +88,33 @@ function diagnosticsOf(findings: readonly Finding[], source: Source, typed: Type
     .sort((a, b) => a.line - b.line || a.column - b.column);
 }
 
-function load(schema: ConfigSchema, text: string, findings: Findings): LoadedConfig {
+function findingsInDefaults(schema: ConfigSchema, { defaults }: Fields): Finding[] {
+  if (defaults === undefined) return [];
+  const alone = { version: CONFIG_VERSION, defaults };
+  const issues = parseWithEmptySections(schema, alone).error?.issues ?? [];
+  return findingsOf(issues.filter((issue) => holdsWhateverPoolsAdd(alone, issue)).slice(0, MAX_FINDINGS));
+}
+
+function load(schema: ConfigSchema, text: string, findings: Findings, isStored = false): LoadedConfig {
   if (Buffer.byteLength(text) > MAX_CONFIG_BYTES) return refused(REFUSALS.bytes);
   const parsed = parseSource(text, schema);
   if ('problems' in parsed) return { ok: false, diagnostics: parsed.problems };
   const { source, value } = parsed;
   if (!isFields(value)) return refused(NOT_A_CONFIG);
   if (isFields(value.pools) && Object.keys(value.pools).length > MAX_POOLS) return refused(REFUSALS.pools);
+  if (expandsTooFar(value)) return refused(REFUSALS.values);
 
-  const { data, error } = parseWithEmptySections(schema, value);
+  for (const finding of findingsInDefaults(schema, value)) findings.add(finding);
+  const document = withDefaultsApplied(value);
+  const { data, error } = parseWithEmptySections(schema, document);
   for (const finding of findingsOf(error?.issues.slice(0, MAX_FINDINGS) ?? [])) findings.add(finding);
+  for (const finding of isStored ? [] : ambiguousWindows(document)) findings.add(finding);
   const config = data && resolveConfig(data, findings);
   for (const warning of config && findings.takesWarnings ? writtenSecretWarnings(value) : [])
     findings.add({ severity: 'warning', code: 'literal-secret', ...warning });
-  const diagnostics = diagnosticsOf(findings.list(), source, parsed);
+  const diagnostics = diagnosticsOf(placedInDefaults(findings.list(), value), source, parsed);
   return config && !hasErrors(diagnostics)
-    ? { ok: true, config, document: value, diagnostics }
+    ? { ok: true, config, document, diagnostics }
     : { ok: false, diagnostics };
 }
 
@@ -115,19 +134,23 @@ export interface ConfigReader {
   loadConfig: (text: string) => LoadedConfig;
   /** For callers that cannot go on without a config. It spends no time on warnings. `file` names it in the error. */
   requireConfig: (text: string, file: string) => Config;
+  /** As `requireConfig`, but it also takes what only an earlier release would have stored. */
+  requireStored: (text: string, revision: number) => Config;
   configJsonSchema: () => JsonSchema;
 }
 
 /** The sources of demand are in a later layer, so they are passed in: see src/signals/config.ts. */
 export function configReader(sources: readonly SourceSettings[]): ConfigReader {
   const schema = configSchema(sources);
+  const required = (text: string, file: string, isStored: boolean): Config => {
+    const loaded = load(schema, text, new Findings('errors'), isStored);
+    if (!loaded.ok) throw new ConfigError(file, loaded.diagnostics);
+    return loaded.config;
+  };
   return {
     loadConfig: (text) => load(schema, text, new Findings('all')),
-    requireConfig(text, file) {
-      const loaded = load(schema, text, new Findings('errors'));
-      if (!loaded.ok) throw new ConfigError(file, loaded.diagnostics);
-      return loaded.config;
-    },
+    requireConfig: (text, file) => required(text, file, false),
+    requireStored: (text, revision) => required(text, `stored config ${revision}`, true),
     configJsonSchema: () => ({ title: 'poolkeeper config', ...inputJsonSchema(schema) }),
   };
 }

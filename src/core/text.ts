@@ -36,6 +36,11 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** `BrokenNodes` as `broken nodes`. */
+export function codeInWords(code: string): string {
+  return code.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
+}
+
 /** `a, b, c and 4 more`. */
 export function listSome(names: readonly string[], most = 3): string {
   const shown = names.slice(0, most).join(', ');

@@ -5,6 +5,7 @@ import { Journal } from '../../engine/storage/journal.js';
 import { CertificateObserver } from '../../pools/certificates/observer.js';
 import { withDroppedAccounts } from '../../pools/ownership/dropped-accounts.js';
 import { type AccountEngine, accountKind } from '../../pools/pass/account-kind.js';
+import type { Observers } from '../../pools/pass/observe/everything.js';
 import { PriceLists } from '../../pools/prices/price-lists.js';
 import type { StateStore } from '../../pools/state/stored-format.js';
 import { CostLedger } from '../../reports/costs/ledger.js';
@@ -12,7 +13,8 @@ import { SavingsCache } from '../../reports/history/savings-cache.js';
 import { HistoryStore } from '../../reports/history/store.js';
 import { figureReporter, targetReporter } from '../../reports/status/telemetry.js';
 import { CONFIG_READER } from '../../signals/config.js';
-import { QueueObserver } from '../../signals/observer.js';
+import { SignalObserver } from '../../signals/observer.js';
+import { signalReader } from '../../signals/reader.js';
 import { type TargetEngine, targetKind } from '../../targets/target-kind.js';
 import type { Services } from './services.js';
 
@@ -23,6 +25,7 @@ export class Keeper {
   readonly history: HistoryStore;
   readonly costs: CostLedger;
   readonly prices: PriceLists;
+  readonly queues: Observers['queues'];
   readonly savings = new SavingsCache();
   readonly accounts: AccountEngine;
   readonly targets: TargetEngine;
@@ -39,9 +42,10 @@ export class Keeper {
     const reportFigures = telemetry && figureReporter(clock, telemetry);
     const shared = {
       services,
-      queues: new QueueObserver(services.queues),
+      queues: new SignalObserver(signalReader(services)),
       certificates: new CertificateObserver(services.vaults),
     };
+    this.queues = shared.queues;
     const tools = { blobs, clock, log, configs, journal };
     this.accounts = new Engine(
       accountKind({ ...shared, configs, history, prices, costs }),

@@ -35,6 +35,8 @@ export interface PoolPassInputs {
   guard: StepGuard;
 }
 
+type DecisionInputs = Omit<PoolPassInputs, 'clock' | 'vaults' | 'guard'>;
+
 export interface PoolPassResult {
   /** As configured, and with what its pools have inherited. */
   account: AccountConfig;
@@ -61,7 +63,7 @@ function heedingUnreadSecrets(pool: PoolSnapshot, { unreadSecrets }: Pass<Accoun
 }
 
 function decide(
-  inputs: PoolPassInputs,
+  inputs: DecisionInputs,
   account: AccountConfig,
   snapshots: readonly PoolSnapshot[],
   pass: Pass<AccountState>,
@@ -86,12 +88,12 @@ function actorOf(inputs: PoolPassInputs, { marker }: OwnershipStep, now: number)
   };
 }
 
-/** Leaves the new state in `pass`. Gives undefined where the pools could not be listed. */
-export async function passOverPools(
-  inputs: PoolPassInputs,
+/** The half of a pass that writes nothing, which is all that `plan` runs. */
+export async function observeAndDecide(
+  inputs: DecisionInputs,
   pass: Pass<AccountState>,
-): Promise<PoolPassResult | undefined> {
-  const { batch, observers, installation, guard } = inputs;
+): Promise<(PoolPassResult & { ownership: OwnershipStep }) | undefined> {
+  const { batch, observers, installation } = inputs;
   const { now } = pass;
   const watched = withLeavingPools(withOtherPools(inputs.account, pass.state.lineages), pass.state);
   const observed = await observeEverything(observers, batch, watched, pass);
@@ -106,7 +108,18 @@ export async function passOverPools(
     (info) => observers.pools.nodes(batch, info, now),
   );
   pass.state = decision.state;
+  return { account, decision, seen, ownership };
+}
 
+/** Leaves the new state in `pass`. Gives undefined where the pools could not be listed. */
+export async function passOverPools(
+  inputs: PoolPassInputs,
+  pass: Pass<AccountState>,
+): Promise<PoolPassResult | undefined> {
+  const decided = await observeAndDecide(inputs, pass);
+  if (!decided) return undefined;
+  const { account, decision, seen, ownership } = decided;
+  const [{ guard }, { now }] = [inputs, pass];
   await actInRounds(decision.pools, actorOf(inputs, ownership, now), pass);
   await guard.forPools('marking or handing over the pool', decision.pools, async (some) => {
     const snapshots = some.map(({ snapshot }) => snapshot);

@@ -1,13 +1,14 @@
 // Completes a pool's conditions: adds the alarms, escalates what has lasted, and keeps what was not seen to clear.
-import { catalogueEntry, type CodeWith } from '../../../core/condition-catalogue.js';
-import { type Condition, conditionKey, NEEDS_PERSON_AFTER } from '../../../core/journal.js';
+import { catalogueEntry } from '../../../core/condition-catalogue.js';
+import { type Condition, conditionKey } from '../../../core/journal.js';
+import { escalated } from '../../../core/lasting.js';
 import { NO_NODES, total } from '../../../core/node-counts.js';
 import { withoutFullStop } from '../../../core/text.js';
 import { type AlarmMemory, watchIdleNodes, watchWaitingWork } from '../../../scaling/alarms.js';
 import type { Situation } from '../../../scaling/facts/desired-size.js';
 import type { PoolDecision } from '../../nodes/decision.js';
 import { isOurs } from '../../ownership/entries.js';
-import type { PoolState, PoolStatus } from '../../state/state.js';
+import type { PoolStatus } from '../../state/state.js';
 
 const MOST_CAUSES = 3;
 
@@ -66,32 +67,6 @@ function alarmsOn(
   };
 }
 
-function alertsIfItLasts(
-  condition: Condition,
-): condition is Condition & { code: CodeWith<'alertIfItLasts'> } {
-  return catalogueEntry(condition.code)?.severity === 'alertIfItLasts';
-}
-
-function escalated(
-  conditions: readonly Condition[],
-  { troubledSince, ownership }: PoolState,
-  now: number,
-): { conditions: Condition[]; troubledSince?: Record<string, number> } {
-  // An adoption that waits for the pool to grow has a limit of its own.
-  const timed = conditions.filter(
-    (condition) => alertsIfItLasts(condition) && !(condition.code === 'Adopting' && ownership?.growing),
-  );
-  if (timed.length === 0) return { conditions: [...conditions] };
-  const since = Object.fromEntries(timed.map(({ code }) => [code, troubledSince?.[code] ?? now]));
-  const isOverdue = ({ code }: Condition): boolean => now - (since[code] ?? now) >= NEEDS_PERSON_AFTER;
-  return {
-    conditions: conditions.map((condition) =>
-      alertsIfItLasts(condition) && isOverdue(condition) ? { ...condition, needsPerson: true } : condition,
-    ),
-    troubledSince: since,
-  };
-}
-
 /** @param earlier the conditions of the last pass */
 export function withConditionsSettled(
   decision: PoolDecision,
@@ -105,8 +80,10 @@ export function withConditionsSettled(
   const present = [...status.conditions, ...raised.map((alarm) => withCause(alarm, status))];
   const { conditions, troubledSince } = escalated(
     [...present, ...notSeenToClear(earlier, present, situation, memory)],
-    state,
+    state.troubledSince,
     situation.now,
+    // An adoption that waits for the pool to grow has a limit of its own.
+    state.ownership?.growing ? 'Adopting' : undefined,
   );
   return {
     ...decision,

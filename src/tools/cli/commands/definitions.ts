@@ -1,9 +1,10 @@
-import { Argument, type Command } from 'commander';
+import { Argument, type Command, Option } from 'commander';
 import { withAccessFlags } from '../../terminal/azure-access.js';
-import { FORCE_HELP } from '../../terminal/store-file.js';
-import type { ApplyFlags } from '../definitions/apply.js';
+import { FORCE_HELP, MESSAGE_HELP } from '../../terminal/store-file.js';
+import type { ApplyFlags, PlanFlags } from '../definitions/apply.js';
 import type { GetFlags } from '../definitions/get.js';
 import { remoteCommand, withRevealFlag } from '../remote/command.js';
+import { withWaitFlags } from '../remote/wait.js';
 
 /** A command that goes through the app where `--url` is given, and straight to Azure where it is not. */
 function twoWayCommand(parent: Command, name: string, description: string): Command {
@@ -13,21 +14,29 @@ function twoWayCommand(parent: Command, name: string, description: string): Comm
 function planCommand(program: Command, name: 'plan' | 'apply', description: string): Command {
   return twoWayCommand(program, name, description)
     .argument('[file]', 'a config, or - for standard input; with --url, the one in force by default')
-    .action(async (file: string | undefined, flags: ApplyFlags, command: Command) => {
+    .action(async (file: string | undefined, flags: PlanFlags & ApplyFlags, command: Command) => {
       if (file === undefined && flags.url === undefined)
         command.error('error: name a config file, or give --url for the config in force');
+      if ((flags.wait || flags.message !== undefined) && (file === undefined || flags.url === undefined))
+        command.error('error: --wait and --message need a config file and --url');
       const { plan, apply } = await import('../definitions/apply.js');
       await (name === 'plan' ? plan : apply)(file, flags);
     });
 }
 
 export function register(program: Command): void {
-  planCommand(program, 'plan', 'Show how pools and applications differ from their definitions.');
-  planCommand(
-    program,
-    'apply',
-    'Create and update pools and applications. With --url, put the file in force too.',
+  planCommand(program, 'plan', 'Show what a config would change. Without --url, only its definitions.')
+    .addOption(new Option('--markdown', 'print a comment for a pull request').conflicts(['json', 'reveal']))
+    .option('--exit-code', 'exit with 3 where there are changes')
+    .option('--no-replay', 'do not replay the last week, which can take a minute or two');
+  withWaitFlags(
+    planCommand(
+      program,
+      'apply',
+      'Create and update pools and applications. With --url, put the file in force too.',
+    ),
   )
+    .option('-m, --message <text>', MESSAGE_HELP)
     .option('--approve <change...>', 'start the replacement that plan showed with this token')
     .option('--force', FORCE_HELP);
 

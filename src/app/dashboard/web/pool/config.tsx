@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { entryWithDefaults } from '../../../../config/defaults.js';
 import { at } from '../../../../core/plain-data.js';
 import { HIDDEN, PLACEHOLDER } from '../../../../core/secret-places.js';
 import type { PoolView } from '../../../../reports/schemas/pool.js';
@@ -8,15 +9,18 @@ import { useAnswer } from '../formula/answer.js';
 import { useAction, useMayOperate } from '../ui/actions.js';
 import { Card } from '../ui/parts.js';
 import { Loaded } from '../ui/states.js';
+import { ConfigHistoryCard } from './config-history.js';
 
 /** The YAML library is large, so it loads only with this tab or the editor. */
 async function entryText({ entry }: PoolView, reveal: boolean): Promise<string> {
   const [{ stringify }, config] = await Promise.all([import('yaml'), get(`/config?reveal=${reveal}`)]);
-  return stringify({ [entry]: at(config, 'pools', entry) }, { lineWidth: 0 });
+  const defaults = at(config, 'defaults');
+  const applied = entryWithDefaults(defaults, at(config, 'pools', entry));
+  return `${defaults ? '# With the defaults applied\n' : ''}${stringify({ [entry]: applied }, { lineWidth: 0 })}`;
 }
 
 /** Revealed values are read once for each press, since each read is journalled, and go when the tab is left. */
-export function ConfigTab({ pool }: { pool: PoolView }): VNode {
+function EntryCard({ pool }: { pool: PoolView }): VNode {
   const masked = useAnswer(pool.entry, () => entryText(pool, false));
   const [revealed, setRevealed] = useState<string>();
   const [act, mayOperate] = [useAction(), useMayOperate()];
@@ -48,5 +52,14 @@ export function ConfigTab({ pool }: { pool: PoolView }): VNode {
         )}
       </Loaded>
     </Card>
+  );
+}
+
+export function ConfigTab({ pool }: { pool: PoolView }): VNode {
+  return (
+    <div class="stack">
+      <EntryCard pool={pool} />
+      <ConfigHistoryCard />
+    </div>
   );
 }
