@@ -2,6 +2,7 @@
 import { digestOf } from '../core/digest.js';
 import { isNextflowId, KEEP_NEXTFLOW_START_TASK } from '../core/pool-makers.js';
 import { listSome, nearest, sameName } from '../core/text.js';
+import { labelSettingsOf } from './budgets.js';
 import {
   type AccountConfig,
   type Config,
@@ -130,7 +131,8 @@ class Resolver {
       nameOfId.set(entry.id.toLowerCase(), name);
       const pools = poolsByAccount.get(name) ?? [];
       if (entry.budget?.perHour !== undefined) this.requirePrices(pools);
-      accounts.set(name, { ...entry, name, currency: this.file.currency, ...this.grouped(pools) });
+      const labels = labelSettingsOf(this.file.labels, accounts.size === 0);
+      accounts.set(name, { ...entry, name, currency: this.file.currency, labels, ...this.grouped(pools) });
     }
     return accounts;
   }

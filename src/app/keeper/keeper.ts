@@ -9,6 +9,7 @@ import type { Observers } from '../../pools/pass/observe/everything.js';
 import { PriceLists } from '../../pools/prices/price-lists.js';
 import type { StateStore } from '../../pools/state/stored-format.js';
 import { Advisor } from '../../reports/advice/advisor.js';
+import { CostLedger } from '../../reports/costs/ledger.js';
 import { SavingsCache } from '../../reports/history/savings-cache.js';
 import { HistoryStore } from '../../reports/history/store.js';
 import { figureReporter, targetReporter } from '../../reports/status/telemetry.js';
@@ -23,6 +24,7 @@ export class Keeper {
   readonly configs: ConfigStore;
   readonly journal: Journal;
   readonly history: HistoryStore;
+  readonly costs: CostLedger;
   readonly prices: PriceLists;
   readonly queues: Observers['queues'];
   readonly savings = new SavingsCache();
@@ -38,6 +40,8 @@ export class Keeper {
     const journal = (this.journal = new Journal(blobs, clock, log, (entry) => services.onJournal?.(entry)));
     const history = (this.history = new HistoryStore(blobs, log));
     const prices = (this.prices = new PriceLists(services));
+    const costs = (this.costs = new CostLedger(services, this));
+    const reportFigures = telemetry && figureReporter(clock, telemetry);
     const shared = {
       services,
       queues: new SignalObserver(signalReader(services)),
@@ -46,9 +50,12 @@ export class Keeper {
     this.queues = shared.queues;
     const tools = { blobs, clock, log, configs, journal };
     this.accounts = new Engine(
-      accountKind({ ...shared, configs, history, prices }),
+      accountKind({ ...shared, configs, history, prices, costs }),
       tools,
-      telemetry && figureReporter(clock, telemetry),
+      (account, state) => {
+        costs.afterPass(account, state);
+        reportFigures?.(account, state);
+      },
     );
     this.targets = new Engine(targetKind(shared), tools, telemetry && targetReporter(clock, telemetry));
     this.states = this.accounts.states;

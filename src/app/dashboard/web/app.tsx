@@ -4,6 +4,7 @@ import { AdvicePage } from './advice/page.js';
 import { type Place, placeOf } from './common/place.js';
 import { session, SESSION_CHANGED, signOut } from './common/session.js';
 import { isDark, THEME_CHANGED, toggleTheme } from './common/theme.js';
+import { CostsPage } from './costs/page.js';
 import { FleetPage } from './fleet/page.js';
 import { PoolPage } from './pool/page.js';
 import { SavingsPage } from './savings/page.js';
@@ -12,7 +13,7 @@ import { Actions } from './ui/actions.js';
 import { Icon } from './ui/icon.js';
 import { useOnEvent } from './ui/on-event.js';
 
-const SECTIONS = { fleet: 'Fleet', savings: 'Savings', advice: 'Advice' };
+const SECTIONS = { fleet: 'Fleet', costs: 'Costs', savings: 'Savings', advice: 'Advice' };
 
 function TopBar({ place }: { place: Place }): VNode {
   const dark = useOnEvent(THEME_CHANGED, isDark);
@@ -70,6 +71,7 @@ export function App(): VNode {
       <TopBar place={place} />
       <main ref={main} tabIndex={-1}>
         {place.page === 'fleet' && <FleetPage />}
+        {place.page === 'costs' && <CostsPage />}
         {place.page === 'savings' && <SavingsPage />}
         {place.page === 'advice' && <AdvicePage />}
         {place.page === 'pool' && (

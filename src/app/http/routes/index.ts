@@ -7,6 +7,7 @@ import { ADOPTION_VERBS } from './adoption.js';
 import { ADVICE_ROUTES } from './advice.js';
 import { CERTIFICATE_ROUTES } from './certificates.js';
 import { CONFIG_ROUTES } from './config.js';
+import { COST_ROUTES } from './costs.js';
 import { DEFINITION_ROUTES } from './definitions.js';
 import { EXPLAIN_ROUTES } from './explain.js';
 import { HEALTH_ROUTES } from './health.js';
@@ -35,6 +36,7 @@ export const ROUTES: readonly Route[] = [
   ...HISTORY_ROUTES,
   ...SAVINGS_ROUTES,
   ...ADVICE_ROUTES,
+  ...COST_ROUTES,
   ...JOURNAL_ROUTES,
   ...REJECTED_ROUTES,
   ...METRIC_ROUTES,
