@@ -95,11 +95,16 @@ export function handsOff(
   if (config.lacksMax) return withoutMax(config);
   if (info.autoScale) return native(info, ownership);
   if (ownership?.stage === 'released' || marks.released) return released(info);
-  const pause = state.pause ?? account.pause;
+  const pause = account.pause ?? state.pause;
   if (pause)
     return {
       why: `paused by ${pause.by}`,
-      condition: { code: 'Paused', message: `Paused by ${pause.by}. Resume it to go on.` },
+      condition: {
+        code: 'Paused',
+        message: account.pause
+          ? `All pools of its account were paused by ${pause.by}. Resume them all to go on.`
+          : `Paused by ${pause.by}. Resume it to go on.`,
+      },
     };
   return ownership ? undefined : notAdopted(info);
 }

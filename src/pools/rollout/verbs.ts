@@ -4,7 +4,7 @@ import { ceilingAt } from '../../scaling/schedules.js';
 import { stillWaiting } from '../../scaling/worker-waits.js';
 import type { PoolState } from '../state/state.js';
 import { type PoolSubject, type PoolVerb, refusedWhere } from '../state/verb.js';
-import { whyNoRollback } from './rollback.js';
+import { whyNoRetry, whyNoRollback } from './rollback.js';
 import { inProgress, type Rollout, withRollout } from './state.js';
 import { isUnproven } from './trial.js';
 
@@ -64,13 +64,9 @@ export const retryRollout: PoolVerb = {
   name: 'retry-rollout',
   summary: 'Try a revision that was rolled back again.',
   blockedBy: OBSTACLES,
-  ...refusedWhere(({ rollout }) => {
-    if (!rollout?.latest) return NO_ROLLOUT;
-    if (rollout.shelved) return undefined;
-    const { rollback, withdrawn, revision } = rollout.latest;
-    if (!rollback) return 'the last rollout was not rolled back';
-    return withdrawn ? `the config no longer asks for revision ${revision}` : undefined;
-  }),
+  ...refusedWhere(({ rollout }) =>
+    rollout?.latest ? whyNoRetry(rollout.latest, rollout.shelved) : NO_ROLLOUT,
+  ),
   apply: (state, { by }) => changed(state, { asked: { verb: 'retryRollout', by } }),
   journal: () => 'asked to try the rolled-back revision again',
   cli: { words: 'rollout retry' },

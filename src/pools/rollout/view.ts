@@ -4,6 +4,7 @@ import { isoTime } from '../../core/clock.js';
 import type { LifecycleState } from '../nodes/context.js';
 import type { Evidence } from '../nodes/evidence.js';
 import { outdatedFinder } from './outdated-nodes.js';
+import { whyNoRetry } from './rollback.js';
 import type { Rollout } from './state.js';
 
 interface RolloutView {
@@ -12,6 +13,7 @@ interface RolloutView {
   revision: string;
   previousRevision?: string;
   rollingBack: boolean;
+  mayRetry: boolean;
   /** No node has run the revision yet. The first to join is the canary. */
   unproven: boolean;
   /** Nodes that have booted with the revision that the pool should have now. */
@@ -52,6 +54,7 @@ export function rolloutView(
     revision: latest.revision,
     previousRevision: latest.previous?.id,
     rollingBack: rollback !== undefined && endedAt === undefined,
+    mayRetry: whyNoRetry(latest, rollout.shelved) === undefined,
     unproven: !latest.proven && !rollback,
     progress: { updated: Math.max(0, nodes - outdated), total: nodes },
     startedAt: isoTime(latest.startedAt),

@@ -1,7 +1,7 @@
 import { type PoolConfig, withEntries } from '../../config/config.js';
 import { SECOND } from '../../core/clock.js';
 import { InputError } from '../../core/errors.js';
-import { plural } from '../../core/text.js';
+import { plural, sameName } from '../../core/text.js';
 import type { Formula } from '../../formula/index.js';
 import { type ConfiguredPool, poolkeeperPolicy } from '../../model/replay/poolkeeper-policy.js';
 import { BARE_SUBJECT, configured } from '../../model/replay/subject.js';
@@ -34,11 +34,15 @@ export async function replayFormula(period: Period, formula: Formula): Promise<R
   const played = await period.play(poolkeeperPolicy('poolkeeper, formula', config), spotShareOf(config.pool));
   const { all = 0, failed = 0, lastFailure } = played.formulaRuns ?? {};
   const queues = [...formula.metrics].filter((metric) => metric.startsWith('Queue_'));
+  const ignored = [...pool.config.scale.queues.keys()].filter(
+    (name) => !queues.some((metric) => sameName(metric, `Queue_${name}`)),
+  );
   const grid = gridOver(from, until, CHART_STEPS);
   const { demand, nodes } = chartOf(pool, grid);
   const warnings = [
     tasks.length === 0 && 'No task ran in this period.',
     ...queues.map((metric) => `$${metric} is not recorded, so it reads as 0.`),
+    ...ignored.map((name) => `It does not read $Queue_${name}, so that queue's messages would get no nodes.`),
     failed > 0 && `${failed} of ${plural(all, 'run')} failed and left the size as it was: ${lastFailure}`,
     played.unstarted > 0 && `${plural(played.unstarted, 'task')} would still be waiting.`,
   ];

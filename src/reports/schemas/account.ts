@@ -9,7 +9,7 @@ export const accountSchema = z
     lastPass: time.nullable(),
     pause: pauseSchema.optional(),
     conditions: z.array(conditionSchema),
-    quota: z.array(z.object({ key: z.string(), name: z.string(), limit: z.number(), used: z.number() })).describe('Each quota and budget, with how much of it is in use.'),
+    quota: z.array(z.object({ key: z.string(), name: z.string(), limit: z.number(), used: z.number(), learned: z.boolean().optional().describe('The limit is where Azure last refused more.') })).describe('Each quota and budget, with how much of it is in use.'),
     throttledCalls: z.object({ batch: z.number(), queues: z.number() }).nullable(),
   })
   .meta({ id: 'Account' });

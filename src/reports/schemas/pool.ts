@@ -20,6 +20,7 @@ const rolloutSchema = z.object({
   revision: z.string(),
   previousRevision: z.string().optional(),
   rollingBack: z.boolean(),
+  mayRetry: z.boolean().describe('It was rolled back, and the config still asks for it.'),
   unproven: z.boolean().describe('No node has run the revision yet.'),
   progress: z.object({ updated: z.number(), total: z.number() }),
   startedAt: time,

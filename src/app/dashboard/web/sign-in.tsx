@@ -3,6 +3,9 @@ import { useState } from 'preact/hooks';
 import { signIn } from './common/session.js';
 import { Notice } from './ui/parts.js';
 
+/** `autofocus` works only once in a page's life, and so not after a wrong key. */
+const focus = (field: HTMLInputElement | null): void => field?.focus();
+
 export function SignIn({ refusal }: { refusal?: string }): VNode {
   const [credential, setCredential] = useState('');
   const submit = (event: Event): void => {
@@ -21,7 +24,7 @@ export function SignIn({ refusal }: { refusal?: string }): VNode {
             type="password"
             autocomplete="off"
             required
-            autofocus
+            ref={focus}
             value={credential}
             onInput={(event) => setCredential(event.currentTarget.value)}
           />

@@ -30,7 +30,7 @@ function accountView(record: AccountRecord): AccountView {
     lastPass: state.asOf === undefined ? null : isoTime(state.asOf),
     pause: state.pause && { by: state.pause.by, at: isoTime(state.pause.at) },
     conditions: conditionsOfAccount(record),
-    quota: (state.quota?.inUse ?? []).map(({ key, name, limit, used }) => ({ key, name, limit, used })),
+    quota: [...(state.quota?.inUse ?? [])],
     throttledCalls: unreadable === undefined ? state.throttled : null,
   };
 }

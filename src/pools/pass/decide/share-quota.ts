@@ -30,7 +30,7 @@ export interface QuotaState {
   shown?: CoreQuota;
   learned: readonly LearnedLimit[];
   /** For the API. `key` is `dedicated`, `spot`, `family:<name>`, `budget.cores` or `budget.perHour`. */
-  inUse: readonly { key: string; name: string; limit: number; used: number }[];
+  inUse: readonly { key: string; name: string; limit: number; used: number; learned?: true }[];
 }
 
 export interface SharedQuota {
@@ -202,10 +202,15 @@ export function shareQuota(
     const grant = claim && grants.get(claim);
     return grant ? granted(pool, grant) : pool;
   });
-  const inUse = limits.map((limit) => ({
+  // Where Azure has refused less than the quota that it shows, the lower of the two is the one that counts.
+  const binding = new Map(limits.map((limit) => [limit.key, limit]));
+  for (const limit of limits)
+    if (limit.amount < (binding.get(limit.key)?.amount ?? 0)) binding.set(limit.key, limit);
+  const inUse = [...binding.values()].map((limit) => ({
     key: limit.key,
     name: limit.name,
     limit: limit.amount,
+    learned: limit.doubted === undefined ? undefined : (true as const),
     used: placed.reduce((sum, { node, held }) => sum + costOfNodes(limit, node, held), 0),
   }));
   return { pools, quota: { shown, learned, inUse } };

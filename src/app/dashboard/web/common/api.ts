@@ -1,5 +1,6 @@
 // The page's client of the admin API.
 import type { Problem } from '../../../../reports/schemas/common.js';
+import { withLocalTimes } from './format.js';
 import { credentialHeaders, signOut } from './session.js';
 
 const BASE = '/api/v1';
@@ -10,9 +11,31 @@ export interface PoolName {
   id: string;
 }
 
+/** No answer came from the app itself, so a write may have been carried out all the same. */
+export class Unanswered extends Error {}
+
 /** The path of a route about one pool. */
 export function poolPath({ account, id }: PoolName, rest = '', query: Record<string, string> = {}): string {
   return `/pools/${encodeURIComponent(id)}${rest}?${new URLSearchParams({ account, ...query })}`;
+}
+
+/** The fields of a reply that hold sentences. Times in them are in UTC, and the page's own are local. */
+const SENTENCES = new Set([
+  'reason',
+  'message',
+  'detail',
+  'error',
+  'waiting',
+  'outcome',
+  'refusal',
+  'whyNoEstimate',
+  'summary',
+]);
+
+async function read<Reply>(response: Response): Promise<Reply> {
+  return JSON.parse(await response.text(), (key, value: unknown) =>
+    typeof value === 'string' && SENTENCES.has(key) ? withLocalTimes(value) : value,
+  ) as Reply;
 }
 
 /** Throws unless the reply is a success. Its errors are worded for the page. */
@@ -23,11 +46,13 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
     headers: { 'x-requested-with': 'poolkeeper', ...credentialHeaders(), ...init.headers },
     signal: init.method ? undefined : AbortSignal.timeout(READ_TIMEOUT),
   }).catch(() => {
-    throw new Error('The app cannot be reached.');
+    throw new Unanswered('The app cannot be reached.');
   });
   if (response.ok) return response;
   if (response.status === 401) signOut('The app did not accept that key or token.');
-  const problem = (await response.json().catch(() => undefined)) as Problem | undefined;
+  const problem = await read<Problem>(response).catch(() => undefined);
+  if (!problem && response.status >= 500)
+    throw new Unanswered(`Azure answered ${response.status} in the app's place.`);
   throw new Error(problem?.detail ?? `The app answered ${response.status}.`);
 }
 
@@ -37,7 +62,7 @@ export function outcomeOf({ applied }: { applied: boolean }, done: string): stri
 }
 
 export async function get<Reply>(path: string): Promise<Reply> {
-  return (await request(path)).json() as Promise<Reply>;
+  return read(await request(path));
 }
 
 export async function post<Reply>(path: string, body: object = {}): Promise<Reply> {
@@ -46,5 +71,5 @@ export async function post<Reply>(path: string, body: object = {}): Promise<Repl
     headers: { 'content-type': 'application/json' },
     body: JSON.stringify(body),
   };
-  return (await request(path, init)).json() as Promise<Reply>;
+  return read(await request(path, init));
 }

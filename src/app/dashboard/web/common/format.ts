@@ -32,6 +32,15 @@ export const clockWithSeconds = (time: Time): string => SECONDS.format(new Date(
 export const date = (time: Time): string => DATE.format(new Date(time));
 export const dateAndClock = (time: Time): string => `${date(time)}, ${clock(time)}`;
 
+/** A time in quotes is someone's own text, as in a formula, and stays. */
+export function withLocalTimes(text: string): string {
+  return text.replace(/(?<!["'])\b\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?Z/g, (time) => {
+    const at = new Date(time);
+    if (Number.isNaN(at.getTime())) return time;
+    return `${date(time)}${at.getFullYear() === new Date().getFullYear() ? '' : ` ${at.getFullYear()}`}, ${clock(time)}`;
+  });
+}
+
 export function sentence(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

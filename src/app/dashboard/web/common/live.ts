@@ -10,12 +10,17 @@ export const REFRESH = 'poolkeeper:refresh';
 const REST_AFTER_READ = 10;
 const LONGEST_REST = MINUTE / 2;
 
+/** A read that takes longer than this may never be answered. */
+export const PATIENCE = 8 * SECOND;
+
 /** With both `data` and `error`, the data is the last that could be read. */
 export interface Live<Data> {
   data?: Data;
   error?: string;
   /** When `data` arrived, by the browser's clock. */
   readAt?: number;
+  /** The read that is under way has outlasted `PATIENCE`. */
+  overdue?: boolean;
 }
 
 /** Makes everything on the page reload its data now. */
@@ -41,12 +46,14 @@ export function useLive<Data>(
       const turn = ++newest;
       const startedAt = performance.now();
       clearTimeout(timer);
+      timer = setTimeout(() => setState((before) => ({ ...before, overdue: true })), PATIENCE);
       const outcome: Live<Data> = await get<Data>(path).then(
         (data) => ({ data, readAt: Date.now(), error: undefined }),
         (error: unknown) => ({ error: messageOf(error) }),
       );
       if (turn !== newest) return;
-      setState((before) => ({ ...(before.path === path && before), ...outcome, path }));
+      clearTimeout(timer);
+      setState((before) => ({ ...(before.path === path && before), ...outcome, overdue: false, path }));
       timer = setTimeout(readIfVisible, pauseAfter(outcome.data, performance.now() - startedAt));
     };
     const readIfVisible = (): void => {

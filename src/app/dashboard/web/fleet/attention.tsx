@@ -4,6 +4,7 @@ import type { AccountView } from '../../../../reports/schemas/account.js';
 import type { PoolView } from '../../../../reports/schemas/pool.js';
 import type { TargetView } from '../../../../reports/schemas/target.js';
 import { type Concern, concernOf, mostPressingFirst } from '../common/concerns.js';
+import { dateAndClock } from '../common/format.js';
 import { poolLink } from '../common/place.js';
 import { Icon } from '../ui/icon.js';
 import { Badge, Card, More, Notice } from '../ui/parts.js';
@@ -32,15 +33,26 @@ function itemsOf({ pools, accounts, targets }: Props): Item[] {
   const ofAccounts = accounts.flatMap(({ name, conditions }) =>
     conditions.map((condition) => ({ ...concernOf(condition), subject: `Account ${name}` })),
   );
+  const paused = accounts.filter(({ pause }) => pause);
+  const isFleetPaused = paused.length > 0 && paused.length === accounts.length;
+  for (const { name } of paused) accountCodes.add(`${name}/Paused`);
+  const pauses = (isFleetPaused ? paused.slice(0, 1) : paused).map(({ name, pause }): Item => ({
+    subject: isFleetPaused ? 'All pools' : `Account ${name}`,
+    title: 'Paused',
+    message: `Since ${dateAndClock(pause?.at ?? 0)}, by ${pause?.by}. No pool grows or shrinks until you resume all.`,
+    tone: 'warn',
+  }));
   const ofPools = pools.flatMap((pool) =>
     pool.conditions
       .filter(({ code }) => !accountCodes.has(`${pool.account}/${code}`))
       .map((condition) => ({ ...concernOf(condition), subject: pool.id, link: poolLink(pool) })),
   );
   const ofTargets = targets.flatMap(({ name, conditions }) =>
-    conditions.map((condition) => ({ ...concernOf(condition), subject: name })),
+    conditions
+      .filter(({ code }) => !isFleetPaused || code !== 'Paused')
+      .map((condition) => ({ ...concernOf(condition), subject: name })),
   );
-  return [...ofAccounts, ...ofPools, ...ofTargets].sort(mostPressingFirst);
+  return [...pauses, ...ofAccounts, ...ofPools, ...ofTargets].sort(mostPressingFirst);
 }
 
 export function Attention(props: Props): VNode | null {

@@ -1,14 +1,13 @@
 import type { VNode } from 'preact';
 import { plural } from '../../../../core/text.js';
-import type { AccountsVerbReply, AccountView } from '../../../../reports/schemas/account.js';
+import type { AccountView } from '../../../../reports/schemas/account.js';
 import type { FleetHistory } from '../../../../reports/schemas/history.js';
 import type { PoolView } from '../../../../reports/schemas/pool.js';
 import type { TargetView } from '../../../../reports/schemas/target.js';
-import { outcomeOf, post } from '../common/api.js';
 import { useLive } from '../common/live.js';
 import { fleetRows } from '../common/pool-rows.js';
-import { useAction, useMayOperate } from '../ui/actions.js';
-import { Icon } from '../ui/icon.js';
+import { PauseAll } from '../pool/pause-all.js';
+import { useMayOperate } from '../ui/actions.js';
 import { Empty, Notice } from '../ui/parts.js';
 import { LiveStatus, Loaded } from '../ui/states.js';
 import { Attention } from './attention.js';
@@ -16,43 +15,6 @@ import { Quotas, QuotaTile } from './quota.js';
 import { PoolTable } from './table.js';
 import { TargetTable } from './targets.js';
 import { FleetTiles } from './tiles.js';
-
-function PauseAll({ paused }: { paused: boolean }): VNode {
-  const act = useAction();
-  const pause = (): void =>
-    act({
-      ask: {
-        title: 'Pause every pool?',
-        body: (
-          <p>
-            No pool or target will grow or shrink until you resume. Nodes keep running, and you keep paying
-            for them.
-          </p>
-        ),
-        confirm: 'Pause everything',
-      },
-      run: async () => outcomeOf(await post<AccountsVerbReply>('/pause'), 'Every pool is paused.'),
-    });
-  const resume = (): void =>
-    act({
-      ask: {
-        title: 'Resume every pool?',
-        body: (
-          <p>
-            Pools with work waiting will buy nodes at once. A pool that was paused by itself stays paused.
-          </p>
-        ),
-        confirm: 'Resume everything',
-      },
-      run: async () => outcomeOf(await post<AccountsVerbReply>('/resume'), 'The fleet is resumed.'),
-    });
-  return (
-    <button class="button" onClick={paused ? resume : pause}>
-      <Icon name={paused ? 'play' : 'pause'} />
-      {paused ? 'Resume all' : 'Pause all'}
-    </button>
-  );
-}
 
 /** A target does not say whether its pause is its own, so targets decide only where there is no account. */
 function isAllPaused(accounts: readonly AccountView[], targets: readonly TargetView[]): boolean {

@@ -26,12 +26,14 @@ function usesOf(accounts: readonly AccountView[]): Use[] {
   const uses = accounts.flatMap(({ name: account, quota }) =>
     quota
       .filter(({ used, limit }) => used > 0 || limit > 0)
-      .map(({ key, used, limit }): Use => {
+      .map(({ key, used, limit, learned }): Use => {
         const share = limit > 0 ? used / limit : 1;
         const tone = share >= 1 ? 'bad' : share >= NEARLY_FULL ? 'warn' : undefined;
         return {
           account,
-          name: NAMES.get(key) ?? `${key.replace('family:', '')} cores`,
+          name:
+            (NAMES.get(key) ?? `${key.replace('family:', '')} cores`) +
+            (learned ? ', as Azure last refused more' : ''),
           used,
           limit,
           share,

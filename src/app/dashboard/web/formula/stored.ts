@@ -21,7 +21,7 @@ export async function storeFormula({ entry }: PoolView, formula: string, replace
   ]);
   if (formulaIn(text, entry) !== replaces)
     throw new Error(
-      'Someone has changed this formula since you opened it. Copy your text and reload the page.',
+      'Someone has changed this formula since you opened it. Copy your text, and discard your changes to see theirs.',
     );
   const headers = { 'content-type': 'application/yaml', 'if-match': etag };
   await request('/config', { method: 'PUT', headers, body: withFormula(text, entry, formula) });

@@ -5,12 +5,13 @@ import type { FormulaTrial } from '../../../../reports/schemas/formula.js';
 import type { Replay } from '../../../../reports/schemas/history.js';
 import type { PoolView } from '../../../../reports/schemas/pool.js';
 import { poolPath, post } from '../common/api.js';
-import { figure } from '../common/format.js';
 import { poolLink } from '../common/place.js';
 import { useAction, useMayOperate } from '../ui/actions.js';
 import { Badge, Card, Choice, Empty, Notice } from '../ui/parts.js';
 import { Loaded } from '../ui/states.js';
 import { useAnswer } from './answer.js';
+import { Consequences } from './consequences.js';
+import { drafts } from './drafts.js';
 import { Editor } from './editor.js';
 import { ReplayResult } from './replay.js';
 import { storedFormula, storeFormula } from './stored.js';
@@ -26,9 +27,6 @@ $TargetDedicatedNodes = ceil(tasks / $TaskSlotsPerNode);
 $NodeDeallocationOption = taskcompletion;
 `;
 
-/** Unsaved text, by pool, so that a look at another page does not lose it. */
-const drafts = new Map<string, string>();
-
 function verdictOf({ diagnostics, run }: FormulaTrial): VNode {
   const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
   if (errors > 0) return <Badge tone="bad">{plural(errors, 'error')}</Badge>;
@@ -37,31 +35,19 @@ function verdictOf({ diagnostics, run }: FormulaTrial): VNode {
   return <Badge tone="good">{run ? `Asks for ${plural(run.nodes, 'node')} now` : 'No errors'}</Badge>;
 }
 
-function Consequences({ pool, replay }: { pool: PoolView; replay?: Replay }): VNode {
-  return (
-    <>
-      <p>
-        It takes effect with the next pass, and may buy up to {plural(pool.max, 'node')}.
-        {pool.policy !== 'formula' && ` It replaces the pool's ${pool.policy} policy.`}
-        {pool.entry !== pool.id && ` It applies to every pool of the entry ${pool.entry}.`}
-      </p>
-      {replay && (
-        <Notice tone="info">
-          On the replayed work it would have paid about{' '}
-          <strong>{figure(replay.estimate.nodeHours)} node-hours</strong>, against{' '}
-          {figure(replay.actual.nodeHours)}.
-        </Notice>
-      )}
-    </>
-  );
-}
-
 function Workbench({ pool, opened }: { pool: PoolView; opened?: string }): VNode {
-  const [stored, setStored] = useState(opened);
-  const [formula, showFormula] = useState(drafts.get(poolLink(pool)) ?? opened ?? STARTER);
-  const setFormula = (text: string): void => {
-    drafts.set(poolLink(pool), text);
-    showFormula(text);
+  const key = poolLink(pool);
+  const [{ text: formula, replaces: stored }, show] = useState(
+    drafts.get(key) ?? { text: opened ?? STARTER, replaces: opened },
+  );
+  const edit = (text: string, replaces: string | undefined): void => {
+    if (text === (replaces ?? STARTER)) drafts.delete(key);
+    else drafts.set(key, { text, replaces });
+    show({ text, replaces });
+  };
+  const discard = async (): Promise<void> => {
+    const newest = await storedFormula(pool).catch(() => stored);
+    edit(newest ?? STARTER, newest);
   };
   const [since, setSince] = useState<(typeof RANGES)[number]>('24h');
   const [act, mayOperate] = [useAction(), useMayOperate()];
@@ -80,13 +66,12 @@ function Workbench({ pool, opened }: { pool: PoolView; opened?: string }): VNode
     act({
       ask: {
         title: `Save the formula of ${pool.id}`,
-        body: <Consequences pool={pool} replay={replay.data} />,
+        body: <Consequences pool={pool} replay={replay} trial={check.data} />,
         confirm: 'Save',
       },
       async run() {
         await storeFormula(pool, formula, stored);
-        drafts.delete(poolLink(pool));
-        setStored(formula);
+        edit(formula, formula);
         return 'The formula is in force.';
       },
     });
@@ -98,14 +83,10 @@ function Workbench({ pool, opened }: { pool: PoolView; opened?: string }): VNode
         </Notice>
       )}
       <Card title="Formula" aside={<span role="status">{check.data && verdictOf(check.data)}</span>}>
-        <Editor text={formula} diagnostics={diagnostics} onInput={setFormula} />
+        <Editor text={formula} diagnostics={diagnostics} onInput={(text) => edit(text, stored)} />
         {check.error && <Notice tone="bad">The formula could not be checked. {check.error}</Notice>}
         <div class="card-foot buttons">
-          <button
-            class="button"
-            disabled={formula === (stored ?? STARTER)}
-            onClick={() => setFormula(stored ?? STARTER)}
-          >
+          <button class="button" disabled={formula === (stored ?? STARTER)} onClick={() => void discard()}>
             Discard changes
           </button>
           {mayOperate && (

@@ -50,10 +50,10 @@ function PoolTiles({ pool, pricing: { price, terms } }: { pool: PoolView; pricin
       <Tile
         label="Demand"
         value={figure(demandInNodes(pool))}
-        unit="nodes"
+        unit={demandInNodes(pool) === 1 ? 'node' : 'nodes'}
         note={
           tasks
-            ? `${figure(tasks.running)} tasks running, ${figure(tasks.waiting)} waiting`
+            ? `${figure(tasks.running)} ${tasks.running === 1 ? 'task' : 'tasks'} running, ${figure(tasks.waiting)} waiting`
             : 'could not be read'
         }
       />
@@ -110,7 +110,14 @@ export function PoolPage({ name, tab }: { name: PoolName; tab: PoolTab }): VNode
             <LiveStatus live={live} />
             <span>Account {name.account}</span>
             {pool?.vmSize && <span>{pool.vmSize}</span>}
-            {pool && <span>{POLICIES[pool.policy]}</span>}
+            {pool && (
+              <span>
+                {pool.custody?.stage === 'held' &&
+                !pool.conditions.some(({ code }) => code === 'NativeAutoscale')
+                  ? POLICIES[pool.policy]
+                  : 'Not sized by poolkeeper'}
+              </span>
+            )}
           </p>
         </div>
         {pool && mayOperate && <Verbs pool={pool} pricing={pricing} />}

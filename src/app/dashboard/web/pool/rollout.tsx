@@ -22,7 +22,10 @@ const STATES: Record<RolloutView['state'], { label: string; tone: Tone }> = {
 
 const REBOOTS = 'Each node finishes its tasks and then reboots. You pay for it while it does.';
 
-function RolloutVerbs({ pool, rollout: { state, rollingBack, previousRevision } }: Props): VNode {
+function RolloutVerbs({
+  pool,
+  rollout: { state, rollingBack, previousRevision, mayRetry, unproven },
+}: Props): VNode {
   const pause = { run: () => sendVerb(pool, 'pause-rollout', 'The rollout is paused.') };
   return (
     <div class="buttons">
@@ -32,7 +35,12 @@ function RolloutVerbs({ pool, rollout: { state, rollingBack, previousRevision } 
           {REBOOTS}
         </Confirmed>
       )}
-      {state === 'rolledBack' && (
+      {state === 'succeeded' && unproven && (
+        <Confirmed pool={pool} verb="prove-rollout" label="Prove" done="A node is on its way.">
+          One node is bought to run the revision. You pay for it until it has.
+        </Confirmed>
+      )}
+      {state === 'rolledBack' && mayRetry && (
         <Confirmed pool={pool} verb="retry-rollout" label="Retry rollout" done="The rollout starts again.">
           {REBOOTS}
         </Confirmed>

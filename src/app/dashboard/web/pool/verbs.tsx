@@ -12,6 +12,7 @@ import { type Action, useAction } from '../ui/actions.js';
 import { Icon, type IconName } from '../ui/icon.js';
 import { Notice } from '../ui/parts.js';
 import { ownershipVerb } from './ownership.js';
+import { PauseAll } from './pause-all.js';
 
 const LENGTHS = { '15m': '15 minutes', '1h': '1 hour', '4h': '4 hours', '12h': '12 hours', '1d': '1 day' };
 
@@ -154,6 +155,17 @@ export function Verbs({ pool, pricing }: { pool: PoolView; pricing: Pricing }): 
       {pause?.scope === 'pool' && (
         <Confirmed pool={pool} verb="resume" label="Resume" icon="play" done={`${id} is resumed.`}>
           {followsPolicy}
+        </Confirmed>
+      )}
+      {pause?.scope === 'account' && <PauseAll paused />}
+      {has('WaitingForWorkers') && (
+        <Confirmed
+          pool={pool}
+          verb="interrupt-workers"
+          label="Interrupt workers"
+          done="The change goes ahead."
+        >
+          The change that is waiting goes ahead. Queue workers lose the work that they have in hand.
         </Confirmed>
       )}
       {!pause && (

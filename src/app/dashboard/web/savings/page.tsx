@@ -36,7 +36,7 @@ function Bar(props: {
       <span>{name}</span>
       <Meter label={name} value={hours} max={max} tone={paid ? undefined : 'other'} />
       <b>{figure(hours)}</b>
-      <span class="quiet wide-only">{wait(waitSeconds)} wait</span>
+      <span class="quiet">{wait(waitSeconds)} wait</span>
     </div>
   );
 }

@@ -2,6 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { clockWithSeconds } from '../common/format.js';
 import { type Live, refresh } from '../common/live.js';
+import { useSilence } from './actions.js';
 import { Icon } from './icon.js';
 import { Notice } from './parts.js';
 
@@ -53,7 +54,8 @@ export function Loaded<Data>({
   );
 }
 
-export function LiveStatus({ live: { data, error } }: { live: Live<unknown> }): VNode {
+export function LiveStatus({ live: { data, error, overdue } }: { live: Live<unknown> }): VNode {
+  if (useSilence() || overdue) return <span class="pulse warn">Stale</span>;
   if (error !== undefined) return <span class="pulse warn">Retrying</span>;
   return data === undefined ? <span class="pulse">Loading</span> : <span class="pulse good">Live</span>;
 }
