@@ -1,7 +1,8 @@
 import { type PoolConfig, withEntries } from '../../config/config.js';
+import { watchedBy } from '../../config/watched.js';
 import { SECOND } from '../../core/clock.js';
 import { InputError } from '../../core/errors.js';
-import { plural } from '../../core/text.js';
+import { plural, sameName } from '../../core/text.js';
 import type { Formula } from '../../formula/index.js';
 import { isWatchedMetric } from '../../formula/language/names.js';
 import { type ConfiguredPool, poolkeeperPolicy } from '../../model/replay/poolkeeper-policy.js';
@@ -35,11 +36,15 @@ export async function replayFormula(period: Period, formula: Formula): Promise<R
   const played = await period.play(poolkeeperPolicy('poolkeeper, formula', config), spotShareOf(config.pool));
   const { all = 0, failed = 0, lastFailure } = played.formulaRuns ?? {};
   const queues = [...formula.metrics].filter((metric) => isWatchedMetric(metric));
+  const ignored = watchedBy(pool.config.scale).filter(
+    ({ metric }) => !queues.some((read) => sameName(read, metric)),
+  );
   const grid = gridOver(from, until, CHART_STEPS);
   const { demand, nodes } = chartOf(pool, grid);
   const warnings = [
     tasks.length === 0 && 'No task ran in this period.',
     ...queues.map((metric) => `$${metric} is not recorded, so it reads as 0.`),
+    ...ignored.map(({ noun, metric }) => `It does not read $${metric}, so that ${noun} would get no nodes.`),
     failed > 0 && `${failed} of ${plural(all, 'run')} failed and left the size as it was: ${lastFailure}`,
     played.unstarted > 0 && `${plural(played.unstarted, 'task')} would still be waiting.`,
   ];

@@ -1,5 +1,3 @@
-import axe from 'axe-core';
-import type { BrowserContextOptions, Page } from 'playwright-core';
 import { expect, it, onTestFinished } from 'vitest';
 import { HOUR } from '../../../src/core/clock.js';
 import { serve } from '../../../src/tools/sandbox/kit/serve.js';
@@ -9,71 +7,24 @@ import { describeWithBrowser, keepScreenshot } from '../../support/browser.js';
 import { accountId, ADMIN_KEY, configText, CREATED_BY_US, Rig, rigWith } from '../../support/rig.js';
 import { APP_SERVICE_SIGN_IN, signedInAs } from '../../support/sign-in.js';
 import { IDS, targetRig } from '../../targets/support.js';
+import {
+  busyPool,
+  button,
+  card,
+  confirm,
+  expectUsable,
+  opener,
+  PHONE,
+  pressAndConfirm,
+  readAgain,
+  render,
+  sees,
+} from './support.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
-const PHONE = { viewport: { width: 375, height: 740 }, colorScheme: 'dark' } as const;
-
-const render = (entry = {}) => ({ pools: { render: { scale: { max: 20 }, ...entry } } });
-const button = (page: Pick<Page, 'getByRole'>, name: string) =>
-  page.getByRole('button', { name, exact: true });
-const card = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
-const sees = (within: Pick<Page, 'getByText'>, text: string | RegExp) =>
-  within.getByText(text).first().waitFor();
-
-async function confirm(page: Page, name: string) {
-  await page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
-  await page.getByRole('dialog').waitFor({ state: 'detached' });
-}
-
-/** Presses a verb's button, and answers its question with the same word. */
-async function pressAndConfirm(page: Page, name: string) {
-  await button(page, name).click();
-  await confirm(page, name);
-}
-
-/** Saves the wait for the next poll: a tab that comes into view reads everything again. */
-const readAgain = (page: Page) => page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
-
-/** Has no serious axe finding, and needs no scrolling sideways. */
-async function expectUsable(page: Page) {
-  await page.waitForFunction(() => !document.querySelector('.skeleton'));
-  await keepScreenshot(page);
-  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
-  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
-  expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
-}
-
-async function busyPool(config = render()) {
-  const rig = await rigWith(config);
-  await rig.run('1m');
-  rig.submit('render', 6, '4m');
-  rig.submit('render', 2, '1h');
-  await rig.run('15m');
-  return rig;
-}
 
 describeWithBrowser('the dashboard', (browser) => {
-  /** Opens the printed link. The test fails on any console error but those that `allowed` matches. */
-  async function open(rig: Rig, options: BrowserContextOptions = {}, allowed = /^$/) {
-    const app = await serve({ fetch: (request) => rig.app.fetch(request) });
-    const page = await browser().newPage({ reducedMotion: 'reduce', ...options });
-    const errors: string[] = [];
-    page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
-    page.on('pageerror', (error) => errors.push(error.message));
-    page.on(
-      'request',
-      (request) => request.url().includes(app.url) || errors.push(`Asked for ${request.url()}`),
-    );
-    onTestFinished(async () => {
-      await page.close();
-      await app.close();
-      expect(errors.filter((error) => !allowed.test(error))).toEqual([]);
-    });
-    await page.goto(`${app.url}/api/dashboard/#key=${ADMIN_KEY}`);
-    return page;
-  }
+  const open = opener(browser);
 
   it('shows which nodes consolidation is draining', async () => {
     const pool = { ...CREATED_BY_US, taskSlotsPerNode: 8, targetDedicatedNodes: 4 };

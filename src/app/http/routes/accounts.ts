@@ -23,7 +23,12 @@ import { commandReply, type Route, route } from '../routing/route.js';
 
 function accountView(record: AccountRecord): AccountView {
   const { account, state, unreadable } = record;
-  const jobs = state.jobQuota ? [{ ...state.jobQuota, key: 'jobs', name: 'the quota of active jobs' }] : [];
+  const jobs = (state.jobQuota ? [state.jobQuota] : []).map(({ limit, used }) => ({
+    key: 'jobs',
+    name: 'the quota of active jobs',
+    limit,
+    used,
+  }));
   return {
     name: account.name,
     id: account.id,
@@ -31,12 +36,7 @@ function accountView(record: AccountRecord): AccountView {
     lastPass: state.asOf === undefined ? null : isoTime(state.asOf),
     pause: state.pause && { by: state.pause.by, at: isoTime(state.pause.at) },
     conditions: conditionsOfAccount(record),
-    quota: [...(state.quota?.inUse ?? []), ...jobs].map(({ key, name, limit, used }) => ({
-      key,
-      name,
-      limit,
-      used,
-    })),
+    quota: [...(state.quota?.inUse ?? []), ...jobs],
     throttledCalls: unreadable === undefined ? state.throttled : null,
   };
 }
