@@ -5,9 +5,12 @@ import type { Call } from '../support/calls.js';
 import type { Rig } from '../support/rig.js';
 import type { Dice } from './dice.js';
 import { CURSED } from './fleet.js';
+import { hangFor } from './timers.js';
 
 const MAY_BE_STALE = new Set(['listPools', 'getPool', 'listNodes', 'listJobs', 'taskCounts']);
 const STALE_FOR = 20_000;
+/** After this long the SDKs give a request up. */
+const REQUEST_TIMEOUT = 20_000;
 
 /** What befell the app during one step, as far as the checks must know. */
 export interface Mishaps {
@@ -32,6 +35,10 @@ export class Faults {
     private readonly roll: Dice,
   ) {
     this.rate = roll.pick([0.002, 0.01, 0.03, 0.08]);
+    this.restart();
+  }
+
+  restart() {
     this.instances = [this.start(0), this.start(1)];
   }
 
@@ -93,6 +100,12 @@ export class Faults {
         status,
         retryAfterMs,
       });
+    }
+    if (call.service !== 'blobs' && this.strikes(1 / 4)) {
+      if (!call.write) this.failedReads.push(call);
+      else if (roll.chance(0.5)) await proceed().catch(() => undefined);
+      await hangFor(REQUEST_TIMEOUT);
+      throw new AzureError('unavailable', 'no reply came in time', { code: 'Timeout' });
     }
     if (call.service !== 'batch' || !MAY_BE_STALE.has(call.method)) {
       const result = await proceed();

@@ -1,19 +1,25 @@
+import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { STORIES } from './stories.js';
+import { OLD_FAULTS } from './old-faults.js';
+import { play, STORY_NAMES } from './stories.js';
 
-const firstSeeds = (story: string, count: number) => Array.from({ length: count }, (_, n) => [story, n + 1]);
+const SEEDS = [1, 2, 3, 4, 5, 6];
 
-it.each([...firstSeeds('loop', 30), ...firstSeeds('replacement', 6), ...firstSeeds('adoption', 6)])(
+it.each(STORY_NAMES.flatMap((story) => SEEDS.map((seed) => [story, seed])))(
   'keeps every rule under faults (replay: npm run soak -- --story %s --seed %i)',
   async (story, seed) => {
-    expect(await STORIES.get(story)(seed)).toEqual([]);
+    expect(await play(story, seed)).toEqual([]);
   },
 );
 
-it.each([...STORIES])('plays the story %s alike from the same seed', async (_, story) => {
+it.each(STORY_NAMES)('plays the story %s alike from the same seed', async (story) => {
   const [first, second] = [[], []];
-  await story(7, (line) => first.push(line));
-  await story(7, (line) => second.push(line));
+  await play(story, 7, (line) => first.push(line));
+  await play(story, 7, (line) => second.push(line));
   expect(first.length).toBeGreaterThan(5);
   expect(second).toEqual(first);
+});
+
+it.each(OLD_FAULTS)('can still put back the old fault: $fault', ({ file, edit }) => {
+  expect(readFileSync(file, 'utf8')).toContain(edit[0]);
 });

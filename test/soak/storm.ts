@@ -2,6 +2,7 @@
 import type { Rig } from '../support/rig.js';
 import type { Dice } from './dice.js';
 import { Faults } from './faults.js';
+import { letTimePass } from './timers.js';
 
 const CAUGHT_BUGS = ['DecisionFailed', 'StepFailed'];
 
@@ -35,14 +36,18 @@ export class Storm {
   readonly violations: string[] = [];
   readonly faults: Faults;
   /** The story's own checks. */
-  afterStep = () => {};
+  afterStep: () => unknown = () => {};
 
   constructor(
     private readonly rig: Rig,
     private readonly roll: Dice,
-    private readonly trace?: Trace,
+    readonly trace?: Trace,
   ) {
     this.faults = new Faults(rig, roll);
+  }
+
+  get isClean() {
+    return this.violations.length === 0;
   }
 
   check(rule: number | string, holds: boolean, otherwise: string) {
@@ -51,19 +56,19 @@ export class Storm {
   }
 
   /** `meddle` is what the world does before each step. */
-  async blow(meddle: () => unknown) {
-    for (let count = 0; count < STORMY_STEPS && this.violations.length === 0; count++) {
+  async blow(meddle: () => unknown, step = STORMY_STEP) {
+    for (let count = 0; count < STORMY_STEPS && this.isClean; count++) {
       await meddle();
-      await this.step(STORMY_STEP, this.roll.pick([[0], [0], [0], [1], [0, 1]]));
+      await this.step(step, this.roll.pick([[0], [0], [0], [1], [0, 1]]));
     }
     this.faults.rate = 0;
   }
 
   /** Runs until `unsettled` has no complaint three times in a row, since passing through is not settling. */
-  async settle(unsettled: () => Promise<string | undefined> | string | undefined, beforeStep = () => {}) {
+  async settle(unsettled: () => Promise<string | undefined> | string | undefined, beforeStep: () => unknown = () => {}) {
     const since = this.rig.clock.now();
-    for (let settledFor = 0; settledFor < 3 && this.violations.length === 0;) {
-      beforeStep();
+    for (let settledFor = 0; settledFor < 3 && this.isClean;) {
+      await beforeStep();
       await this.step(CALM_STEP, [0]);
       const why = await unsettled();
       settledFor = why ? 0 : settledFor + 1;
@@ -71,20 +76,22 @@ export class Storm {
     }
   }
 
-  private async step(length: number, instances: number[]) {
+  /** With no instance, the app is dead. */
+  async step(length: number, instances: number[]) {
     const { rig, faults } = this;
     faults.beginStep();
     rig.advance(length);
+    letTimePass(length);
     const [first] = instances;
     await Promise.all([
       ...instances.map((slot) => faults.instances[slot].tick().catch(() => undefined)),
-      rig.deliver({ receive: (delivery) => faults.instances[1 - first].receive(delivery) }),
+      first !== undefined && rig.deliver({ receive: (delivery) => faults.instances[1 - first].receive(delivery) }),
     ]);
     await faults.usurper;
     // The loop catches an exception in one pool's decision or upkeep, so it would not fail the run by itself.
     const thrown = rig.journal.find(({ details }) => CAUGHT_BUGS.includes(details?.code));
     this.check(7, !thrown, `deciding ${thrown?.pool} threw: ${thrown?.reason}`);
-    this.afterStep();
+    await this.afterStep();
     for (const { time, pool, kind, reason, error } of rig.journal)
       this.trace?.(`${time} ${pool ?? ''} ${kind}: ${reason} ${error ?? ''}`);
     rig.journal.length = rig.calls.length = 0;
