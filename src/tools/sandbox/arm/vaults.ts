@@ -4,12 +4,13 @@ import type { ArmProvider, ArmResource } from './kit.js';
 
 const TYPE = 'Microsoft.KeyVault/vaults';
 
-/** Lists the vaults of a config's certificates in the first account's group, so that their ids can be found. */
-export function vaultsProvider(config: Config): ArmProvider {
+/** Lists the vaults of a config's certificates and of `secretUrls` in the first account's group, so that their ids can be found. */
+export function vaultsProvider(config: Config, secretUrls: readonly string[] = []): ArmProvider {
   const accounts = [...config.accounts.values()];
   const group = (accounts[0]?.id ?? SANDBOX_ACCOUNT_ID).split('/', 5).join('/');
   const certificates = accounts.flatMap(entriesOf).flatMap((pool) => pool.certificates);
-  const names = new Set(certificates.map(({ vault }) => new URL(vault).hostname.split('.', 1).join('')));
+  const urls = [...certificates.map(({ vault }) => vault), ...secretUrls];
+  const names = new Set(urls.map((url) => new URL(url).hostname.split('.', 1).join('')));
   const resourceOf = (name: string): ArmResource => ({
     id: `${group}/providers/${TYPE}/${name}`,
     name,
