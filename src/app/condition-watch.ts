@@ -1,55 +1,71 @@
 // Where conditions are found. A new kind of subject needs only a survey here.
-import type { AccountConfig, Config, TargetConfig } from '../config/config.js';
+import {
+  type AccountConfig,
+  type Config,
+  configOfPool,
+  entriesOf,
+  type TargetConfig,
+} from '../config/config.js';
 import type { Condition } from '../core/journal.js';
 import { attempt, type Reading } from '../core/reading.js';
 import { BackgroundRead } from '../engine/background-read.js';
-import type { Subject, Survey } from '../engine/notices/ledger.js';
 import { Notifier } from '../engine/notices/notifier.js';
+import type { Subject, Survey, Surveyed } from '../engine/notices/survey.js';
 import { UnreadableBlobError } from '../engine/storage/format.js';
 import { familyOfOther } from '../pools/lineage/names.js';
 import { accountConditions, stallConditions } from '../pools/pass/conditions.js';
+import { absenceOnPool, absenceOnTarget } from './absences.js';
 import type { Keeper } from './keeper/keeper.js';
 
 /** A state blob that is damaged needs a person. Storage that does not answer comes back by itself. */
 async function survey(
   id: string,
-  subject: Subject,
-  read: () => Promise<Survey['subjects']>,
+  whose: Omit<Surveyed, 'conditions'>,
+  read: () => Promise<Omit<Survey, 'source'>>,
 ): Promise<Survey> {
   const source = id.toLowerCase();
   try {
-    return { source, subjects: await read() };
+    return { source, ...(await read()) };
   } catch (error) {
     const damaged = error instanceof UnreadableBlobError;
     const conditions: Condition[] = damaged
       ? [{ code: 'StateUnreadable', message: error.message, needsPerson: true }]
       : [];
-    return { source, subjects: [{ subject, conditions }], incomplete: true };
+    return { source, subjects: [{ ...whose, conditions }], incomplete: true };
   }
 }
 
-function surveyAccount({ states, services }: Keeper, { id, name }: AccountConfig): Promise<Survey> {
-  const subject = { kind: 'account', name } as const;
-  return survey(id, subject, async () => {
+function surveyAccount({ states, services }: Keeper, account: AccountConfig): Promise<Survey> {
+  const { id, name } = account;
+  const subject: Subject = { kind: 'account', name };
+  const entries = entriesOf(account).map((entry) => entry.id);
+  return survey(id, { subject, pools: entries }, async () => {
     const state = await states.read(id);
     // The second pool of a replacement is skipped: its conditions show on the pool that has the config's name.
     const named = [...state.pools.values()].filter((pool) => !familyOfOther(state.lineages, pool.id));
-    const pools = named.map((pool) => ({
-      subject: { kind: 'pool', name: pool.id, account: name } as const,
+    const pools = named.map((pool): Surveyed => ({
+      subject: { kind: 'pool', name: pool.id, account: name },
       conditions: pool.status?.conditions ?? [],
+      absenceOf: (condition) => absenceOnPool(condition, configOfPool(account, pool.id), pool),
     }));
-    return [
-      { subject, conditions: [...accountConditions(state), ...stallConditions(state, services.clock.now())] },
-      ...pools,
-    ];
+    const own: Surveyed = {
+      subject,
+      conditions: [...accountConditions(state), ...stallConditions(state, services.clock.now())],
+      pools: [...entries, ...named.filter(({ status }) => status).map((pool) => pool.id)],
+    };
+    return { subjects: [own, ...pools], incomplete: state.asOf === undefined };
   });
 }
 
-function surveyTarget({ targets }: Keeper, { id, name }: TargetConfig): Promise<Survey> {
-  const subject = { kind: 'target', name } as const;
-  return survey(id, subject, async () => {
-    const { status } = await targets.states.read(id);
-    return [{ subject, conditions: status?.conditions ?? [] }];
+function surveyTarget({ targets }: Keeper, target: TargetConfig): Promise<Survey> {
+  const subject: Subject = { kind: 'target', name: target.name };
+  return survey(target.id, { subject }, async () => {
+    const { status } = await targets.states.read(target.id);
+    const conditions = status?.conditions ?? [];
+    return {
+      subjects: [{ subject, conditions, absenceOf: (one) => absenceOnTarget(one, target, conditions) }],
+      incomplete: !status,
+    };
   });
 }
 
@@ -69,7 +85,7 @@ export function conditionWatch(keeper: Keeper): () => Promise<void> {
   let turn: BackgroundRead<Reading<void>> | undefined;
   const look = async (): Promise<void> => {
     const config = await keeper.config();
-    if (config) await notifier.run(() => surveyAll(keeper, config), config.notify.webhook);
+    if (config) await notifier.run(() => surveyAll(keeper, config), config.notify);
   };
   return async () => {
     const current = (turn ??= new BackgroundRead(keeper.services.clock.now(), attempt(look)));

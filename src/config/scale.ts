@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { DAY, MINUTE, PASS_INTERVAL } from '../core/clock.js';
 import { scheduleSettings, spotSettings } from './capacity.js';
+import { POLICIES } from './defaults.js';
 import { demandSettings } from './demand.js';
 import { duration, nodeCount } from './fields.js';
 import { type SourceSettings, watchedSections, watchesAny } from './watched.js';
 import { type WorkerSettings, workerSettings, workersOf } from './workers.js';
-
-const POLICIES = ['demand', 'formula', 'fixed'] as const;
 
 const fields = z.strictObject({
   min: nodeCount.default(0).describe('Fewest nodes.'),

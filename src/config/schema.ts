@@ -87,6 +87,14 @@ const poolsFrom = (sources: readonly SourceSettings[]): z.ZodType<Map<string, Po
     .prefault({})
     .describe('Pools, by id or by a glob such as `nf-pool-*`.');
 
+/** Only its shape is used: `load` gives each pool the defaults before the pool is checked. */
+const defaultsFrom = (sources: readonly SourceSettings[]): z.ZodOptional<z.ZodType> =>
+  poolEntry
+    .omit({ id: true })
+    .extend({ scale: scaleFrom(sources) })
+    .optional()
+    .describe('[Settings for every pool](review.md#defaults): any key of a pool but `id`.');
+
 const targetsFrom = (sources: readonly SourceSettings[]): z.ZodType<Map<string, TargetEntry>> =>
   targetEntries(sources)
     .prefault({})
@@ -114,6 +122,7 @@ const file = z.strictObject({
     .pipe(z.enum(CURRENCIES))
     .default('USD')
     .describe('Of all prices, costs and budgets.'),
+  defaults: defaultsFrom([]),
   pools: poolsFrom([]),
   targets: targetsFrom([]),
   messages: messageSettings.prefault({}).describe("Submitters' messages."),
@@ -127,7 +136,11 @@ const file = z.strictObject({
 });
 
 export function configSchema(sources: readonly SourceSettings[]): ConfigSchema {
-  return file.extend({ pools: poolsFrom(sources), targets: targetsFrom(sources) });
+  return file.extend({
+    defaults: defaultsFrom(sources),
+    pools: poolsFrom(sources),
+    targets: targetsFrom(sources),
+  });
 }
 
 export type ConfigSchema = typeof file;

@@ -129,6 +129,10 @@ export const CONDITIONS = {
     meaning: 'Azure gives fewer Spot nodes than the pool needs',
     remedy: 'Raise `spot.fallback`',
   },
+  SpotFallback: {
+    severity: 'info',
+    meaning: 'Dedicated nodes stand in for Spot ones, at their higher price',
+  },
   QuotaShort: {
     severity: 'info',
     clearedBy: 'pool',

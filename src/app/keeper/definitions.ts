@@ -1,12 +1,16 @@
 // `plan` and `apply` inside the app, where they can use the accounts' stored state.
 import { type AccountConfig, type Config, configOfPool, type TargetConfig } from '../../config/config.js';
+import { attempt } from '../../core/reading.js';
 import type { Plan } from '../../pools/definitions/plan-schema.js';
 import type { RunningApp } from '../../pools/definitions/work.js';
 import { underConfigNames } from '../../pools/lineage/named-batch.js';
 import { withInheritance } from '../../pools/ownership/entries.js';
 import { handsOff } from '../../pools/ownership/standing.js';
-import { poolStateOf } from '../../pools/state/state.js';
+import { type AccountState, poolStateOf } from '../../pools/state/state.js';
 import { planConfig, type Scope } from '../../reports/plan/plan.js';
+import { reviewPools } from '../../reports/plan/review.js';
+import { changedSettings, settingsIn } from '../../reports/plan/settings.js';
+import type { ReviewedPlan } from '../../reports/schemas/review.js';
 import type { Keeper } from './keeper.js';
 
 async function appFor(keeper: Keeper, account: AccountConfig, by: string): Promise<RunningApp> {
@@ -67,4 +71,37 @@ export async function planInApp(keeper: Keeper, config: Config, scope: Scope, by
   const plan = await planConfig(tools, config, scope);
   if (scope.apply) await recordWrites(keeper, config, plan, by);
   return plan;
+}
+
+export interface Proposal {
+  config: Config;
+  /** With its hidden values in it. */
+  text: string;
+  /** Only an operator's plan reads a source of demand or a certificate that the config in force does not name. */
+  byOperator: boolean;
+}
+
+/** Adds to a plan what the app itself would do differently. */
+export async function withReview(
+  keeper: Keeper,
+  plan: Plan,
+  { config, text, byOperator }: Proposal,
+  { reveal, replay }: { reveal: boolean; replay: boolean },
+): Promise<ReviewedPlan> {
+  const { services, prices, queues, history, configs } = keeper;
+  const stored = (await configs.latest())?.revision;
+  const inForce = await attempt(() => configs.current());
+  const stateOf = (account: AccountConfig): Promise<AccountState> => keeper.accounts.readWithSecrets(account);
+  const tools = { services, prices, queues, history, stateOf, readsNewSources: byOperator };
+  const { pools, warnings, errors } = inForce.known
+    ? await reviewPools(tools, inForce.value?.config, config, { replay })
+    : { pools: [], warnings: [], errors: [`The config in force cannot be read: ${inForce.why}`] };
+  const settings = changedSettings(settingsIn(stored?.text ?? '') ?? {}, settingsIn(text) ?? {}, reveal);
+  return {
+    ...plan,
+    ok: plan.ok && errors.length === 0,
+    warnings: [...plan.warnings, ...warnings],
+    errors: [...plan.errors, ...errors],
+    review: { revision: stored?.revision, settings, currency: config.currency, pools },
+  };
 }

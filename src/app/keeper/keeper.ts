@@ -5,6 +5,7 @@ import { Journal } from '../../engine/storage/journal.js';
 import { CertificateObserver } from '../../pools/certificates/observer.js';
 import { withDroppedAccounts } from '../../pools/ownership/dropped-accounts.js';
 import { type AccountEngine, accountKind } from '../../pools/pass/account-kind.js';
+import type { Observers } from '../../pools/pass/observe/everything.js';
 import { PriceLists } from '../../pools/prices/price-lists.js';
 import type { StateStore } from '../../pools/state/stored-format.js';
 import { SavingsCache } from '../../reports/history/savings-cache.js';
@@ -22,6 +23,7 @@ export class Keeper {
   readonly journal: Journal;
   readonly history: HistoryStore;
   readonly prices: PriceLists;
+  readonly queues: Observers['queues'];
   readonly savings = new SavingsCache();
   readonly accounts: AccountEngine;
   readonly targets: TargetEngine;
@@ -39,6 +41,7 @@ export class Keeper {
       queues: new SignalObserver(signalReader(services)),
       certificates: new CertificateObserver(services.vaults),
     };
+    this.queues = shared.queues;
     const tools = { blobs, clock, log, configs, journal };
     this.accounts = new Engine(
       accountKind({ ...shared, configs, history, prices }),

@@ -1,5 +1,6 @@
 // One pass over one account. Start here: each step below leads to the folder that does it.
 import type { AccountConfig } from '../../config/config.js';
+import type { NotifySettings } from '../../config/notify.js';
 import type { RegionPrices } from '../../core/money.js';
 import type { BatchPort } from '../../core/ports/batch.js';
 import type { Ports } from '../../core/ports/index.js';
@@ -15,7 +16,6 @@ import type { PriceLists } from '../prices/price-lists.js';
 import { Replacer } from '../replacement/replacer.js';
 import { type AccountState, withProblem } from '../state/state.js';
 import { holdingsOf, keepInContact } from '../watchdog/contact.js';
-import type { Heartbeat } from '../watchdog/heartbeat.js';
 import { installationId } from '../watchdog/installation.js';
 import type { AccountDecision } from './decide/account.js';
 import type { AccountFacts, AccountFactsObserver } from './observe/account.js';
@@ -129,9 +129,8 @@ export class AccountPass {
     const { pass } = this;
     const { services, deadlines, configs } = this.tools;
     const holdings = services.watchdog && holdingsOf(this.account, pass.state);
-    const webhook = async (): Promise<Heartbeat['webhook']> =>
-      (await configs.current())?.config.notify.webhook;
-    const line = services.watchdog && { blobs: services.watchdog, deadlines, webhook };
+    const notify = async (): Promise<NotifySettings | undefined> => (await configs.current())?.config.notify;
+    const line = services.watchdog && { blobs: services.watchdog, deadlines, notify };
     pass.update({
       watchdog: line && holdings && (await keepInContact(line, holdings, pass.state.watchdog, this.now)),
     });

@@ -5,8 +5,9 @@ import { planSchema, resourcesSchema } from '../../../pools/definitions/plan-sch
 import { getResources, KINDS } from '../../../pools/definitions/resources.js';
 
 import { PARTS } from '../../../reports/plan/plan.js';
+import { reviewedPlanSchema } from '../../../reports/schemas/review.js';
 import { requireConfig } from '../../../signals/config.js';
-import { planInApp } from '../../keeper/definitions.js';
+import { planInApp, type Proposal, withReview } from '../../keeper/definitions.js';
 import type { Keeper } from '../../keeper/keeper.js';
 import { firstWrittenOut, unmask } from '../config/secrets.js';
 import type { Caller } from '../routing/caller.js';
@@ -33,13 +34,12 @@ function checkNoGuess(text: string): void {
 }
 
 /** A plan shows what Azure has, so a reader gets one only for the accounts and targets that the app looks after. */
-async function proposedConfig(keeper: Keeper, caller: Caller, text: string, file: string): Promise<Config> {
-  if (caller.role !== 'operator') checkNoGuess(text);
-  const config = requireConfig(
-    await unmask(text, (await keeper.configs.latest())?.revision, keeper.configs),
-    file,
-  );
-  if (caller.role === 'operator') return config;
+async function proposalOf(keeper: Keeper, caller: Caller, given: string, file: string): Promise<Proposal> {
+  const byOperator = caller.role === 'operator';
+  if (!byOperator) checkNoGuess(given);
+  const text = await unmask(given, (await keeper.configs.latest())?.revision, keeper.configs);
+  const config = requireConfig(text, file);
+  if (byOperator) return { config, text, byOperator };
   const resourcesOf = ({ accounts, targets }: Config): { id: string; name: string }[] => [
     ...accounts.values(),
     ...targets,
@@ -53,7 +53,7 @@ async function proposedConfig(keeper: Keeper, caller: Caller, text: string, file
       `Only an operator may plan for ${kind} ${foreign.name}, which is not in the config in force.`,
     );
   }
-  return config;
+  return { config, text, byOperator };
 }
 
 export const DEFINITION_ROUTES: readonly Route[] = [
@@ -61,18 +61,25 @@ export const DEFINITION_ROUTES: readonly Route[] = [
     method: 'post',
     path: '/plan',
     role: 'reader',
-    summary: 'How Azure differs from the config in the body or, with no body, from the one in force.',
+    summary:
+      'What the config in the body would change or, with no body, how Azure differs from the one in force.',
     query: z.strictObject({
       only,
       file: z.string().max(256).default('config').describe('Names the text in diagnostics.'),
+      replay: z
+        .stringbool()
+        .default(true)
+        .describe('Replay the last week of each pool whose `scale` changes.'),
       reveal,
     }),
     takes: ['application/json', 'application/yaml'],
-    reply: planSchema,
+    reply: reviewedPlanSchema,
     async handle({ keeper, caller, query, text }) {
       const given = !['', '{}'].includes(text.trim());
-      const config = await (given ? proposedConfig(keeper, caller, text, query.file) : configInForce(keeper));
-      return planInApp(keeper, config, { only: query.only, reveal: query.reveal }, caller.name);
+      const proposal = given ? await proposalOf(keeper, caller, text, query.file) : undefined;
+      const config = proposal?.config ?? (await configInForce(keeper));
+      const plan = await planInApp(keeper, config, { only: query.only, reveal: query.reveal }, caller.name);
+      return proposal && query.only !== 'applications' ? withReview(keeper, plan, proposal, query) : plan;
     },
   }),
   route({

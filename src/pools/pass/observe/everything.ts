@@ -15,7 +15,7 @@ import type { PoolObserver, PoolsObserved } from './pools.js';
 
 export interface Observers {
   pools: PoolObserver;
-  queues: SignalObserver;
+  queues: Pick<SignalObserver, 'read'>;
   certificates: Pick<CertificateObserver, 'read'>;
   images: ImageObserver;
   definitions: Pick<DefinitionObserver, 'read'>;

@@ -2,8 +2,20 @@
 import { plural, printable, withoutFullStop } from '../../../core/text.js';
 import type { Change, Plan } from '../../../pools/definitions/plan-schema.js';
 import type { PoolView } from '../../../reports/schemas/pool.js';
+import type { Review, ReviewedPlan } from '../../../reports/schemas/review.js';
+import { table } from '../../terminal/output.js';
 import { whyStateUnknown } from '../remote/pools.js';
 import { stderrLines } from '../remote/render.js';
+import {
+  poolNotes,
+  poolTable,
+  REPLAY_TITLE,
+  replayTable,
+  settingLines,
+  summaryOf,
+  type Table,
+  totalLine,
+} from './review.js';
 
 type Difference = Change['differences'][number];
 
@@ -30,7 +42,7 @@ function differenceLine({ path, from, to, takes }: Difference): string {
   return `${path}: ${change}  [${TAKES[takes]}]`;
 }
 
-function changeLines(change: Change): string[] {
+export function changeLines(change: Change): string[] {
   const { kind, account, name, batchId, action, differences, approval, outcome, reason, warnings } = change;
   const open = approval !== undefined && (outcome === undefined || outcome === 'needsApproval');
   const details = [
@@ -46,13 +58,33 @@ function changeLines(change: Change): string[] {
   ];
 }
 
-export function planLines({ changes, unchanged, warnings, errors }: Plan): string {
-  const none = errors.length > 0 ? 'No changes in what could be read' : 'No changes';
+function tableLines({ header, rows }: Table): string[] {
+  return table(
+    header.map((cell) => cell.toUpperCase()),
+    rows,
+  ).split('\n');
+}
+
+function reviewLines(review: Review): string[] {
+  const replays = replayTable(review);
   return [
-    ...changes.flatMap(changeLines),
-    ...warnings.map((warning) => `Warning: ${warning}`),
-    ...errors.map((error) => `Error: ${error}`),
-    `${changes.length > 0 ? plural(changes.length, 'change') : none}; ${unchanged} as defined.`,
+    review.settings.flatMap(settingLines),
+    review.pools.length > 0 ? [...tableLines(poolTable(review)), totalLine(review)] : [],
+    replays.rows.length > 0 ? [`${REPLAY_TITLE}:`, ...tableLines(replays)] : [],
+    poolNotes(review),
+  ].flatMap((part) => (part.length > 0 ? [...part, ''] : []));
+}
+
+export function problemLines({ warnings, errors }: Plan): string[] {
+  return [...warnings.map((warning) => `Warning: ${warning}`), ...errors.map((error) => `Error: ${error}`)];
+}
+
+export function planLines(plan: ReviewedPlan): string {
+  return [
+    ...(plan.review ? reviewLines(plan.review) : []),
+    ...plan.changes.flatMap(changeLines),
+    ...problemLines(plan),
+    summaryOf(plan),
   ]
     .map(printable)
     .join('\n');

@@ -2,6 +2,7 @@
 import { SECOND } from '../../../../core/clock.js';
 import { formatDuration } from '../../../../core/duration.js';
 import { formatMoney } from '../../../../core/money.js';
+import { codeInWords } from '../../../../core/text.js';
 import type { PriceTerms } from '../../../../reports/schemas/common.js';
 
 /** Stands for a figure that is not known, which is never shown as zero. */
@@ -38,7 +39,7 @@ export function sentence(text: string): string {
 
 /** `BrokenNodes` as `Broken nodes`. */
 export function words(code: string): string {
-  return sentence(code.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`));
+  return sentence(codeInWords(code));
 }
 
 export function sum<Item>(items: readonly Item[], of: (item: Item) => number | null | undefined): number {
