@@ -3,7 +3,7 @@
 import { adoptionStory } from './adoption.js';
 import { loopStory } from './loop.js';
 import { ownedStory } from './owned/story.js';
-import { certificates, queueWorkers, wideTasks } from './owned/subjects.js';
+import { certificates, queueWorkers, signalWorkers, wideTasks } from './owned/subjects.js';
 import { replacementStory } from './replacement.js';
 import type { Trace } from './storm.js';
 import { targetStory } from './target.js';
@@ -15,6 +15,7 @@ const STORIES = {
   adoption: adoptionStory,
   wide: ownedStory(wideTasks),
   workers: ownedStory(queueWorkers),
+  signals: ownedStory(signalWorkers),
   certificates: ownedStory(certificates),
   target: targetStory,
 };

@@ -9,6 +9,8 @@ export interface Subject {
   /** More of Batch's pool body, and of the pool's entry in the config. */
   body?: object;
   entry?: { scale?: object; [setting: string]: unknown };
+  /** What a signal's server answers. */
+  reply?(): unknown;
   /** Its nodes do work that Batch cannot see, so a lent pool keeps its size. */
   hasWorkers?: boolean;
   /** Brings new work, by chance. */
@@ -43,11 +45,15 @@ export const wideTasks: SubjectOf = (scene, roll) => {
       someTasks(scene, roll, 8);
       someTasks(scene, roll, 2);
       if (tooLarge || !roll.chance(0.01)) return;
-      rig.submit(POOL, 1, '1m', { job: ODD_JOB, multiInstanceSettings: { numberOfInstances: 50, coordinationCommandLine: 'true' } });
+      rig.submit(POOL, 1, '1m', {
+        job: ODD_JOB,
+        multiInstanceSettings: { numberOfInstances: 50, coordinationCommandLine: 'true' },
+      });
       tooLarge = true;
     },
     relent() {
-      for (const { id } of tooLarge ? rig.model.listTasks(ODD_JOB).tasks : []) rig.model.terminateTask(ODD_JOB, id);
+      for (const { id } of tooLarge ? rig.model.listTasks(ODD_JOB).tasks : [])
+        rig.model.terminateTask(ODD_JOB, id);
       tooLarge = false;
     },
     truths: { TasksTooLarge: () => tooLarge && scene.pool !== undefined },
@@ -58,12 +64,15 @@ export const wideTasks: SubjectOf = (scene, roll) => {
 const JUST_ARRIVED = 2 * MINUTE;
 
 /** Each node that is set up runs a daemon, which holds one message at a time. */
-export function daemons(scene: Scene, roll: Dice, storm: Storm, onCount: (count: number) => void): Subject {
+function daemons(scene: Scene, roll: Dice, storm: Storm, onCount: (count: number) => void): Subject {
   const { rig } = scene;
   let messages: { sentAt: number; length: number; nodeId?: string; doneAt?: number }[] = [];
   rig.intercept((call, proceed) => {
     const stopsNodes = call.service === 'batch' && ['removeNodes', 'rebootNode'].includes(call.method);
-    const lost = messages.find(({ nodeId, sentAt }) => stopsNodes && [call.args[1]].flat().includes(nodeId) && call.at - sentAt > JUST_ARRIVED);
+    const lost = messages.find(
+      ({ nodeId, sentAt }) =>
+        stopsNodes && [call.args[1]].flat().includes(nodeId) && call.at - sentAt > JUST_ARRIVED,
+    );
     storm.check(1, !lost, `${call.method} stops the worker on ${lost?.nodeId}, which holds a message`);
     return proceed();
   });
@@ -72,12 +81,15 @@ export function daemons(scene: Scene, roll: Dice, storm: Storm, onCount: (count:
     meddle() {
       if (!roll.chance(0.05)) return;
       const length = roll.chance(0.3) ? roll.between(5, 25) * MINUTE : roll.between(5, 90) * 1000;
-      for (let count = roll.between(1, 4); count > 0; count--) messages.push({ sentAt: rig.clock.now(), length });
+      for (let count = roll.between(1, 4); count > 0; count--)
+        messages.push({ sentAt: rig.clock.now(), length });
       onCount(messages.length);
     },
     afterStep() {
       const now = rig.clock.now();
-      const up = scene.nodes.filter(({ state }) => state === 'idle' || state === 'offline').map(({ id }) => id);
+      const up = scene.nodes
+        .filter(({ state }) => state === 'idle' || state === 'offline')
+        .map(({ id }) => id);
       messages = messages.filter(({ nodeId, doneAt }) => !(up.includes(nodeId) && doneAt <= now));
       for (const message of messages) if (!up.includes(message.nodeId)) message.nodeId = undefined;
       const free = up.filter((id) => !messages.some(({ nodeId }) => nodeId === id));
@@ -93,7 +105,8 @@ export function daemons(scene: Scene, roll: Dice, storm: Storm, onCount: (count:
 export function setDepth({ broker }, queue: string, count: number) {
   const surplus = broker.describe(queue).counts.active - count;
   if (surplus < 0) broker.send(queue, Array(-surplus).fill({ body: 'frame' }));
-  for (const { lockToken } of surplus > 0 ? broker.receive(queue, surplus) : []) broker.complete(queue, lockToken);
+  for (const { lockToken } of surplus > 0 ? broker.receive(queue, surplus) : [])
+    broker.complete(queue, lockToken);
 }
 
 export const queueWorkers: SubjectOf = (scene, roll, storm) => {
@@ -104,12 +117,27 @@ export const queueWorkers: SubjectOf = (scene, roll, storm) => {
   };
 };
 
+/** The same workers, behind a server that at times answers with no number. */
+export const signalWorkers: SubjectOf = (scene, roll, storm) => {
+  let backlog = 0;
+  return {
+    ...daemons(scene, roll, storm, (count) => (backlog = count)),
+    entry: { scale: { signals: { frames: { http: { url: 'http://farm.test/status', path: '$.open' } } } } },
+    reply: () =>
+      storm.faults.rate > 0 && roll.chance(0.15)
+        ? roll.pick([{}, { open: null }, { open: 'NaN' }, { open: [] }])
+        : { open: backlog },
+  };
+};
+
 export const certificates: SubjectOf = (scene, roll) => {
   const { rig } = scene;
-  const renew = (days: number) => rig.vault.addCertificate('licence', { expires: rig.clock.now() + days * DAY });
+  const renew = (days: number) =>
+    rig.vault.addCertificate('licence', { expires: rig.clock.now() + days * DAY });
   const first = renew(roll.pick([20, 300]));
   let newest = first;
-  const resourceId = '/subscriptions/0/resourceGroups/test/providers/Microsoft.ManagedIdentity/userAssignedIdentities/nodes';
+  const resourceId =
+    '/subscriptions/0/resourceGroups/test/providers/Microsoft.ManagedIdentity/userAssignedIdentities/nodes';
   return {
     body: { identity: { type: 'UserAssigned', userAssignedIdentities: [{ resourceId }] } },
     entry: {
@@ -120,7 +148,10 @@ export const certificates: SubjectOf = (scene, roll) => {
       someTasks(scene, roll);
       if (roll.chance(0.015)) newest = renew(300);
     },
-    unsettled: () => JSON.stringify(scene.pool.startTask).includes(newest.version) ? undefined : 'the pool lacks the newest certificate',
+    unsettled: () =>
+      JSON.stringify(scene.pool.startTask).includes(newest.version)
+        ? undefined
+        : 'the pool lacks the newest certificate',
     truths: { CertificateExpiry: () => newest === first && scene.pool !== undefined },
   };
 };
