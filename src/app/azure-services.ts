@@ -24,7 +24,7 @@ export function azureServices(settings: Settings, surroundings: Surroundings): S
     json: azureJson(context),
     targets: azureTargets(context),
     bus: bus && {
-      port: azureBus({ ...bus.address, credential: context.credential }),
+      port: azureBus({ ...bus.address, credential: context.credential, route: context.route }),
       requestQueue: bus.requestQueue,
       rejectedQueue: bus.rejectedQueue,
     },

@@ -1,14 +1,8 @@
+import { typeOfHost } from '../../azure/host-types.js';
 import { InputError } from '../../core/errors.js';
 import type { DeploymentsPort } from '../../core/ports/deployments.js';
 import { isManagedPrometheus } from '../../core/ports/json.js';
 import { sameName } from '../../core/text.js';
-
-/** By the second label of a host name, in every cloud. */
-const TYPES = new Map([
-  ['vault', 'Microsoft.KeyVault/vaults'],
-  ['servicebus', 'Microsoft.ServiceBus/namespaces'],
-  ['queue', 'Microsoft.Storage/storageAccounts'],
-]);
 
 export function partsOf(id: string): { subscription: string; group: string; name: string } {
   const parts = id.split('/');
@@ -50,8 +44,7 @@ export class Finder {
     if (isManagedPrometheus(origin))
       return async (subscription) =>
         (await this.azure.monitorWorkspaces(subscription)).find((one) => sameName(one.origin, origin))?.id;
-    const [name = '', service = ''] = host.split('.');
-    const type = TYPES.get(service);
+    const [name, type] = [host.split('.')[0], typeOfHost(host)];
     if (!type) throw new InputError(`${host} is not a vault, a namespace or a Storage account's queues.`);
     return async (subscription) =>
       (await this.idsOf(subscription, type)).find((id) => sameName(partsOf(id).name, name));
