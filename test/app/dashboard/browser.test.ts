@@ -1,6 +1,5 @@
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { HOUR } from '../../../src/core/clock.js';
-import { serve } from '../../../src/tools/sandbox/kit/serve.js';
 import { fleet, NEW } from '../../pools/rollout/support.js';
 import { bursts } from '../../reports/history/support.js';
 import { describeWithBrowser, keepScreenshot } from '../../support/browser.js';
