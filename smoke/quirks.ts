@@ -3,7 +3,7 @@ import type { NodeInfo } from '../src/core/batch.js';
 import { MINUTE } from '../src/core/clock.js';
 import { isFailure } from '../src/core/errors.js';
 import { textAt } from '../src/core/plain-data.js';
-import type { Quirks } from '../src/model/batch/options.js';
+import { type Quirks, STRICT_QUIRKS } from '../src/model/batch/options.js';
 import type { Bench, Finding } from './bench.js';
 
 const WORKING = { commandLine: '/bin/sh -c "exit 0"' };
@@ -11,9 +11,8 @@ const FAILING = { commandLine: '/bin/sh -c "exit 1"' };
 
 type Findings = AsyncGenerator<Finding>;
 
-/** Every quirk is off in the model unless a test turns it on. */
 function found(quirk: keyof Quirks, holds: boolean): Finding {
-  return { question: quirk, azure: holds ? 'yes' : 'no', model: 'no' };
+  return { question: quirk, azure: holds ? 'yes' : 'no', model: STRICT_QUIRKS[quirk] ? 'yes' : 'no' };
 }
 
 async function isRefused(call: Promise<unknown>): Promise<boolean> {

@@ -1,9 +1,11 @@
 // A Batch account's endpoint, quotas and VM sizes, from Resource Manager.
 import { BatchManagementClient } from '@azure/arm-batch';
 import { z } from 'zod';
+import { API_VERSIONS, apiVersionQuery } from '../core/api-versions.js';
 import { AzureError } from '../core/errors.js';
 import { perKey } from '../core/per-key.js';
 import type { AccountInfo, AccountsPort, CoreQuota, VmSize } from '../core/ports/accounts.js';
+import { armList } from './arm-list.js';
 import { armClientOptions } from './client-options.js';
 import type { AzureContext } from './context.js';
 import { callAzure, checkedReply } from './failure.js';
@@ -43,6 +45,27 @@ const coreQuota = z
     };
   });
 
+/** A size whose cores are not given does not fit, so that it reads as unknown and not as free. */
+const vmSize = z
+  .object({
+    name: z.string().toLowerCase(),
+    familyName: z.string().toLowerCase(),
+    capabilities: z
+      .array(z.object({ name: z.string().nullish(), value: z.string().nullish() }))
+      .transform((all) => Number(all.find(({ name }) => name === 'vCPUs')?.value))
+      .pipe(z.number().positive()),
+    batchSupportEndOfLife: z.string().nullish(),
+  })
+  .transform((wire): VmSize => {
+    const endOfLife = Date.parse(wire.batchSupportEndOfLife ?? '');
+    return {
+      name: wire.name,
+      family: wire.familyName,
+      cores: wire.capabilities,
+      ...(endOfLife > 0 && { endOfLife }),
+    };
+  });
+
 interface LocatedAccount {
   client: BatchManagementClient;
   group: string;
@@ -55,7 +78,11 @@ export function accountLocator(
   options = armClientOptions(context),
 ): (accountId: string) => LocatedAccount {
   const clientOf = perKey(
-    (subscription) => new BatchManagementClient(context.credential, subscription, options),
+    (subscription) =>
+      new BatchManagementClient(context.credential, subscription, {
+        ...options,
+        apiVersion: API_VERSIONS.batchManagement.version,
+      }),
   );
   return (accountId) => {
     const [, subscription, group, name] = ACCOUNT_ID.exec(accountId) ?? [];
@@ -68,6 +95,7 @@ export function accountLocator(
 
 export function azureAccounts(context: AzureContext): AccountsPort {
   const locate = accountLocator(context);
+  const list = armList(context);
   return {
     async getAccount(accountId): Promise<AccountInfo> {
       const { client, group, name } = locate(accountId);
@@ -85,18 +113,14 @@ export function azureAccounts(context: AzureContext): AccountsPort {
     },
 
     async listVmSizes(accountId, location): Promise<VmSize[]> {
-      const { client } = locate(accountId);
-      return callAzure(`list the VM sizes in ${location}`, async () => {
-        const sizes: VmSize[] = [];
-        for await (const sku of client.location.listSupportedVirtualMachineSkus(location)) {
-          const cores = Number(sku.capabilities?.find(({ name }) => name === 'vCPUs')?.value);
-          // A size whose cores are not given is left out, so that it reads as unknown and not as free.
-          if (sku.name && sku.familyName && cores > 0) {
-            sizes.push({ name: sku.name.toLowerCase(), family: sku.familyName.toLowerCase(), cores });
-          }
-        }
-        return sizes;
-      });
+      const path = `/subscriptions/${locate(accountId).client.subscriptionId}/providers/Microsoft.Batch/locations/${encodeURIComponent(location)}/virtualMachineSkus`;
+      // Past the SDK's model, which has no end of life.
+      const listed = await list(
+        `list the VM sizes in ${location}`,
+        `${path}?${apiVersionQuery('batchManagement')}`,
+        z.unknown(),
+      );
+      return listed.flatMap((item) => vmSize.safeParse(item).data ?? []);
     },
   };
 }

@@ -3,6 +3,7 @@ import type { Agent } from 'node:https';
 import { createHttpHeaders, createPipelineRequest, type HttpMethods } from '@azure/core-rest-pipeline';
 import { BlockBlobClient, type StoragePipelineOptions } from '@azure/storage-blob';
 import { z } from 'zod';
+import { API_VERSIONS } from '../core/api-versions.js';
 import type {
   ApplicationAddress,
   ApplicationInfo,
@@ -18,11 +19,10 @@ import { armClientOptions } from './client-options.js';
 import type { AzureContext } from './context.js';
 import { callAzure, checkedReply, refusalOf } from './failure.js';
 
-/** The first version that changes the image or size of an empty pool. The SDK's models are older. */
-const POOL_API_VERSION = '2024-07-01';
-
 const resource = z.looseObject({ id: z.string(), name: z.string(), properties: z.looseObject({}) });
 const pool = resource.extend({ etag: z.string() });
+/** One that says little is still listed, so that it neither fails the list nor passes for gone. */
+const listedPool = z.looseObject({});
 const uploadable = z.object({ storageUrl: z.url() });
 
 interface RawCall {
@@ -48,7 +48,8 @@ export function azureDefinitions(
   function send(what: string, accountId: string, call: RawCall): Promise<unknown> {
     const { method, path, headers, body, timeoutMs = Infinity } = call;
     const url = new URL(path, options.endpoint);
-    if (!url.searchParams.has('api-version')) url.searchParams.set('api-version', POOL_API_VERSION);
+    if (!url.searchParams.has('api-version'))
+      url.searchParams.set('api-version', API_VERSIONS.batchManagement.version);
     const { client } = locate(accountId);
     const request = createPipelineRequest({
       method,
@@ -91,7 +92,7 @@ export function azureDefinitions(
 
     async listPoolsJson(accountId, timeoutMs) {
       const what = 'list pool definitions';
-      return readArmPages(what, `${options.endpoint}${accountId}/pools`, pool, (path) =>
+      return readArmPages(what, `${options.endpoint}${accountId}/pools`, listedPool, (path) =>
         send(what, accountId, { method: 'GET', path, timeoutMs }),
       );
     },

@@ -8,6 +8,7 @@ import {
   type Pipeline,
 } from '@azure/core-rest-pipeline';
 import { z } from 'zod';
+import { apiVersionQuery } from '../core/api-versions.js';
 import { MINUTE } from '../core/clock.js';
 import { AzureError, unlessMissing } from '../core/errors.js';
 import { textAt } from '../core/plain-data.js';
@@ -23,9 +24,9 @@ import type { AzureContext } from './context.js';
 import { azureDiscovery } from './discovery.js';
 import { callAzure, checkedReply, refusalOf } from './failure.js';
 
-const RESOURCES = 'api-version=2024-03-01';
-const WEB = 'api-version=2023-12-01';
-const AUTHORIZATION = 'api-version=2022-04-01';
+const RESOURCES = apiVersionQuery('resources');
+const WEB = apiVersionQuery('web');
+const AUTHORIZATION = apiVersionQuery('authorization');
 /** For checking a whole template, uploading the zip and waking the app. */
 const SLOW_CALL = 4 * MINUTE;
 
@@ -154,7 +155,7 @@ export function azureDeployments(context: AzureContext): DeploymentsPort {
     systemTopics: (subscription) =>
       list(
         `list the Event Grid topics of subscription ${subscription}`,
-        `/subscriptions/${subscription}/providers/Microsoft.EventGrid/systemTopics?api-version=2022-06-15`,
+        `/subscriptions/${subscription}/providers/Microsoft.EventGrid/systemTopics?${apiVersionQuery('eventGrid')}`,
         systemTopic,
       ),
     async group(id) {
@@ -224,10 +225,14 @@ export function azureDeployments(context: AzureContext): DeploymentsPort {
     // Resource Manager answers even where the account's own endpoint is closed to the caller.
     poolMetadata: (accountId) =>
       unlessMissing(
-        list(`list the pools of ${accountId}`, `${accountId}/pools?api-version=2024-07-01`, pool),
+        list(
+          `list the pools of ${accountId}`,
+          `${accountId}/pools?${apiVersionQuery('batchManagement')}`,
+          pool,
+        ),
       ),
     async principalOf(identityId) {
-      const path = `${identityId}?api-version=2023-01-31`;
+      const path = `${identityId}?${apiVersionQuery('managedIdentity')}`;
       return (await unlessMissing(read(identity, `read ${identityId}`, path)))?.properties.principalId;
     },
     roleAssignments(subscription, principalId) {

@@ -1,5 +1,6 @@
 // Finds subscriptions and resources, for the commands that set poolkeeper up.
 import { z } from 'zod';
+import { apiVersionQuery } from '../core/api-versions.js';
 import { armList } from './arm-list.js';
 import type { AzureContext } from './context.js';
 
@@ -27,14 +28,18 @@ export function azureDiscovery(context: AzureContext): Discovery {
   const list = armList(context);
   return {
     async subscriptions() {
-      const all = await list('list subscriptions', '/subscriptions?api-version=2022-12-01', subscription);
+      const all = await list(
+        'list subscriptions',
+        `/subscriptions?${apiVersionQuery('subscriptions')}`,
+        subscription,
+      );
       return all
         .filter(({ state }) => state !== 'Disabled' && state !== 'Deleted')
         .map(({ subscriptionId, displayName }) => ({ id: subscriptionId, name: displayName }));
     },
     resources(subscriptionId, type) {
       const filter = encodeURIComponent(`resourceType eq '${type}'`);
-      const path = `/subscriptions/${encodeURIComponent(subscriptionId)}/resources?api-version=2021-04-01&$filter=${filter}`;
+      const path = `/subscriptions/${encodeURIComponent(subscriptionId)}/resources?${apiVersionQuery('resourceList')}&$filter=${filter}`;
       return list(`list the resources of subscription ${subscriptionId}`, path, resource);
     },
   };

@@ -15,7 +15,11 @@ const SIGN_IN_FAILURES = new Set([
 ]);
 
 /** Batch answers these with 409, though neither waiting nor reading again cures them. */
-const LASTING_CONFLICTS = new Set(['InvalidApplicationPackageReferences', 'JobScheduleWithSameIdExists']);
+const LASTING_CONFLICTS = new Set([
+  'InvalidApplicationPackageReferences',
+  'JobScheduleWithSameIdExists',
+  'JobPreparationTaskOrReleaseTaskNotSpecified',
+]);
 
 /** The part of a reply that every SDK's response type has. */
 interface HttpReply {
@@ -82,10 +86,15 @@ export function batchErrorOf(body: unknown): ServiceError {
 export function checkedReply<T>(schema: z.ZodType<T>, reply: unknown, what: string): T {
   const result = schema.safeParse(reply);
   if (result.success) return result.data;
-  const field = result.error.issues[0]?.path.join('.') || 'body';
+  throw new AzureError('unavailable', sentence(what, flawIn(result.error, reply)), {
+    code: 'IncompleteReply',
+  });
+}
+
+/** Names the field and never its value, which may be a secret. */
+export function flawIn({ issues }: z.ZodError, reply: unknown): string {
   const id = textAt(reply, 'id');
-  const cause = `the reply has no usable ${field}${id ? ` for ${id}` : ''}`;
-  throw new AzureError('unavailable', sentence(what, cause), { code: 'IncompleteReply' });
+  return `the reply has no usable ${issues[0]?.path.join('.') || 'body'}${id ? ` for ${id}` : ''}`;
 }
 
 /** The wait that a reply asks for, in any of the forms that Azure uses. */

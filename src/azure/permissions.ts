@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { apiVersionQuery } from '../core/api-versions.js';
 import { perKey } from '../core/per-key.js';
 import { armList } from './arm-list.js';
 import type { AzureContext } from './context.js';
@@ -46,7 +47,7 @@ function grants({ actions, notActions, dataActions, notDataActions }: Role, acti
 export function azurePermissions(context: AzureContext): Permissions {
   const list = armList(context);
   const rolesAt = perKey((scope) => {
-    const path = `${scope.split('/').map(encodeURIComponent).join('/')}/providers/Microsoft.Authorization/permissions?api-version=2022-04-01`;
+    const path = `${scope.split('/').map(encodeURIComponent).join('/')}/providers/Microsoft.Authorization/permissions?${apiVersionQuery('authorization')}`;
     return list(`list your permissions on ${scope}`, path, role);
   });
   return { allows: async (action, scope) => (await rolesAt(scope)).some((held) => grants(held, action)) };

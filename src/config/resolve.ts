@@ -2,6 +2,7 @@
 import { digestOf } from '../core/digest.js';
 import { listSome, nearest, sameName } from '../core/text.js';
 import { type AccountConfig, type Config, isGlob, type PoolConfig, type TargetConfig } from './config.js';
+import { droppedFields } from './definition/index.js';
 import { fileModesOnWindows } from './definition/rules.js';
 import type { Findings } from './findings.js';
 import { exposedWebhook } from './notify.js';
@@ -42,6 +43,8 @@ class Resolver {
     if (!POOL_PATTERN.test(id)) this.findings.refuse('bad-pool-id', ['pools', name], POOL_PATTERN_ADVICE);
     for (const { path, message } of fileModesOnWindows(entry.startTask, entry.definition))
       this.findings.refuse('invalid-value', ['pools', name, 'startTask', ...path], message);
+    for (const { path, message } of droppedFields(entry.definition))
+      this.findings.warn('dropped-field', ['pools', name, 'definition', ...path], message);
     const account = this.accountOf(name, entry);
     const policy = this.policies.policyOf(entry.scale, 'pool', ['pools', name, 'scale']);
     const { max } = entry.scale;

@@ -6,6 +6,9 @@ export type FillType = (typeof FILL_TYPES)[number];
 
 export type Deallocation = 'requeue' | 'terminate' | 'taskcompletion' | 'retaineddata';
 
+/** The code with which Batch refuses a pool that refers to its retired certificate store. */
+export const CERTIFICATE_RETIRED = 'CertificateRetired';
+
 export interface NodeCounts {
   dedicated: number;
   spot: number;
@@ -37,6 +40,8 @@ export interface ImageReference {
   sku?: string;
   version?: string;
   virtualMachineImageId?: string;
+  sharedGalleryImageId?: string;
+  communityGalleryImageId?: string;
 }
 
 export interface VmExtension {
@@ -46,7 +51,13 @@ export interface VmExtension {
   settings?: unknown;
 }
 
-export interface PoolInfo {
+/** An item of a list. One that Batch describes badly is still listed, so that it never passes for gone. */
+interface Listed {
+  /** What is wrong with it. The other fields are then only guesses, and nothing may be done to it. */
+  unreadable?: string;
+}
+
+export interface PoolInfo extends Listed {
   id: string;
   /** Changes with settings and targets, but not when a resize ends or a node changes. */
   etag: string;
@@ -61,6 +72,8 @@ export interface PoolInfo {
   target: NodeCounts;
   /** Spot includes preempted nodes. */
   current: NodeCounts;
+  /** As it was created, or as its last resize set it. */
+  resizeTimeoutMs?: number;
   /** Of the last resize. They stay until the next one. */
   resizeErrors: readonly ServiceError[];
   /** Present while Batch's own autoscaler is on. `interval` is ISO 8601, as Batch gave it. */
@@ -72,13 +85,15 @@ export interface PoolInfo {
   extensions: readonly VmExtension[];
   /** Batch gives the ids back in lower case. */
   applicationPackages: readonly { applicationId: string; version?: string }[];
-  /** Thumbprints left over from Batch's retired certificate store. */
-  certificateReferences: readonly string[];
+  /**
+   * Batch's list does not show this. A pass adds it once Batch has refused the pool for referring to its retired
+   * certificate store: the thumbprints, or none where they could not be read.
+   */
+  certificateReferences?: readonly string[];
   /** The pool's user-assigned identities. */
   identities: readonly { resourceId: string; clientId?: string }[];
 }
 
-/** A state that a later API version adds reads as `unknown`. */
 export type NodeState =
   | 'creating'
   | 'starting'
@@ -92,7 +107,10 @@ export type NodeState =
   | 'unusable'
   | 'unknown'
   | 'leavingpool'
-  | 'preempted';
+  | 'preempted'
+  | 'upgradingos'
+  | 'deallocating'
+  | 'deallocated';
 
 export interface StartTaskRun {
   state: 'running' | 'completed';
@@ -111,7 +129,7 @@ export interface RecentTask {
   endedAt?: number;
 }
 
-export interface NodeInfo {
+export interface NodeInfo extends Listed {
   id: string;
   /** Batch reuses ids, so a node is identified by its id and this time together. */
   allocatedAt: number;
@@ -133,7 +151,7 @@ export interface NodeInfo {
 export type JobState =
   'active' | 'disabling' | 'disabled' | 'enabling' | 'terminating' | 'completed' | 'deleting';
 
-export interface JobInfo {
+export interface JobInfo extends Listed {
   id: string;
   etag: string;
   createdAt: number;

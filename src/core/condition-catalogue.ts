@@ -166,6 +166,11 @@ export const CONDITIONS = {
     meaning: 'Someone else took nodes out of scheduling, so they are neither used nor removed',
     remedy: 'Put them back, or remove them',
   },
+  NodesUnreadable: {
+    severity: 'alertIfItLasts',
+    meaning: 'Batch describes some nodes in a way that poolkeeper cannot read, so they are left as they are',
+    remedy: 'Remove them, or upgrade poolkeeper',
+  },
 
   // Ownership
   Adopting: {
@@ -276,6 +281,12 @@ export const CONDITIONS = {
     meaning: "Batch's support for a Marketplace image ends (`stage`: `90d`, `30d`, `7d`, `1d`, `past`)",
     remedy: 'Move the pool to a newer image',
   },
+  VmSizeEndOfLife: {
+    severity: 'alert',
+    meaning:
+      "Batch's support for the pool's VM size ends (`stage`: `184d`, `90d`, `30d`, `7d`, `1d`, `past`)",
+    remedy: 'Move the pool to a newer size',
+  },
 
   // Certificates
   CertificateExpiry: {
@@ -351,6 +362,12 @@ export const CONDITIONS = {
     meaning: 'The account cannot be read, so its pools are left as they are',
     remedy: 'Run `poolkeeper doctor`',
   },
+  ApiVersionRetiring: {
+    severity: 'alert',
+    meaning:
+      'Azure retires an API version that is in use (`stage`: `184d`, `90d`, `30d`, `7d`, `1d`, `past`)',
+    remedy: 'Do as the message says',
+  },
   AccountThrottled: { severity: 'info', meaning: 'Batch is throttling the account' },
   AccountDropped: {
     severity: 'info',
@@ -367,6 +384,13 @@ export const CONDITIONS = {
     severity: 'alert',
     meaning: "An account's or target's state is damaged",
     remedy: 'See [backup and damage](#backup-and-damage)',
+  },
+  PoolUnreadable: {
+    severity: 'alertInSomeCases',
+    clearedBy: 'pool',
+    meaning:
+      'Batch describes the pool in a way that poolkeeper cannot read. It needs a person after 15 minutes',
+    remedy: 'Check the pool, or upgrade poolkeeper',
   },
   DecisionFailed: {
     severity: 'alert',

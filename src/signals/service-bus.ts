@@ -1,6 +1,7 @@
 // The messages in a Service Bus queue, or in a topic's subscription.
 import { z } from 'zod';
 import { entityName, queueField } from '../config/queues.js';
+import { API_VERSIONS } from '../core/api-versions.js';
 import { depthOf } from '../core/ports/queue-depth.js';
 import type { BusAddress } from '../core/ports/queues.js';
 import type { SignalSource } from './source.js';
@@ -9,7 +10,7 @@ const NAMESPACE_ID =
   /^\/subscriptions\/[\w-]+\/resourceGroups\/[^/?#\s]+\/providers\/Microsoft\.ServiceBus\/namespaces\/[\w-]+$/i;
 // Our token goes to this host, so it must be one of Azure's.
 const NAMESPACE_HOST = /^[a-z\d-]+\.servicebus\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)$/i;
-const API_VERSION = '2021-11-01';
+const API_VERSION = API_VERSIONS.serviceBusManagement.version;
 
 const settings = z.object({
   namespace: z

@@ -109,15 +109,18 @@ export async function rotateCertificates(
 }
 
 /** Refuses unless Key Vault takes over every certificate that the pool refers to. */
-async function requireKeyVaultCopies(keeper: Keeper, { config }: FoundPool, info: PoolInfo): Promise<void> {
+async function requireKeyVaultCopies(
+  keeper: Keeper,
+  { config }: FoundPool,
+  info: PoolInfo,
+  referred: readonly string[],
+): Promise<void> {
   const delivered = deliveriesOf(config, info).filter(({ way }) => way !== 'none');
   const versions = await Promise.all(
     delivered.map(({ entry }) => listVersions(keeper.services.vaults, entry)),
   );
   const thumbprints = new Set(versions.flat().map(({ thumbprint }) => thumbprint));
-  const missing = info.certificateReferences.filter(
-    (thumbprint) => !thumbprints.has(thumbprint.toUpperCase()),
-  );
+  const missing = referred.filter((thumbprint) => !thumbprints.has(thumbprint.toUpperCase()));
   if (missing.length === 0) return;
   throw new CertificateRefusal(
     `Nothing would bring ${listSome(missing, 20)} to the nodes of pool ${info.id}. Import each into Key Vault and list it under the pool's \`certificates\`, with a start task or the Key Vault extension to fetch it. To drop them regardless, use force.`,
@@ -138,14 +141,15 @@ export async function migrateCertificates(
   // Batch may refuse even to read such a pool, but still lists it.
   const info = (await batch.listPools()).find((one) => sameName(one.id, id));
   if (!info) throw new CertificateRefusal(`Account ${account.name} has no pool ${id}.`);
-  const removed = info.certificateReferences;
+  const holders = await batch.listCertificateReferences();
+  const removed = holders.find(({ poolId }) => sameName(poolId, id))?.thumbprints ?? [];
   if (removed.length === 0) return removed;
   const owner = ownerOf(info.metadata);
   if (owner !== undefined && owner !== installation)
     throw new CertificateRefusal(
       `Another installation of poolkeeper (${owner}) manages pool ${id}. Ask that one.`,
     );
-  if (!force) await requireKeyVaultCopies(keeper, pool, info);
+  if (!force) await requireKeyVaultCopies(keeper, pool, info, removed);
   await batch.patchPool(info.id, { clearCertificateReferences: true }, info.etag);
   const reason = `removed the references to Batch's retired certificate store: ${removed.join(', ')}`;
   await keeper.journal.record([

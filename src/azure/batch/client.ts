@@ -2,6 +2,8 @@
 import { BatchServiceClient } from '@azure/batch';
 import { createHttpHeaders, createPipelineRequest } from '@azure/core-rest-pipeline';
 import { getBearerTokenProvider } from '@azure/identity';
+import { API_VERSIONS } from '../../core/api-versions.js';
+import { SECOND } from '../../core/clock.js';
 import { settlesWithin } from '../../core/deadline.js';
 import { clientOptions, USER_AGENT } from '../client-options.js';
 import type { AzureContext } from '../context.js';
@@ -10,14 +12,26 @@ import { callAzure } from '../failure.js';
 type Credentials = ConstructorParameters<typeof BatchServiceClient>[0];
 type Options = NonNullable<ConstructorParameters<typeof BatchServiceClient>[2]>;
 
+const BATCHS_SHARE_OF_WAIT = 0.75;
+const LONGEST_TIMEOUT_SECONDS = 30;
+
 export function createBatchClient(context: AzureContext, batchUrl: string): BatchServiceClient {
-  return new BatchServiceClient(batchCredentials(context), batchUrl, {
+  const client = new BatchServiceClient(batchCredentials(context), batchUrl, {
     // The built-in retries repeat POSTs and wait for minutes.
     noRetryPolicy: true,
     redirectOptions: { handleRedirects: false },
     httpClient: sharedTransport(context),
     userAgent: USER_AGENT,
   });
+  client.apiVersion = API_VERSIONS.batch.version;
+  return client;
+}
+
+/** Batch is told to give up before we do, so that a call does not take effect after we have stopped waiting. */
+function withTimeout(url: string, { requestTimeoutMs }: AzureContext): string {
+  if (/[?&]timeout=/.test(url)) return url;
+  const seconds = Math.floor((requestTimeoutMs * BATCHS_SHARE_OF_WAIT) / SECOND);
+  return `${url}${url.includes('?') ? '&' : '?'}timeout=${Math.max(1, Math.min(LONGEST_TIMEOUT_SECONDS, seconds))}`;
 }
 
 /** Handed a token credential, the SDK would ask it for Resource Manager's scope, on every request. */
@@ -48,7 +62,8 @@ function sharedTransport(context: AzureContext): Options['httpClient'] {
   const { httpClient } = clientOptions(context);
   return {
     async sendRequest(request) {
-      const { url, method, body } = request;
+      const { method, body } = request;
+      const url = withTimeout(request.url, context);
       const sent = createHttpHeaders({ ...request.headers.rawHeaders(), 'Accept-Encoding': 'gzip' });
       const reply = await httpClient.sendRequest(createPipelineRequest({ url, method, body, headers: sent }));
       // The SDK wants its own class of headers, which it does not export.

@@ -2,7 +2,7 @@ import type { BatchServiceClient } from '@azure/batch';
 import { z } from 'zod';
 import { AzureError } from '../../core/errors.js';
 import type { AzureContext } from '../context.js';
-import { asAzureError, callAzure, checkedReply, refusalOf } from '../failure.js';
+import { asAzureError, callAzure, checkedReply, flawIn, refusalOf } from '../failure.js';
 import { linkChecker } from '../page-links.js';
 import { createBatchClient } from './client.js';
 
@@ -23,6 +23,19 @@ interface RestCall {
 }
 
 const page = z.object({ value: z.array(z.unknown()), 'odata.nextLink': z.string().nullish() });
+
+/** For a list in which one odd item must not cost the others. */
+interface Tolerant<T> {
+  item: z.ZodType<T>;
+  /** What to list in the place of an item that does not fit. */
+  otherwise(item: unknown, why: string): T;
+}
+
+function readItem<T>(schema: z.ZodType<T> | Tolerant<T>, item: unknown, what: string): T {
+  if (!('otherwise' in schema)) return checkedReply(schema, item, what);
+  const result = schema.item.safeParse(item);
+  return result.success ? result.data : schema.otherwise(item, flawIn(result.error, item));
+}
 
 /**
  * Commands use the SDK's generated operations. Reads, and bodies that users wrote, go through the same
@@ -65,7 +78,7 @@ export class BatchConnection {
   /** Follows every page, or as many as it takes to reach `limit`. */
   async list<T>(
     what: string,
-    schema: z.ZodType<T>,
+    schema: z.ZodType<T> | Tolerant<T>,
     { path, query }: Pick<RestCall, 'path' | 'query'>,
     limit = Infinity,
   ): Promise<{ items: T[]; complete: boolean }> {
@@ -77,7 +90,7 @@ export class BatchConnection {
       checkLink(url);
       const { parsedBody } = await this.request(what, url, { method: 'GET' });
       const reply: z.infer<typeof page> = checkedReply(page, parsedBody, what);
-      for (const item of reply.value) items.push(checkedReply(schema, item, what));
+      for (const item of reply.value) items.push(readItem(schema, item, what));
       url = reply['odata.nextLink'];
     } while (url && items.length < limit);
     return { items: items.slice(0, limit), complete: !url && items.length <= limit };

@@ -1,6 +1,7 @@
 // The pieces that Batch's replies are built from.
 import { z } from 'zod';
 import type { ServiceError } from '../../core/batch.js';
+import { at } from '../../core/plain-data.js';
 import { redact } from '../../core/redact.js';
 import { HIDDEN, isHiddenField } from '../../core/secret-places.js';
 
@@ -40,6 +41,8 @@ export const imageReference = z.object({
   sku: z.string().optional(),
   version: z.string().optional(),
   virtualMachineImageId: z.string().optional(),
+  sharedGalleryImageId: z.string().optional(),
+  communityGalleryImageId: z.string().optional(),
 });
 
 /** Batch leaves an empty list out. */
@@ -68,4 +71,16 @@ export const serviceError = z
 /** A `$select` that asks for just the fields that `schema` reads. */
 export function selectOf(schema: { in: z.ZodObject }): string {
   return Object.keys(schema.in.shape).join(',');
+}
+
+/** Those fields of an odd item that do fit `schema`. */
+export function legibleIn<Shape extends Record<string, z.ZodType>>(
+  schema: { in: { shape: Shape } },
+  item: unknown,
+): { [Name in keyof Shape]?: z.output<Shape[Name]> } {
+  const fields = Object.entries(schema.in.shape).map(([name, field]) => [
+    name,
+    field.safeParse(at(item, name)).data,
+  ]);
+  return Object.fromEntries(fields) as { [Name in keyof Shape]?: z.output<Shape[Name]> };
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { JobInfo, JobNodeStatus } from '../../core/batch.js';
 import type { JobCalls } from '../../core/ports/batch.js';
 import type { BatchConnection } from './connection.js';
-import { oneOf, outcome, resultOf, selectOf, time } from './fields.js';
+import { legibleIn, oneOf, outcome, resultOf, selectOf, time } from './fields.js';
 import { addResults, resultsFor, task, taskCounts } from './tasks.js';
 
 const onPool = z.object({ poolId: z.string().optional() }).optional();
@@ -50,6 +50,24 @@ const job = z
     },
   }));
 
+/** It is taken for active, so that it keeps its pool's nodes. */
+function oddJob(item: unknown, why: string): JobInfo {
+  const wire = legibleIn(job, item);
+  return {
+    id: wire.id ?? '',
+    unreadable: why,
+    etag: wire.eTag ?? '',
+    createdAt: wire.creationTime ?? 0,
+    state: wire.state ?? 'active',
+    stateSince: wire.stateTransitionTime ?? 0,
+    poolId: wire.poolInfo?.poolId ?? wire.executionInfo?.poolId,
+    priority: 0,
+    usesTaskDependencies: false,
+    hasPreparationTask: false,
+    hasReleaseTask: false,
+  };
+}
+
 const run = z.object({
   state: oneOf('running', 'completed'),
   result: outcome.optional(),
@@ -81,7 +99,8 @@ export function jobCalls(batch: BatchConnection): JobCalls {
   return {
     listJobs: async (which) => {
       const query = { $select, $filter: which === 'open' ? "state ne 'completed'" : undefined };
-      return (await batch.list('list jobs', job, { path: ['jobs'], query })).items;
+      return (await batch.list('list jobs', { item: job, otherwise: oddJob }, { path: ['jobs'], query }))
+        .items;
     },
     getJob: (id) =>
       batch.read(`read job ${id}`, job, { method: 'GET', path: ['jobs', id], query: { $select } }),
@@ -94,8 +113,14 @@ export function jobCalls(batch: BatchConnection): JobCalls {
       if (states?.length === 0) return { tasks: [], complete: true };
       const $filter = states?.map((state) => `state eq '${state}'`).join(' or ');
       const call = { path: ['jobs', id, 'tasks'], query: { $select: selectOf(task), $filter } };
-      const { items, complete } = await batch.list(`list the tasks of job ${id}`, task, call, limit);
-      return { tasks: items, complete };
+      const { items, complete } = await batch.list(
+        `list the tasks of job ${id}`,
+        { item: task, otherwise: () => undefined },
+        call,
+        limit,
+      );
+      const tasks = items.filter((item) => item !== undefined);
+      return { tasks, complete: complete && tasks.length === items.length };
     },
     listJobNodes: async (id) => {
       const path = ['jobs', id, 'jobpreparationandreleasetaskstatus'];

@@ -4,7 +4,17 @@ import type { NodeInfo, NodeState, RecentTask, StartTaskRun } from '../../core/b
 import type { NodeCalls } from '../../core/ports/batch.js';
 import { checkedReply } from '../failure.js';
 import type { BatchConnection } from './connection.js';
-import { count, listOf, oneOf, outcome, resultOf, selectOf, serviceError, time } from './fields.js';
+import {
+  count,
+  legibleIn,
+  listOf,
+  oneOf,
+  outcome,
+  resultOf,
+  selectOf,
+  serviceError,
+  time,
+} from './fields.js';
 
 /** A node in these states is never taken for idle, so only here may a missing count mean none. */
 const TASKLESS_STATES: readonly NodeState[] = [
@@ -17,8 +27,11 @@ const TASKLESS_STATES: readonly NodeState[] = [
   'leavingpool',
   'unusable',
   'rebooting',
+  'unknown',
+  'upgradingos',
+  'deallocating',
+  'deallocated',
 ];
-const STATES: readonly NodeState[] = ['idle', 'running', 'offline', ...TASKLESS_STATES];
 
 const startTaskRun = z
   .object({
@@ -54,9 +67,7 @@ const node = z
   .object({
     id: z.string(),
     allocationTime: time,
-    state: z
-      .string()
-      .transform((state) => STATES.find((known) => known === state.toLowerCase()) ?? 'unknown'),
+    state: oneOf('idle', 'running', 'offline', ...TASKLESS_STATES),
     stateTransitionTime: time,
     lastBootTime: time.optional(),
     isDedicated: z.boolean(),
@@ -92,6 +103,26 @@ const node = z
     };
   });
 
+function oddNode(item: unknown, why: string): NodeInfo {
+  const wire = legibleIn(node, item);
+  const id = wire.id ?? '';
+  return {
+    id,
+    unreadable: why,
+    allocatedAt: wire.allocationTime ?? 0,
+    state: 'unknown',
+    stateSince: wire.stateTransitionTime ?? 0,
+    // The id of a Spot node ends so.
+    dedicated: wire.isDedicated ?? !id.endsWith('_p'),
+    schedulingEnabled: wire.schedulingState === 'enabled',
+    runningTasks: wire.runningTasksCount ?? 0,
+    runningSlots: wire.runningTaskSlotsCount ?? 0,
+    totalTasksRun: wire.totalTasksRun ?? 0,
+    recentTasks: [],
+    errors: [],
+  };
+}
+
 const fileHeaders = z.object({ 'content-length': z.string().regex(/^\d+$/).transform(Number) });
 
 export function nodeCalls(batch: BatchConnection): NodeCalls {
@@ -99,7 +130,8 @@ export function nodeCalls(batch: BatchConnection): NodeCalls {
   return {
     listNodes: async (poolId) => {
       const path = ['pools', poolId, 'nodes'];
-      return (await batch.list(`list the nodes of pool ${poolId}`, node, { path, query })).items;
+      const nodes = { item: node, otherwise: oddNode };
+      return (await batch.list(`list the nodes of pool ${poolId}`, nodes, { path, query })).items;
     },
     disableScheduling: (poolId, nodeId) =>
       batch.command(`take node ${nodeId} out of scheduling`, ({ computeNode }) =>

@@ -1,10 +1,23 @@
 // The calls about pools, and how Batch's replies to them are read.
 import { z } from 'zod';
+import { API_VERSIONS } from '../../core/api-versions.js';
 import type { PoolInfo, StartTask, SupportedImage } from '../../core/batch.js';
+import { formatIsoDuration, parseIsoDuration } from '../../core/duration.js';
 import { AzureError } from '../../core/errors.js';
 import type { PoolCalls, PoolPatch } from '../../core/ports/batch.js';
+import { unreadablePool } from '../../core/unreadable-pool.js';
 import type { BatchConnection } from './connection.js';
-import { count, imageReference, listOf, nameValue, oneOf, selectOf, serviceError, time } from './fields.js';
+import {
+  count,
+  imageReference,
+  legibleIn,
+  listOf,
+  nameValue,
+  oneOf,
+  selectOf,
+  serviceError,
+  time,
+} from './fields.js';
 
 const machine = z.object({
   imageReference: imageReference.optional(),
@@ -31,6 +44,7 @@ const pool = z
     targetLowPriorityNodes: count,
     currentDedicatedNodes: count,
     currentLowPriorityNodes: count,
+    resizeTimeout: z.string().transform(parseIsoDuration).optional(),
     resizeErrors: listOf(serviceError),
     enableAutoScale: z.boolean(),
     autoScaleFormula: z.string().default(''),
@@ -39,7 +53,6 @@ const pool = z
     metadata: listOf(nameValue),
     virtualMachineConfiguration: machine.optional(),
     applicationPackageReferences: packageReferences,
-    certificateReferences: listOf(z.object({ thumbprint: z.string() })),
     identity: z
       .object({
         userAssignedIdentities: listOf(z.object({ resourceId: z.string(), clientId: z.string().optional() })),
@@ -58,6 +71,7 @@ const pool = z
     fill: wire.taskSchedulingPolicy?.nodeFillType ?? 'spread',
     target: { dedicated: wire.targetDedicatedNodes, spot: wire.targetLowPriorityNodes },
     current: { dedicated: wire.currentDedicatedNodes, spot: wire.currentLowPriorityNodes },
+    resizeTimeoutMs: wire.resizeTimeout,
     resizeErrors: wire.resizeErrors,
     autoScale: wire.enableAutoScale
       ? { formula: wire.autoScaleFormula, interval: wire.autoScaleEvaluationInterval }
@@ -72,17 +86,46 @@ const pool = z
       applicationId: applicationId.slice(applicationId.lastIndexOf('/') + 1),
       version,
     })),
-    certificateReferences: wire.certificateReferences.map(({ thumbprint }) => thumbprint),
     identities: wire.identity?.userAssignedIdentities ?? [],
   }));
+
+/** Its nodes still take up quota, and its marks still say whose it is. */
+function oddPool(item: unknown, why: string): PoolInfo {
+  const wire = legibleIn(pool, item);
+  const current = {
+    dedicated: wire.currentDedicatedNodes ?? wire.targetDedicatedNodes ?? 0,
+    spot: wire.currentLowPriorityNodes ?? wire.targetLowPriorityNodes ?? 0,
+  };
+  return unreadablePool(wire.id ?? '', why, {
+    createdAt: wire.creationTime ?? 0,
+    vmSize: wire.vmSize?.toLowerCase() ?? '',
+    current,
+    target: {
+      dedicated: wire.targetDedicatedNodes ?? current.dedicated,
+      spot: wire.targetLowPriorityNodes ?? current.spot,
+    },
+    metadata: wire.metadata ?? [],
+  });
+}
+
+const certificateHolder = z
+  .object({ id: z.string(), certificateReferences: listOf(z.object({ thumbprint: z.string() })) })
+  .transform((wire) => ({
+    poolId: wire.id,
+    thumbprints: wire.certificateReferences.map(({ thumbprint }) => thumbprint),
+  }));
+
+const AT_OLD_VERSION = { 'api-version': API_VERSIONS.batchCertificates.version };
+
+function isoIfAny(ms: number | undefined): string | undefined {
+  return ms === undefined ? undefined : formatIsoDuration(ms);
+}
 
 /** All that `updateproperties` would drop if it were left out. */
 const replaceable = z.object({
   eTag: z.string(),
   metadata: listOf(nameValue),
   applicationPackageReferences: packageReferences,
-  certificateReferences: listOf(z.unknown()),
-  targetNodeCommunicationMode: z.string().optional(),
 });
 
 const supportedImage = z
@@ -102,15 +145,17 @@ const supportedImage = z
 export function poolCalls(batch: BatchConnection): PoolCalls {
   const query = { $select: selectOf(pool) };
   return {
-    listPools: async () => (await batch.list('list pools', pool, { path: ['pools'], query })).items,
+    listPools: async () =>
+      (await batch.list('list pools', { item: pool, otherwise: oddPool }, { path: ['pools'], query })).items,
     getPool: (id) => batch.read(`read pool ${id}`, pool, { method: 'GET', path: ['pools', id], query }),
-    resize: (id, target, nodeDeallocationOption, ifMatch) =>
+    resize: (id, target, nodeDeallocationOption, ifMatch, timeoutMs) =>
       batch.command(`resize pool ${id}`, (client) =>
         client.pool.resize(
           id,
           {
             targetDedicatedNodes: target.dedicated,
             targetLowPriorityNodes: target.spot,
+            resizeTimeout: isoIfAny(timeoutMs),
             nodeDeallocationOption,
           },
           { poolResizeOptions: { ifMatch } },
@@ -118,9 +163,13 @@ export function poolCalls(batch: BatchConnection): PoolCalls {
       ),
     stopResize: (id) =>
       batch.command(`stop the resize of pool ${id}`, (client) => client.pool.stopResize(id)),
-    removeNodes: (id, nodeIds, nodeDeallocationOption) =>
+    removeNodes: (id, nodeIds, nodeDeallocationOption, timeoutMs) =>
       batch.command(`remove nodes from pool ${id}`, (client) =>
-        client.pool.removeNodes(id, { nodeList: [...nodeIds], nodeDeallocationOption }),
+        client.pool.removeNodes(id, {
+          nodeList: [...nodeIds],
+          resizeTimeout: isoIfAny(timeoutMs),
+          nodeDeallocationOption,
+        }),
       ),
     patchPool: (id, patch, etag) => patchPool(batch, id, patch, etag),
     setMetadata: (id, metadata, etag) => patchPool(batch, id, { metadata }, etag),
@@ -134,8 +183,17 @@ export function poolCalls(batch: BatchConnection): PoolCalls {
       ),
     disableAutoScale: (id) =>
       batch.command(`turn off autoscale for pool ${id}`, (client) => client.pool.disableAutoScale(id)),
-    listSupportedImages: async () =>
-      (await batch.list('list supported images', supportedImage, { path: ['supportedimages'] })).items,
+    async listSupportedImages() {
+      const images = { item: supportedImage, otherwise: () => undefined };
+      const { items } = await batch.list('list supported images', images, { path: ['supportedimages'] });
+      return items.filter((image) => image !== undefined);
+    },
+    async listCertificateReferences() {
+      const what = `list the pools' certificates at API version ${AT_OLD_VERSION['api-version']}`;
+      const call = { path: ['pools'], query: { ...AT_OLD_VERSION, $select: selectOf(certificateHolder) } };
+      const { items } = await batch.list(what, { item: certificateHolder, otherwise: () => undefined }, call);
+      return items.flatMap((holder) => (holder?.thumbprints.length ? holder : []));
+    },
   };
 }
 
@@ -150,6 +208,7 @@ async function patchPool(batch: BatchConnection, id: string, patch: PoolPatch, e
   await batch.send(`update pool ${id}`, {
     method: 'PATCH',
     path: ['pools', id],
+    query: clearCertificateReferences && AT_OLD_VERSION,
     headers: etag === undefined ? undefined : { 'If-Match': etag },
     body: { ...changes, startTask },
   });

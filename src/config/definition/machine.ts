@@ -1,13 +1,17 @@
 import { z } from 'zod';
-import { oneOf, record, text, whole } from './fields.js';
+import { identityReference, oneOf, record, text, whole } from './fields.js';
 import { atMostOne, unique, withRules, type Problem } from './rules.js';
 import { secretReference } from './secret.js';
 import { containerRegistry } from './start-task.js';
 import type { Fields } from '../../core/plain-data.js';
 
+const IMAGE_IDS = ['id', 'sharedGalleryImageId', 'communityGalleryImageId'];
+
 function oneImage(image: Fields): Problem[] {
-  if (image.id !== undefined) {
-    return ['publisher', 'offer', 'sku', 'version'].flatMap((key) => atMostOne('id', key)(image));
+  const id = IMAGE_IDS.find((key) => image[key] !== undefined);
+  if (id) {
+    const others = [...IMAGE_IDS, 'publisher', 'offer', 'sku', 'version'].filter((key) => key !== id);
+    return others.flatMap((key) => atMostOne(id, key)(image));
   }
   const missing = ['publisher', 'offer', 'sku'].filter((key) => image[key] === undefined);
   const message = `give an image's id, or its publisher, offer and sku; missing: ${missing.join(', ')}`;
@@ -17,6 +21,12 @@ function oneImage(image: Fields): Problem[] {
 const imageReference = withRules(
   z.strictObject({
     id: text.optional().describe('The resource id of a gallery image; not with the other fields.'),
+    sharedGalleryImageId: text
+      .optional()
+      .describe('An image in a shared gallery; not with the other fields.'),
+    communityGalleryImageId: text
+      .optional()
+      .describe('An image in a community gallery; not with the other fields.'),
     publisher: text.optional().describe("A Marketplace image's publisher."),
     offer: text.optional().describe('Its offer.'),
     sku: text.optional().describe('Its SKU.'),
@@ -30,11 +40,48 @@ const storageAccountType = oneOf('Standard_LRS', 'Premium_LRS', 'StandardSSD_LRS
   .optional()
   .describe('The kind of disk.');
 
+const diskEncryptionSet = z
+  .strictObject({ id: text.describe('Its resource id.') })
+  .optional()
+  .describe('Encrypts the disk with your own key, in user-subscription mode.');
+
+const managedDisk = z.strictObject({
+  storageAccountType,
+  diskEncryptionSet,
+  securityProfile: z
+    .strictObject({
+      securityEncryptionType: oneOf('NonPersistedTPM', 'VMGuestStateOnly', 'DiskWithVMGuestState')
+        .optional()
+        .describe('What is encrypted.'),
+      diskEncryptionSet,
+    })
+    .optional()
+    .describe('For confidential VMs.'),
+});
+
+const diskEncryptionConfiguration = z.strictObject({
+  targets: z.array(oneOf('OsDisk', 'TemporaryDisk')).optional().describe('The disks to encrypt.'),
+  customerManagedKey: z
+    .strictObject({
+      keyUrl: text.optional().describe("The key's URL in Key Vault, with its version."),
+      rotationToLatestKeyVersionEnabled: z.boolean().optional().describe('Follow new versions of the key.'),
+      identityReference: identityReference.optional(),
+    })
+    .optional()
+    .describe('Your own key.'),
+});
+
+const hostEndpoint = z.strictObject({
+  mode: oneOf('Audit', 'Enforce').optional().describe('Whether access is only logged.'),
+  inVMAccessControlProfileReferenceId: text.optional().describe('The resource id of an access profile.'),
+});
+
 const dataDisk = z.strictObject({
   lun: whole(0, 63).describe('Unique among the disks.'),
   diskSizeGB: whole(1).describe("The disk's size."),
   caching,
-  storageAccountType,
+  managedDisk: managedDisk.optional().describe('Its kind and encryption.'),
+  storageAccountType: storageAccountType.describe('Read as `managedDisk.storageAccountType`.'),
 });
 
 const osDisk = z.strictObject({
@@ -43,7 +90,7 @@ const osDisk = z.strictObject({
     .optional()
     .describe("Keep the disk on the VM's host."),
   caching,
-  managedDisk: z.strictObject({ storageAccountType }).optional().describe('Keep it in Azure Storage.'),
+  managedDisk: managedDisk.optional().describe('Keep it in Azure Storage.'),
   diskSizeGB: whole(1).optional().describe("The disk's size."),
   writeAcceleratorEnabled: z.boolean().optional().describe('Use Write Accelerator.'),
 });
@@ -76,6 +123,14 @@ const securityProfile = z.strictObject({
     })
     .optional()
     .describe('Firmware settings.'),
+  proxyAgentSettings: z
+    .strictObject({
+      enabled: z.boolean().optional().describe('Default: false.'),
+      imds: hostEndpoint.optional().describe('For the metadata service.'),
+      wireServer: hostEndpoint.optional().describe('For WireServer.'),
+    })
+    .optional()
+    .describe('The Metadata Security Protocol.'),
 });
 
 export const virtualMachineConfiguration = withRules(
@@ -89,10 +144,7 @@ export const virtualMachineConfiguration = withRules(
       .describe('Settings for Windows images.'),
     osDisk: osDisk.optional().describe("The operating system's disk."),
     dataDisks: z.array(dataDisk).optional().describe('Empty disks on each node.'),
-    diskEncryptionConfiguration: z
-      .strictObject({ targets: z.array(oneOf('OsDisk', 'TemporaryDisk')).describe('The disks to encrypt.') })
-      .optional()
-      .describe('Disk encryption.'),
+    diskEncryptionConfiguration: diskEncryptionConfiguration.optional().describe('Disk encryption.'),
     containerConfiguration: containerConfiguration.optional().describe('Lets tasks run in containers.'),
     nodePlacementConfiguration: z
       .strictObject({ policy: oneOf('Regional', 'Zonal').optional().describe('Zonal spreads over zones.') })

@@ -121,6 +121,16 @@ export const networkConfiguration = alsoSpelt(
           .optional()
           .describe('Who supplies the addresses. Default: BatchManaged.'),
         ipAddressIds: z.array(text).optional().describe('Resource ids of addresses, for UserManaged.'),
+        ipFamilies: z.array(oneOf('IPv4', 'IPv6')).optional().describe('Default: IPv4 alone.'),
+        ipTags: z
+          .array(
+            z.strictObject({
+              ipTagType: text.optional().describe('Its type.'),
+              tag: text.optional().describe('Its value.'),
+            }),
+          )
+          .optional()
+          .describe('Tags on the addresses that Batch makes.'),
       })
       .optional()
       .describe("The pool's public addresses."),

@@ -7,6 +7,7 @@ import { networkConfiguration } from './network.js';
 import { atMostOne, fileModesOnWindows, needs, unique, withRules, type Problem } from './rules.js';
 import { secretReference } from './secret.js';
 import { elevationLevel, startTask } from './start-task.js';
+import { upgradePolicy } from './upgrade-policy.js';
 import { entriesAt, type Fields } from '../../core/plain-data.js';
 
 const scaleSettings = withRules(
@@ -17,7 +18,7 @@ const scaleSettings = withRules(
         targetLowPriorityNodes: whole(0).optional().describe('Spot nodes of a new pool.'),
         resizeTimeout: isoDuration(5 * MINUTE)
           .optional()
-          .describe('How long Batch tries to get them. Default: 15m.'),
+          .describe('How long Batch tries to get nodes, in every resize.'),
         nodeDeallocationOption: oneOf('Requeue', 'Terminate', 'TaskCompletion', 'RetainedData')
           .optional()
           .describe('What becomes of the tasks of a node that is removed.'),
@@ -99,13 +100,18 @@ export const poolDefinition = withRules(
       .describe('The image and what is on it. Goes with vmSize.'),
     taskSlotsPerNode: whole(1, 256).optional().describe('At most four for each core. Default: 1.'),
     taskSchedulingPolicy: z
-      .strictObject({ nodeFillType: oneOf('Spread', 'Pack').describe('Pack fills one node at a time.') })
+      .strictObject({
+        nodeFillType: oneOf('Spread', 'Pack').default('Spread').describe('Pack fills one node at a time.'),
+        jobDefaultOrder: oneOf('None', 'CreationTime')
+          .optional()
+          .describe('The order of jobs of one priority. Default: None.'),
+      })
       .optional()
       .describe('How tasks are dealt to nodes. Default: Spread.'),
     interNodeCommunication: oneOf('Enabled', 'Disabled').optional().describe('For MPI. Default: Disabled.'),
     targetNodeCommunicationMode: oneOf('Default', 'Classic', 'Simplified')
       .optional()
-      .describe('How nodes talk to Batch.'),
+      .describe('Ignored: Azure has dropped it.'),
     networkConfiguration: networkConfiguration.optional().describe("The nodes' network."),
     mountConfiguration: z.array(mount).optional().describe('File systems on each node, one to an item.'),
     userAccounts: z.array(userAccount).optional().describe('Named users on each node.'),
@@ -120,20 +126,17 @@ export const poolDefinition = withRules(
       .max(10, 'a pool has at most 10 application packages')
       .optional()
       .describe('Packages on each node.'),
-    applicationLicenses: z.array(text).optional().describe('Licences that Batch provides on each node.'),
+    applicationLicenses: z.array(text).optional().describe('Ignored: Azure has dropped it.'),
     metadata: z
       .array(z.strictObject({ name: text.describe('Its name.'), value: anyText.describe('Its value.') }))
       .optional()
       .describe('Your own labels.'),
-    resourceTags: record(z.string(), anyText).optional().describe('Tags on what Batch makes for the pool.'),
+    tags: record(z.string(), anyText).optional().describe("The pool's tags in Azure."),
+    resourceTags: record(z.string(), anyText).optional().describe('Ignored: use `tags`.'),
     scaleSettings: scaleSettings.optional().describe('How a new pool starts. After that, `scale` sizes it.'),
     startTask: startTask.optional(),
-    certificates: z
-      .never({
-        error: "Batch has retired its certificate store; name a Key Vault in the pool's `certificates`",
-      })
-      .optional()
-      .describe("Retired by Batch: use the pool's own `certificates`."),
+    upgradePolicy: upgradePolicy.optional().describe('How Azure upgrades the VMs.'),
+    certificates: z.array(z.unknown()).optional().describe("Ignored: use the pool's own `certificates`."),
     stopPendingResizeOperation: z
       .boolean()
       .optional()

@@ -76,6 +76,17 @@ const containerSettings = z.strictObject({
   workingDirectory: oneOf('TaskWorkingDirectory', 'ContainerImageDefault')
     .optional()
     .describe('Where the command starts. Default: TaskWorkingDirectory.'),
+  containerHostBatchBindMounts: z
+    .array(
+      z.strictObject({
+        source: oneOf('Shared', 'Startup', 'VfsMounts', 'Task', 'JobPrep', 'Applications').describe(
+          "One of Batch's folders.",
+        ),
+        isReadOnly: z.boolean().optional().describe('Default: false.'),
+      }),
+    )
+    .optional()
+    .describe('The folders that the container sees. Default: all.'),
 });
 
 export const startTask = z

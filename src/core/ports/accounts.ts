@@ -20,6 +20,8 @@ export interface VmSize {
   name: string;
   family: string;
   cores: number;
+  /** When Batch's support for it ends, where that has been announced. */
+  endOfLife?: number;
 }
 
 /** Batch accounts as Resource Manager shows them. Fails only with `AzureError`. */

@@ -36,15 +36,27 @@ export interface PoolPatch {
   startTask?: StartTask | null;
   metadata?: NameValue[];
   applicationPackageReferences?: { applicationId: string; version?: string }[];
+  /** Sent at the old API version, so it goes alone. */
   clearCertificateReferences?: true;
 }
 
 export interface PoolCalls {
   listPools(): Promise<PoolInfo[]>;
   getPool(poolId: string): Promise<PoolInfo>;
-  resize(poolId: string, target: NodeCounts, deallocation: Deallocation, etag?: string): Promise<void>;
+  resize(
+    poolId: string,
+    target: NodeCounts,
+    deallocation: Deallocation,
+    etag?: string,
+    timeoutMs?: number,
+  ): Promise<void>;
   stopResize(poolId: string): Promise<void>;
-  removeNodes(poolId: string, nodeIds: readonly string[], deallocation: Deallocation): Promise<void>;
+  removeNodes(
+    poolId: string,
+    nodeIds: readonly string[],
+    deallocation: Deallocation,
+    timeoutMs?: number,
+  ): Promise<void>;
   /** Changes what nodes take on when they next boot. Each part named is replaced whole. */
   patchPool(poolId: string, patch: PoolPatch, etag?: string): Promise<void>;
   /** Bookkeeping that no node sees. It replaces the whole list, others' entries too, hence the ETag. */
@@ -52,6 +64,8 @@ export interface PoolCalls {
   enableAutoScale(poolId: string, formula: string, interval: string, etag?: string): Promise<void>;
   disableAutoScale(poolId: string): Promise<void>;
   listSupportedImages(): Promise<SupportedImage[]>;
+  /** The pools that refer to Batch's retired store. It takes an API version that is retiring, so expect it to fail. */
+  listCertificateReferences(): Promise<{ poolId: string; thumbprints: string[] }[]>;
 }
 
 export interface NodeCalls {
@@ -59,7 +73,7 @@ export interface NodeCalls {
   /** Always with `taskcompletion`. */
   disableScheduling(poolId: string, nodeId: string): Promise<void>;
   enableScheduling(poolId: string, nodeId: string): Promise<void>;
-  /** Always with `taskcompletion`. */
+  /** Always with `taskcompletion`. Batch takes it only for a node that is idle or running. */
   rebootNode(poolId: string, nodeId: string): Promise<void>;
   /** The end of a file on the node, such as `startup/stderr.txt`. */
   readFileTail(poolId: string, nodeId: string, path: string, bytes: number): Promise<string>;

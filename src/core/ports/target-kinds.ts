@@ -1,4 +1,5 @@
 // What each kind of target can do. The config, the loop, the adapters and `doctor` all go by this table.
+import { API_VERSIONS } from '../api-versions.js';
 import { type Change, TARGET_KINDS, type TargetKind } from './targets.js';
 
 /** The keys of a target in the config that only some kinds take. */
@@ -32,7 +33,7 @@ export interface KindFacts {
 export const KINDS: Record<TargetKind, KindFacts> = {
   nodeType: {
     type: 'Microsoft.ServiceFabric/managedClusters/nodeTypes',
-    apiVersion: '2026-02-01',
+    apiVersion: API_VERSIONS.serviceFabric.version,
     noun: 'Service Fabric node type',
     can: [
       'scale',
@@ -51,7 +52,7 @@ export const KINDS: Record<TargetKind, KindFacts> = {
   },
   supercomputer: {
     type: 'Microsoft.Discovery/supercomputers',
-    apiVersion: '2026-06-01',
+    apiVersion: API_VERSIONS.discovery.version,
     noun: 'Discovery supercomputer',
     can: ['workloadIdentities'],
     limits:
@@ -70,7 +71,7 @@ export const KINDS: Record<TargetKind, KindFacts> = {
   },
   nodePool: {
     type: 'Microsoft.Discovery/supercomputers/nodePools',
-    apiVersion: '2026-06-01',
+    apiVersion: API_VERSIONS.discovery.version,
     noun: 'Discovery node pool',
     can: ['scale'],
     limits: 'Azure lets only its minNodeCount, maxNodeCount and tags change, and does not show its nodes',
@@ -85,7 +86,7 @@ export const KINDS: Record<TargetKind, KindFacts> = {
   },
   clusterManager: {
     type: 'Microsoft.NetworkCloud/clusterManagers',
-    apiVersion: '2025-02-01',
+    apiVersion: API_VERSIONS.networkCloud.version,
     noun: 'NetworkCloud cluster manager',
     can: ['identity'],
     limits: 'it has no size and no nodes, and Azure lets only its identity and tags change',
@@ -93,7 +94,7 @@ export const KINDS: Record<TargetKind, KindFacts> = {
   },
   agentPool: {
     type: 'Microsoft.NetworkCloud/kubernetesClusters/agentPools',
-    apiVersion: '2025-02-01',
+    apiVersion: API_VERSIONS.networkCloud.version,
     noun: 'Nexus Kubernetes agent pool',
     can: ['scale'],
     limits: 'Azure offers a count and tags, and no way to put anything on its nodes or to name one',
@@ -101,7 +102,10 @@ export const KINDS: Record<TargetKind, KindFacts> = {
   },
 };
 
-export const AUTOSCALE_SETTINGS = { type: 'Microsoft.Insights/autoscalesettings', apiVersion: '2022-10-01' };
+export const AUTOSCALE_SETTINGS = {
+  type: 'Microsoft.Insights/autoscalesettings',
+  apiVersion: API_VERSIONS.autoscaleSettings.version,
+};
 
 // The id becomes a URL's path, so a name is never a dot segment and holds nothing that needs escaping.
 const NAME = String.raw`(?!\.+(?:/|$))[\p{L}\p{N}_.()-]{1,128}`;

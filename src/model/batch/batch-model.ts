@@ -126,6 +126,15 @@ export class BatchModel {
     return [...this.world.images];
   }
 
+  /** What only the old API versions show. */
+  listCertificateReferences(): { poolId: string; thumbprints: string[] }[] {
+    return [...this.world.pools.values()].flatMap(({ body: { id, certificateReferences = [] } }) =>
+      certificateReferences.length > 0
+        ? { poolId: id, thumbprints: certificateReferences.map(({ thumbprint }) => thumbprint) }
+        : [],
+    );
+  }
+
   // Nodes
 
   listNodes(poolId: string): NodeInfo[] {
@@ -142,6 +151,14 @@ export class BatchModel {
 
   disableScheduling(poolId: string, nodeId: string, option: Deallocation = 'requeue'): void {
     this.settle(nodes.disableScheduling(this.world, this.world.node(poolId, nodeId), option));
+  }
+
+  deallocateNode(poolId: string, nodeId: string, option: Deallocation = 'requeue'): void {
+    this.settle(nodes.deallocateNode(this.world, this.world.node(poolId, nodeId), option));
+  }
+
+  startNode(poolId: string, nodeId: string): void {
+    this.settle(nodes.startNode(this.world, this.world.node(poolId, nodeId)));
   }
 
   enableScheduling(poolId: string, nodeId: string): void {
@@ -278,6 +295,10 @@ export class BatchModel {
   /** Breaks the nodes named, or up to that many working ones, and returns their ids. */
   breakNodes(poolId: string, which: number | readonly string[], how: Breakage = {}): string[] {
     return this.settle(faults.breakNodes(this.world, poolId, which, how));
+  }
+
+  upgradeOs(poolId: string, nodeId: string, durationMs: number): void {
+    this.settle(nodes.upgradeOs(this.world, this.world.node(poolId, nodeId), durationMs));
   }
 
   /** Until it is cleared, nodes that join the pool break at every boot. */

@@ -1,7 +1,7 @@
 // The VM sizes and images that the model knows.
 import type { SupportedImage } from '../../core/batch.js';
 import type { VmSize } from '../../core/ports/accounts.js';
-import { listedVmSize } from '../../core/vm-sizes.js';
+import { listedVmSize, VM_SIZES } from '../../core/vm-sizes.js';
 
 /** A size outside the table is read from its name, as `standard_l8s_v3` has 8 cores. */
 export function vmSizeOf(size: string): VmSize | undefined {
@@ -11,6 +11,30 @@ export function vmSizeOf(size: string): VmSize | undefined {
   if (known || !series) return known;
   return { name, family: `standard${series}${rest.replaceAll('_', '')}family`, cores: Number(cores) };
 }
+
+/** The dates are examples, not Microsoft's word. */
+const RETIRING_SIZES = {
+  standard_d1_v2: '2028-05-01',
+  standard_d2_v2: '2028-05-01',
+  standard_ds2_v2: '2028-05-01',
+  standard_hb120rs_v2: '2027-05-31',
+  standard_hc44rs: '2027-05-31',
+  standard_np10s: '2027-05-31',
+};
+
+/** As Resource Manager lists them. */
+export const SUPPORTED_SIZES: readonly VmSize[] = [
+  ...VM_SIZES.filter(({ name }) => !(name in RETIRING_SIZES)),
+  ...Object.entries(RETIRING_SIZES).flatMap(([name, date]) => {
+    const size = vmSizeOf(name);
+    return size ? { ...size, endOfLife: Date.parse(date) } : [];
+  }),
+].map(({ name, family, cores, endOfLife }: VmSize) => ({
+  name,
+  family,
+  cores,
+  ...(endOfLife && { endOfLife }),
+}));
 
 function image(urn: string, nodeAgentSku: string, endOfLife?: string): SupportedImage {
   const [publisher, offer, sku] = urn.split(':');

@@ -40,9 +40,10 @@ export function beginDrain(world: World, node: Node, goal: Drain['goal'], option
 export function tendDrain(world: World, node: Node): void {
   const { drain } = node;
   if (!drain || node.runs.length > 0 || waitsForData(world, node, drain)) return;
-  endVisits(world, node, { keepsDisk: drain.goal === 'reboot', interruption: true });
+  endVisits(world, node, { keepsDisk: drain.goal !== 'remove', interruption: true });
   if (isSetUp(node)) tellOf(world, node, 'nodeStopped');
   if (drain.goal === 'reboot') reboot(world, node);
+  else if (drain.goal === 'deallocate') deallocate(world, node);
   else remove(world, node);
   setDrain(world, node, undefined);
 }
@@ -61,6 +62,14 @@ function reboot(world: World, node: Node): void {
   if (node.fault?.reboot !== 'fails') node.fault = undefined;
   if (world.quirks.rebootEnablesScheduling) node.schedulingEnabled = true;
   boot(world, node, 'rebooting');
+}
+
+function deallocate(world: World, node: Node): void {
+  enterPhase(world, node, 'deallocating');
+  world.afterOnNode(node, world.timings.removeMs, () => {
+    setBilled(world, node, false);
+    enterPhase(world, node, 'deallocated');
+  });
 }
 
 function remove(world: World, node: Node): void {

@@ -124,7 +124,10 @@ export function deleteJob(world: World, jobId: string, etag?: string): void {
 
 export function listJobNodes(job: Job): JobNodeStatus[] {
   if (!job.body.jobPreparationTask) {
-    throw conflict('JobPreparationTaskNotSpecified', `The job ${job.body.id} has no preparation task.`);
+    throw conflict(
+      'JobPreparationTaskOrReleaseTaskNotSpecified',
+      `The job ${job.body.id} has no preparation task.`,
+    );
   }
   return [...job.visits].map(([node, { preparation, release }]) => ({
     poolId: node.pool.body.id,

@@ -1,7 +1,8 @@
 // Batch's calls on nodes: their checks, and what they set off.
 import type { Deallocation, NodeState } from '../../core/batch.js';
+import { boot } from './boot.js';
 import { beginDrain, evict } from './drain.js';
-import { isLeaving, nodeChanged } from './node-state.js';
+import { enterPhase, isLeaving, nodeChanged, setBilled } from './node-state.js';
 import { type BatchRefusal, conflict } from './refusal.js';
 import type { Node } from './state.js';
 import type { World } from './world.js';
@@ -57,4 +58,25 @@ export function rebootNode(world: World, node: Node, option: Deallocation): void
   if (!takesReboot(world, node)) throw wrongState(node);
   world.emit({ type: 'reboot', at: world.now, poolId: node.pool.body.id, nodeId: node.id });
   beginDrain(world, node, 'reboot', option);
+}
+
+/** Stops the VM and its bill. The node stays in the pool. */
+export function deallocateNode(world: World, node: Node, option: Deallocation): void {
+  if (!isReady(node)) throw wrongState(node);
+  node.schedulingEnabled = false;
+  beginDrain(world, node, 'deallocate', option);
+}
+
+export function startNode(world: World, node: Node): void {
+  if (node.state !== 'deallocated') throw wrongState(node);
+  node.schedulingEnabled = true;
+  setBilled(world, node, true);
+  boot(world, node, 'starting');
+}
+
+/** As an upgrade policy does to an empty node. */
+export function upgradeOs(world: World, node: Node, durationMs: number): void {
+  if (!isReady(node) || node.runs.length > 0) throw wrongState(node);
+  enterPhase(world, node, 'upgradingos');
+  world.afterOnNode(node, durationMs, () => boot(world, node, 'starting'));
 }

@@ -3,8 +3,10 @@ import type { NodeState } from '../../core/batch.js';
 import type { Drain, Node } from './state.js';
 import type { World } from './world.js';
 
+const WHILE_DRAINING = { remove: 'leavingpool', reboot: 'rebooting', deallocate: 'deallocating' } as const;
+
 function shownState(node: Node): NodeState {
-  if (node.drain) return node.drain.goal === 'remove' ? 'leavingpool' : 'rebooting';
+  if (node.drain) return WHILE_DRAINING[node.drain.goal];
   if (node.phase !== 'ready') return node.phase;
   if (node.runs.length > 0) return 'running';
   return node.schedulingEnabled ? 'idle' : 'offline';

@@ -25,7 +25,7 @@ export const DEFAULT_TIMINGS: Timings = {
   spotRestoreMs: 30 * MINUTE,
 };
 
-/** Behaviour that Batch does not document. Each is off by default; poolkeeper must be right either way. */
+/** Behaviour that Batch does not document. poolkeeper must be right either way. */
 export interface Quirks {
   rebootRefusedOutOfScheduling?: boolean;
   rebootEnablesScheduling?: boolean;
@@ -38,13 +38,14 @@ export interface Quirks {
   nodeStartTaskSwitchesAtPatch?: boolean;
   /** Waiting tasks of a disabled or finished job are left out of its `active` count. */
   stoppedJobsCountNoActive?: boolean;
-  /** A resize that shrinks takes busy nodes before idle ones. */
+  /** A resize that shrinks takes busy nodes before idle ones. Batch's own autoscaler never does. */
   shrinkPicksBusyNodes?: boolean;
   /** At `resizeTimeout` the pool turns steady, while its draining nodes go on leaving. */
   timeoutEndsDrain?: boolean;
   /** Stopping a resize puts the nodes that were draining back to work. */
   stopKeepsDrainingNodes?: boolean;
   removalKeepsTargets?: boolean;
+  removalRefusedUnderAutoscale?: boolean;
   omittedTargetIsZero?: boolean;
   /** A resize that cannot get Spot nodes lasts until `resizeTimeout`. */
   spotShortfallHoldsResize?: boolean;
@@ -53,6 +54,21 @@ export interface Quirks {
   /** A pool whose image is past its end of life gets no new nodes. */
   endOfLifeBlocksGrowth?: boolean;
 }
+
+/** Of two answers, the one that refuses, withholds or harms more. For a quirk that is not here, that is off, or neither. */
+export const STRICT_QUIRKS: Quirks = {
+  rebootRefusedOutOfScheduling: true,
+  rebootRefusedOnUnusable: true,
+  rebootRefusedOnStartTaskFailed: true,
+  schedulingNeedsReadyNode: true,
+  nodeStartTaskSwitchesAtPatch: true,
+  shrinkPicksBusyNodes: true,
+  removalRefusedUnderAutoscale: true,
+  omittedTargetIsZero: true,
+  spotShortfallHoldsResize: true,
+  certificatesBlockReads: true,
+  endOfLifeBlocksGrowth: true,
+};
 
 export interface AccountLimits extends CoreQuota {
   pools: number;
@@ -73,6 +89,7 @@ export interface ModelOptions {
   /** The default is 2024-01-01T00:00:00Z. */
   start?: number;
   timings?: Partial<Timings>;
+  /** Laid over `STRICT_QUIRKS`. */
   quirks?: Quirks;
   quota?: Partial<AccountLimits>;
   seed?: number;

@@ -1,5 +1,5 @@
 // Batch's calls on pools: their checks, and what they set off.
-import type { NodeCounts } from '../../core/batch.js';
+import { CERTIFICATE_RETIRED, type NodeCounts } from '../../core/batch.js';
 import { SECOND } from '../../core/clock.js';
 import { MAX_NODES_PER_REMOVAL } from '../../core/ports/batch.js';
 import type { Changes, PoolBody, ResizeOptions, ResizeRequest } from './bodies.js';
@@ -30,7 +30,7 @@ export const FIXED_ONCE_NODES_EXIST = [
 function refuseCertificates({ certificateReferences }: PoolBody): void {
   if (!certificateReferences?.length) return;
   const message = "Batch's certificates are retired. Remove the pool's certificate references, or delete it.";
-  throw new BatchRefusal(400, 'CertificateRetired', message);
+  throw new BatchRefusal(400, CERTIFICATE_RETIRED, message);
 }
 
 export function readablePool(world: World, poolId: string): Pool {
@@ -174,6 +174,11 @@ export function removeNodes(
   if (ids.length === 0 || ids.length > MAX_NODES_PER_REMOVAL) {
     throw invalidProperty('nodeList', `name 1 to ${MAX_NODES_PER_REMOVAL} nodes`);
   }
+  if (pool.autoScale && world.quirks.removalRefusedUnderAutoscale)
+    throw conflict(
+      'OperationNotValidOnPool',
+      `No node can be removed from the pool ${poolId} while autoscale is on.`,
+    );
   requireSteady(pool);
   const nodes = [...new Set(ids.map((id) => world.node(poolId, id)))];
   const begun = beginRequested(world, pool, options);
@@ -206,13 +211,15 @@ export function enableAutoScale(
     interval: request.interval ?? pool.autoScale?.interval,
   });
   requireSteady(pool);
-  if (pool.autoScale && world.now - pool.autoScale.enabledAt < ENABLE_AUTOSCALE_GAP) {
+  const lastEnabledAt = pool.autoScale?.enabledAt ?? pool.autoScaleAskedAt ?? -Infinity;
+  if (world.now - lastEnabledAt < ENABLE_AUTOSCALE_GAP) {
     throw new BatchRefusal(
       503,
       'TooManyEnableAutoScaleRequests',
       'Autoscale can be enabled once in 30 seconds.',
     );
   }
+  pool.autoScaleAskedAt = world.now;
   startAutoScale(world, pool, settings);
 }
 
@@ -220,6 +227,7 @@ export function disableAutoScale(world: World, poolId: string): void {
   const pool = writablePool(world, poolId);
   const wasOn = pool.autoScale !== undefined;
   pool.autoScale = undefined;
-  world.poolModified(pool);
+  // Batch leaves the ETag as it is.
+  world.poolChanged(pool);
   if (wasOn && pool.resize && pool.allocation === 'resizing') stop(world, pool, pool.resize);
 }

@@ -1,10 +1,15 @@
 import type { Clock } from '../../core/clock.js';
+import { formatIsoDuration } from '../../core/duration.js';
 import { AzureError, failureKindOf } from '../../core/errors.js';
 import type { AccountInfo, AccountsPort } from '../../core/ports/accounts.js';
 import type { BatchPort } from '../../core/ports/batch.js';
-import { VM_SIZES } from '../../core/vm-sizes.js';
 import type { BatchModel } from './batch-model.js';
+import { SUPPORTED_SIZES } from './catalog.js';
 import { BatchRefusal } from './refusal.js';
+
+function within(timeoutMs: number | undefined): { resizeTimeout?: string } {
+  return timeoutMs === undefined ? {} : { resizeTimeout: formatIsoDuration(timeoutMs) };
+}
 
 /** The model as the app sees Batch. Each call first brings the model up to the clock. */
 export function modelBatchPort(model: BatchModel, clock: Clock): BatchPort {
@@ -21,16 +26,18 @@ export function modelBatchPort(model: BatchModel, clock: Clock): BatchPort {
   return {
     listPools: () => call(() => model.listPools()),
     getPool: (pool) => call(() => model.getPool(pool)),
-    resize: (pool, target, deallocation, etag) =>
-      call(() => model.resize(pool, target, { deallocation, etag })),
+    resize: (pool, target, deallocation, etag, timeoutMs) =>
+      call(() => model.resize(pool, target, { deallocation, etag, ...within(timeoutMs) })),
     stopResize: (pool) => call(() => model.stopResize(pool)),
-    removeNodes: (pool, nodes, deallocation) => call(() => model.removeNodes(pool, nodes, { deallocation })),
+    removeNodes: (pool, nodes, deallocation, timeoutMs) =>
+      call(() => model.removeNodes(pool, nodes, { deallocation, ...within(timeoutMs) })),
     patchPool: (pool, patch, etag) => call(() => model.patchPool(pool, patch, etag)),
     setMetadata: (pool, metadata, etag) => call(() => model.patchPool(pool, { metadata }, etag)),
     enableAutoScale: (pool, formula, interval, etag) =>
       call(() => model.enableAutoScale(pool, formula, interval, etag)),
     disableAutoScale: (pool) => call(() => model.disableAutoScale(pool)),
     listSupportedImages: () => call(() => model.listSupportedImages()),
+    listCertificateReferences: () => call(() => model.listCertificateReferences()),
     listNodes: (pool) => call(() => model.listNodes(pool)),
     disableScheduling: (pool, node) => call(() => model.disableScheduling(pool, node, 'taskcompletion')),
     enableScheduling: (pool, node) => call(() => model.enableScheduling(pool, node)),
@@ -64,7 +71,7 @@ export function modelAccountsPort(modelOf: (accountId: string) => BatchModel | u
         code: 'ResourceNotFound',
       });
     },
-    listVmSizes: async () => VM_SIZES.map(({ name, family, cores }) => ({ name, family, cores })),
+    listVmSizes: async () => [...SUPPORTED_SIZES],
   };
 }
 

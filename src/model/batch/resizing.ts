@@ -164,7 +164,7 @@ function isFree(node: Node): boolean {
 
 function inOrderOfLeaving(world: World, nodes: Node[]): Node[] {
   const worth = (node: Node): number => {
-    if (node.runs.length > 0) return world.quirks.shrinkPicksBusyNodes ? -1 : 3;
+    if (node.runs.length > 0) return world.quirks.shrinkPicksBusyNodes && !node.pool.autoScale ? -1 : 3;
     if (isBooting(node)) return 2;
     return node.phase === 'ready' ? 1 : 0;
   };

@@ -69,6 +69,8 @@ export interface Pool {
   resizeTimeoutMs: number;
   resizeErrors: readonly ServiceError[];
   autoScale?: AutoScale;
+  /** When a call last turned autoscale on, even if it is off again. */
+  autoScaleAskedAt?: number;
   newNodeFault?: Breakage;
   readonly nodes: Map<string, Node>;
   /** Empty nodes that can take a task, the longest idle first. */
@@ -82,9 +84,9 @@ export interface Pool {
   sample?: Sample;
 }
 
-/** A node that takes no new tasks, and leaves or reboots once it is empty. */
+/** A node that takes no new tasks, and leaves, reboots or stops once it is empty. */
 export interface Drain {
-  readonly goal: 'remove' | 'reboot';
+  readonly goal: 'remove' | 'reboot' | 'deallocate';
   readonly keepsData: boolean;
   wakeAt?: number;
 }

@@ -26,6 +26,7 @@ export function poolInfo(pool: Pool): PoolInfo {
     fill: body.taskSchedulingPolicy?.nodeFillType?.toLowerCase() === 'pack' ? 'pack' : 'spread',
     target: pool.target,
     current: { ...pool.current },
+    resizeTimeoutMs: pool.resizeTimeoutMs,
     resizeErrors: pool.resizeErrors,
     autoScale: autoScale && { formula: autoScale.formula, interval: autoScale.interval },
     startTask: body.startTask,
@@ -34,7 +35,6 @@ export function poolInfo(pool: Pool): PoolInfo {
     nodeAgentSku: machine?.nodeAgentSKUId,
     extensions: machine?.extensions ?? NONE,
     applicationPackages: body.applicationPackageReferences ?? NONE,
-    certificateReferences: body.certificateReferences?.map(({ thumbprint }) => thumbprint) ?? NONE,
     identities: body.identity?.userAssignedIdentities ?? NONE,
   });
 }

@@ -7,6 +7,7 @@ import {
   type AccountLimits,
   DEFAULT_LIMITS,
   DEFAULT_TIMINGS,
+  STRICT_QUIRKS,
   type ModelOptions,
   type Quirks,
   type Timings,
@@ -76,7 +77,7 @@ export class World {
   constructor(readonly options: ModelOptions) {
     this.now = options.start ?? Date.UTC(2024, 0, 1);
     this.timings = overlay(DEFAULT_TIMINGS, options.timings);
-    this.quirks = { ...options.quirks };
+    this.quirks = { ...STRICT_QUIRKS, ...options.quirks };
     this.limits = overlay(DEFAULT_LIMITS, options.quota);
     this.images = options.images ?? SUPPORTED_IMAGES;
     this.random = seededRandom(options.seed ?? 1);

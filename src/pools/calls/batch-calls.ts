@@ -41,6 +41,7 @@ const READS = new Set<keyof BatchPort>([
   'readFileTail',
   'getPool',
   'getJob',
+  'listCertificateReferences',
 ]);
 
 /** No deadline: a pass can do nothing without the pools, and the images are read in the background. */
@@ -60,8 +61,14 @@ interface Pacing {
   deadlines?: Deadlines;
 }
 
+/** A 503 that names no wait. The one for turning autoscale on too often is about a single pool. */
+function isBusyReply(error: unknown): boolean {
+  if (!(error instanceof AzureError) || error.code === 'TooManyEnableAutoScaleRequests') return false;
+  return error.status === 503 && error.retryAfterMs === undefined;
+}
+
 class Dispatcher {
-  readonly spending: Spending = { sent: 0, throttled: 0, withheld: 0 };
+  readonly spending: Spending = { sent: 0, throttled: 0, busy: 0, withheld: 0 };
   private readonly waiting = { growth: [] as (() => void)[], others: [] as (() => void)[] };
   private inFlight = 0;
   private refusalsInARow = 0;
@@ -110,6 +117,7 @@ class Dispatcher {
       this.refusalsInARow = 0;
       return reply;
     } catch (error) {
+      if (isBusyReply(error)) spending.busy++;
       if (!isThrottling(error) || error.code === NOT_SENT) throw error;
       const retryAfterMs = retryAfter(error);
       spending.throttled++;

@@ -110,7 +110,8 @@ export function identityCondition(
 }
 
 export function retiredStoreCondition({ id, certificateReferences }: PoolInfo): Condition | undefined {
-  if (certificateReferences.length === 0) return undefined;
-  const message = `Pool ${id} still refers to Batch's retired certificate store (${listSome(certificateReferences)}). Batch refuses every change to such a pool with CertificateRetired, so poolkeeper tries none. Put each certificate in Key Vault with \`poolkeeper certificate import\`, list it under the pool's \`certificates\`, then run: poolkeeper certificate migrate ${id}`;
+  if (!certificateReferences) return undefined;
+  const which = listSome(certificateReferences) || 'Batch did not say which certificates';
+  const message = `Pool ${id} still refers to Batch's retired certificate store (${which}). Batch refuses every change to such a pool with CertificateRetired, so poolkeeper tries none. Put each certificate in Key Vault with \`poolkeeper certificate import\`, list it under the pool's \`certificates\`, then run: poolkeeper certificate migrate ${id}`;
   return { code: 'CertificateRetired', message, needsPerson: true };
 }

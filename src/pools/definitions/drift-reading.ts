@@ -1,5 +1,6 @@
 // What Resource Manager last said about the pools and packages that the config defines.
 import type { PoolConfig } from '../../config/config.js';
+import { withoutDroppedFields } from '../../config/definition/index.js';
 import type { Condition } from '../../core/journal.js';
 import { listSome } from '../../core/text.js';
 
@@ -42,7 +43,7 @@ export function packageKey(application: string, version = ''): string {
 /** Ignores the start task and packages, which rollouts keep current, and the size, which scaling sets. */
 export function canDrift({ definition = {} }: PoolConfig): boolean {
   const { startTask, applicationPackages, scaleSettings, timeouts, stopPendingResizeOperation, ...rest } =
-    definition;
+    withoutDroppedFields(definition);
   return Object.keys(rest).length > 0 || scaleSettings?.autoScale !== undefined;
 }
 

@@ -18,6 +18,8 @@ export interface LivePool {
   /** `steady`, `resizing` or `stopping`. */
   allocation?: string;
   deleting: boolean;
+  /** Resource Manager says too little of it to compare it, or to change it. */
+  unreadable: boolean;
   json: ArmJson;
 }
 
@@ -27,7 +29,7 @@ export function livePool(json: ArmJson): LivePool {
     fields.reduce((total, field) => total + Number(at(holder, field) ?? 0), 0);
   const fixedScale = at(properties, 'scaleSettings', 'fixedScale');
   return {
-    id: textAt(json, 'name') ?? '',
+    id: textAt(json, 'name') ?? textAt(json, 'id')?.split('/').at(-1) ?? '',
     etag: textAt(json, 'etag') ?? '',
     createdAt: Date.parse(textAt(properties, 'creationTime') ?? ''),
     metadata: listAt(properties, 'metadata').map((entry) => ({
@@ -38,6 +40,7 @@ export function livePool(json: ArmJson): LivePool {
     target: sum(fixedScale, 'targetDedicatedNodes', 'targetLowPriorityNodes'),
     allocation: textAt(properties, 'allocationState')?.toLowerCase(),
     deleting: textAt(properties, 'provisioningState')?.toLowerCase() === 'deleting',
+    unreadable: !textAt(json, 'etag') || !textAt(properties, 'vmSize'),
     json,
   };
 }

@@ -71,10 +71,12 @@ export class DefinitionObserver {
       this.running = undefined;
       return stored;
     }
-    if (this.running?.subject !== subject)
+    // Another process may have read since this one began to. The older reading must not replace that.
+    const storedAt = (stored?.nextReadAt ?? -Infinity) - READ_EVERY;
+    if (this.running?.subject !== subject || this.running.read.startedAt < storedAt)
       this.running = {
         subject,
-        read: new BackgroundRead(now, this.find(account, watch, lineages)),
+        read: new BackgroundRead(now, this.find(account, watch, lineages, stored?.drift ?? [])),
       };
     const { read } = this.running;
     await read.awaited;
@@ -83,7 +85,7 @@ export class DefinitionObserver {
     const { drift, editions } = read.outcome;
     return {
       subject,
-      nextReadAt: now + READ_EVERY,
+      nextReadAt: read.startedAt + READ_EVERY,
       drift: drift.known ? drift.value : (stored?.drift ?? []),
       editions: withEditions(stored?.editions ?? [], editions.known ? editions.value : [], now),
       poolsUnread: drift.known ? undefined : drift.why,
@@ -91,17 +93,27 @@ export class DefinitionObserver {
     };
   }
 
-  private async find(account: AccountConfig, watch: Watch, lineages: Lineages): Promise<Findings> {
+  private async find(
+    account: AccountConfig,
+    watch: Watch,
+    lineages: Lineages,
+    before: readonly Drift[],
+  ): Promise<Findings> {
     const [drift, editions] = await Promise.all([
-      watch.pools ? attempt(() => this.drift(account, lineages)) : known([]),
+      watch.pools ? attempt(() => this.drift(account, lineages, before)) : known([]),
       watch.applications.size > 0 ? attempt(() => this.editions(account.id, watch.applications)) : known([]),
     ]);
     return { drift, editions };
   }
 
-  private async drift(account: AccountConfig, lineages: Lineages): Promise<Drift[]> {
+  private async drift(
+    account: AccountConfig,
+    lineages: Lineages,
+    before: readonly Drift[],
+  ): Promise<Drift[]> {
     const pools = governedPools(account, await this.port.listPoolsJson(account.id), lineages);
     return pools.flatMap(({ name, config, live }) => {
+      if (live?.unreadable) return before.filter(({ pool }) => pool === name.toLowerCase());
       const differences = live && canDrift(config) ? differencesOf(config, live) : [];
       const paths = differences.filter(({ takes }) => takes !== 'reboot').map(({ path }) => path);
       return paths.length > 0 ? { pool: name.toLowerCase(), paths: paths.slice(0, MOST_PATHS) } : [];

@@ -94,10 +94,8 @@ export function successorBody(config: PoolConfig, live: LivePool): PoolWrite {
   const merged = mergeDefinition(definition, live.json);
   const marks = { ...readMarks(live.metadata), held: [] };
   const resizeTimeout = at(live.json, 'properties', 'scaleSettings', 'fixedScale', 'resizeTimeout');
-  // Batch refuses a pool that refers to its retired certificate store.
-  const kept = entriesAt(merged.body, 'properties').filter(([field]) => field !== 'certificates');
   const properties = {
-    ...Object.fromEntries(kept),
+    ...Object.fromEntries(entriesAt(merged.body, 'properties')),
     metadata: withMarks(withName(definition.metadata ?? live.metadata, config.id), marks),
     scaleSettings: { fixedScale: { targetDedicatedNodes: 0, targetLowPriorityNodes: 0, resizeTimeout } },
   };

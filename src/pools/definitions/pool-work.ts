@@ -203,6 +203,15 @@ function alteration(pool: ExistingPool, differences: Difference[]): Work {
 export function poolWork(context: PlanContext, pool: Governed): Work | undefined {
   const { config, live } = pool;
   if (!live || live.deleting) return creation(context, pool);
+  if (live.unreadable) {
+    const about = { kind: 'pool', account: context.account.name, name: pool.name } as const;
+    const draft: Draft = { ...about, action: 'update', differences: [], warnings: [] };
+    return withOutcome(
+      draft,
+      'blocked',
+      'Resource Manager says too little of it to compare it with its definition',
+    );
+  }
   const differences = differencesOf(config, live);
   return differences.length > 0 ? alteration({ ...context, ...pool, live }, differences) : undefined;
 }

@@ -21,6 +21,11 @@ function renamed(batch: BatchPort, lineages: Lineages, poolOfJob: (batchId: stri
     enableAutoScale: (id, ...rest) => batch.enableAutoScale(real(id), ...rest),
     disableAutoScale: (id) => batch.disableAutoScale(real(id)),
     listSupportedImages: () => batch.listSupportedImages(),
+    listCertificateReferences: async () =>
+      (await batch.listCertificateReferences()).map((one) => ({
+        ...one,
+        poolId: nameOfPool(lineages, one.poolId),
+      })),
     listNodes: (id) => batch.listNodes(real(id)),
     disableScheduling: (id, node) => batch.disableScheduling(real(id), node),
     enableScheduling: (id, node) => batch.enableScheduling(real(id), node),

@@ -5,7 +5,8 @@ import type { Fields } from '../../core/plain-data.js';
 export type LifecycleAction =
   /** Its Key Vault references are resolved only as the call is made. */
   | { kind: 'patchPool'; revision: NodeRevision; reason: string }
-  | { kind: 'rebootNodes'; nodeIds: string[]; reason: string };
+  /** Batch reboots no node that is out of scheduling, so those that are `cordoned` are put back just before. */
+  | { kind: 'rebootNodes'; nodeIds: string[]; cordoned: string[]; reason: string };
 
 /** Something for the journal that is not a call to Azure. */
 export type Note = Pick<JournalEntry, 'kind' | 'reason' | 'by' | 'details'>;

@@ -26,8 +26,6 @@ export interface StepContext {
   daemonsMayWork: boolean;
   workerWaits: WorkerWaits;
   isProtected(node: NodeInfo): boolean;
-  /** It broke, and has not worked since repair rebooted it. */
-  isBeingRepaired(node: NodeInfo): boolean;
   now: number;
   /** Collects what is to be journalled. */
   notes: Note[];
@@ -41,8 +39,6 @@ export interface CallPlan {
   delays: readonly string[];
   /** Nodes that scaling is shedding. */
   going: ReadonlySet<NodeInfo>;
-  /** Broken nodes that a step is about to reboot, so repair leaves them alone. */
-  claimed?: readonly NodeInfo[];
   /** Working nodes that a step has lost. They use up the disruption budget until they are replaced. */
   lost?: number;
 }

@@ -8,8 +8,7 @@ import type { CallPlan, StepContext } from './context.js';
 
 /** A node that is being shed, or was broken already, is no loss to the pool. */
 export function isDisruption(cordon: Cordon | undefined): boolean {
-  if (!cordon || isForScaling(cordon) || cordon.purpose === 'repair') return false;
-  return !cordon.reboot?.wasBroken;
+  return cordon !== undefined && !isForScaling(cordon) && cordon.purpose !== 'repair';
 }
 
 /** Leaves out a node that takes too long, since it has failed. */

@@ -1,7 +1,7 @@
 // Reboots that we asked for. Only a later boot time shows that one has happened.
 import type { NodeInfo } from '../../core/batch.js';
 import type { AzureError } from '../../core/errors.js';
-import type { RebootRequest } from '../../scaling/facts/cordons.js';
+import type { Cordon, RebootRequest } from '../../scaling/facts/cordons.js';
 import type { ActionFailure } from './failures.js';
 
 export function rebootRequest(node: NodeInfo, now: number, earlier?: RebootRequest): RebootRequest {
@@ -20,13 +20,10 @@ function afterRebootCall(request: RebootRequest, error: AzureError | undefined):
   return { ...request, refused: true, refusals: request.refusals + Number(aboutTheNode) };
 }
 
-/** Notes in each entry that has asked for a reboot whether Batch refused it. */
-export function withRebootOutcomes<Entry extends { nodeId: string; reboot?: RebootRequest }>(
-  entries: readonly Entry[],
-  failures: readonly ActionFailure[],
-): Entry[] {
+/** Notes in the cordon of each node that was to be rebooted whether Batch refused that. */
+export function withRebootOutcomes(cordons: readonly Cordon[], failures: readonly ActionFailure[]): Cordon[] {
   const errors = new Map(failures.map(({ nodeId, error }) => [nodeId, error]));
-  return entries.map((entry) =>
-    entry.reboot ? { ...entry, reboot: afterRebootCall(entry.reboot, errors.get(entry.nodeId)) } : entry,
+  return cordons.map((cordon) =>
+    cordon.reboot ? { ...cordon, reboot: afterRebootCall(cordon.reboot, errors.get(cordon.nodeId)) } : cordon,
   );
 }

@@ -7,6 +7,7 @@ import { NO_NODES, sameCounts, total } from '../../core/node-counts.js';
 import type { BatchPort } from '../../core/ports/batch.js';
 import { attempt } from '../../core/reading.js';
 import { listSome, sameName } from '../../core/text.js';
+import { resizeTimeoutOf } from '../calls/resize-timeout.js';
 import { putBack } from './cordoned-nodes.js';
 import { isGenerated } from './generated-formula.js';
 import { type Marks, NO_MARKS, readMarks } from './marks.js';
@@ -113,7 +114,13 @@ async function putInForce(
       await batch.enableAutoScale(pool.id, sizing.autoScale.formula, sizing.autoScale.interval, pool.etag);
     } else if (sizing.kind === 'fixed') {
       if (pool.autoScale) await batch.disableAutoScale(pool.id);
-      await batch.resize(pool.id, sizing.size, 'taskcompletion', pool.autoScale ? undefined : pool.etag);
+      await batch.resize(
+        pool.id,
+        sizing.size,
+        'taskcompletion',
+        pool.autoScale ? undefined : pool.etag,
+        resizeTimeoutOf(pool, sizing.size),
+      );
     }
     return undefined;
   } catch (error) {

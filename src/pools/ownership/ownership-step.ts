@@ -91,7 +91,8 @@ export class OwnershipStep {
         ownership.stage === 'releasing' ? before : this.withUnsized(before, isUnsized(snapshot, before));
       if (pool !== before) changed.push(pool);
       const mayBeOvertaken = pool.backoff?.unanswered === true && this.now < pool.backoff.retryAt;
-      if (this.now < markRetryAt || mayBeOvertaken || snapshot.undecidable !== undefined) continue;
+      if (this.now < markRetryAt || mayBeOvertaken || (snapshot.undecidable ?? info.unreadable) !== undefined)
+        continue;
       if (ownership.stage !== 'held') handovers.push(() => this.handOver(info, pool, ownership, state));
       else if (this.isMarkDue(snapshot, pool, state)) markings.push(() => this.mark(info, pool));
     }

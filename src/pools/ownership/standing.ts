@@ -82,6 +82,7 @@ export function handsOff(
   account: Pick<AccountState, 'pause' | 'installation'>,
 ): HandsOff | undefined {
   const { ownership } = state;
+  if (info.unreadable !== undefined) return { why: `the pool cannot be read: ${info.unreadable}` };
   if (info.state === 'deleting') return { why: 'the pool is being deleted' };
   if (ownership?.stage === 'adopting') return adopting(ownership);
   if (ownership?.stage === 'releasing') return releasing(ownership);
@@ -90,7 +91,7 @@ export function handsOff(
   const marks = readMarks(info.metadata);
   if (marks.owner !== undefined && marks.owner !== account.installation)
     return ownedElsewhere(info, marks.owner);
-  if (info.certificateReferences.length > 0)
+  if (info.certificateReferences)
     return { why: 'Batch refuses changes to a pool that refers to its retired certificate store' };
   if (config.lacksMax) return withoutMax(config);
   if (info.autoScale) return native(info, ownership);

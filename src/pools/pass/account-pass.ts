@@ -6,7 +6,8 @@ import type { Deadlines } from '../../engine/deadlines.js';
 import type { Pass } from '../../engine/pass.js';
 import type { ConfigStore } from '../../engine/storage/config-store.js';
 import { paceCalls } from '../calls/batch-calls.js';
-import { nextBudget } from '../calls/request-budget.js';
+import { nextBudget, throttledIn } from '../calls/request-budget.js';
+import { RetiredStoreWatch } from '../certificates/retired-store.js';
 import { secretsWithin } from '../definitions/secrets.js';
 import { underConfigNames } from '../lineage/named-batch.js';
 import type { PoolDecision } from '../nodes/decision.js';
@@ -87,11 +88,14 @@ export class AccountPass {
     const { budget, lineages } = pass.state;
     const port = underConfigNames(services.batchAt(batchUrl), lineages);
     const { batch, spending } = paceCalls(port, { budget, clock: services.clock, deadlines });
-    await this.reconcile(batch, facts, installation);
+    const retiredStore = new RetiredStoreWatch(batch, pass.state.refusedForCertificates);
+    await this.reconcile(retiredStore.batch, facts, installation);
+    const refusedForCertificates = await retiredStore.findings();
     const { throttled } = pass.state;
     pass.update({
+      refusedForCertificates,
       budget: nextBudget(budget, spending),
-      throttled: { ...throttled, batch: throttled.batch + spending.throttled },
+      throttled: { ...throttled, batch: throttled.batch + throttledIn(spending) },
     });
   }
 

@@ -1,5 +1,6 @@
 import { isoTime, PASS_INTERVAL } from '../../core/clock.js';
 import { type Condition, NEEDS_PERSON_AFTER } from '../../core/journal.js';
+import { apiVersionConditions } from '../nodes/retirements.js';
 import type { AccountState } from '../state/state.js';
 
 function accessConditions({ problem, budget, asOf = Infinity }: AccountState): Condition[] {
@@ -18,7 +19,12 @@ function accessConditions({ problem, budget, asOf = Infinity }: AccountState): C
 /** The conditions that concern every pool of an account. */
 export function accountConditions(state: AccountState): Condition[] {
   const watchdog = state.watchdog?.condition;
-  return [...accessConditions(state), ...(watchdog ? [watchdog] : [])];
+  const withOldCertificates = state.refusedForCertificates?.map(({ id }) => id) ?? [];
+  return [
+    ...accessConditions(state),
+    ...(watchdog ? [watchdog] : []),
+    ...apiVersionConditions(withOldCertificates, state.asOf ?? 0),
+  ];
 }
 
 /** For an account whose pools nobody has sized for a long time, while other accounts may be doing well. */

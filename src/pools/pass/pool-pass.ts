@@ -1,10 +1,11 @@
 // The heart of a pass: observe an account's pools, decide, and act. The app and a replay both run this.
-import type { AccountConfig } from '../../config/config.js';
+import { type AccountConfig, configOfPool } from '../../config/config.js';
 import type { Clock } from '../../core/clock.js';
 import type { BatchPort } from '../../core/ports/batch.js';
 import { unknown } from '../../core/reading.js';
 import type { Pass } from '../../engine/pass.js';
 import type { PoolSnapshot } from '../../scaling/facts/snapshot.js';
+import { withSizeDates } from '../nodes/retirements.js';
 import { withInheritances, withLeavingPools } from '../ownership/entries.js';
 import { OwnershipStep } from '../ownership/ownership-step.js';
 import { withOtherPools, withOverlays } from '../replacement/overlays.js';
@@ -45,7 +46,10 @@ async function reviewOwnership(
   pass: Pass<AccountState>,
 ): Promise<PoolSnapshot[]> {
   const failures = await isolating(pools, (some) => {
-    pass.state = ownership.review(some, pass.state);
+    pass.state = ownership.review(
+      some.filter(({ info }) => info.unreadable === undefined),
+      pass.state,
+    );
   });
   return pools.map((pool) => (failures.has(pool) ? { ...pool, undecidable: failures.get(pool) } : pool));
 }
@@ -72,7 +76,9 @@ function actorOf(inputs: PoolPassInputs, { marker }: OwnershipStep, now: number)
   const { batch, observers } = inputs;
   return {
     carryOut: (action, info, state) =>
-      marker.around(action, info, state, (latest) => carryOut(batch, latest, action, inputs)),
+      marker.around(action, info, state, (latest) =>
+        carryOut(batch, latest, action, inputs, configOfPool(inputs.account, info.id)),
+      ),
     readNodes: (info) => observers.pools.nodes(batch, info, now),
     forgetNodes: (info) => observers.pools.forgetNodes(info.id),
   };
@@ -88,6 +94,7 @@ export async function passOverPools(
   const watched = withLeavingPools(withOtherPools(inputs.account, pass.state.lineages), pass.state);
   const observed = await observeEverything(observers, batch, watched, pass);
   if (!observed) return undefined;
+  pass.update({ sizesEnd: withSizeDates(pass.state.sizesEnd, inputs.facts.vmSizes) });
 
   const ownership = new OwnershipStep(batch, watched, installation, now, (entry) => pass.note(entry));
   const pools = await reviewOwnership(ownership, observed.pools, pass);

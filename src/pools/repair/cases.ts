@@ -17,11 +17,6 @@ const HEALTHY_AFTER = 2 * MINUTE;
 const FORGET_AFTER = HOUR;
 const PROBE_BACKOFF = { first: 5 * MINUTE, longest: 30 * MINUTE };
 
-export function isBeingRepaired(state: RepairState | undefined, node: NodeInfo): boolean {
-  const entry = state?.cases.find(({ key }) => key === keyOf(node));
-  return entry?.reboot !== undefined && entry.curedAt === undefined;
-}
-
 function withoutClosedCases({ nodes, now, notes }: StepContext, cases: readonly Case[]): Case[] {
   const byKey = new Map(nodes.map((node) => [keyOf(node), node]));
   return cases.flatMap((entry) => {
@@ -54,7 +49,6 @@ function withNewCases(
       nodeId: node.id,
       openedAt: now,
       why: evidence.summary,
-      reboot: earlier?.reboot,
     });
     lastBreakAt = now;
     if (node.allocatedAt > before.since) {

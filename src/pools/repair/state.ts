@@ -1,5 +1,3 @@
-import type { RebootRequest } from '../../scaling/facts/cordons.js';
-
 /** A node that broke. Its evidence has been journalled. */
 export interface Case {
   /** As `keyOf` gives it. */
@@ -7,8 +5,7 @@ export interface Case {
   nodeId: string;
   openedAt: number;
   why: string;
-  reboot?: RebootRequest;
-  /** It works again. The case is kept for a while, so that a relapse gets no second reboot. */
+  /** It came back by itself. */
   curedAt?: number;
 }
 

@@ -1,8 +1,7 @@
-// Repair as a step: opens a case for each broken node, and reboots or removes the node.
+// Repair as a step: opens a case for each broken node, and removes the node.
 import { isForScaling } from '../../scaling/facts/cordons.js';
 import type { StepContext } from '../nodes/context.js';
 import type { NodeStep, StepReview } from '../nodes/node-step.js';
-import { withRebootOutcomes } from '../nodes/reboots.js';
 import type { PoolState } from '../state/state.js';
 import { repairConditions, reviewCases, withinHalt } from './cases.js';
 import { planRepairs, releaseCured, repairsAtHand } from './remedies.js';
@@ -18,9 +17,7 @@ function review(context: StepContext, before: PoolState, earlier: readonly StepR
     resize: (desired) => withinHalt(context, repair, desired),
     addCalls(planned) {
       const released = releaseCured(context, planned);
-      if (!repair || !config.repair.enabled) return { plan: released };
-      const { state, plan } = planRepairs(context, repair, released);
-      return { state: { repair: state }, plan };
+      return { plan: repair && config.repair.enabled ? planRepairs(context, repair, released) : released };
     },
   };
 }
@@ -33,10 +30,6 @@ export const repairStep: NodeStep = {
       repair !== undefined || broken.length > 0 || !cordons.every(isForScaling),
     review,
   },
-  afterCall: ({ repair }, { kind }, failures) =>
-    repair && kind === 'rebootNodes'
-      ? { repair: { ...repair, cases: withRebootOutcomes(repair.cases, failures) } }
-      : undefined,
 };
 
 declare module '../../scaling/facts/cordons.js' {

@@ -50,6 +50,7 @@ function jobContextOf(
 }
 
 export function advance(before: Lineage, context: ReplacementContext, account: AccountView): Progress {
+  if (context.unreadable) return { lineage: before };
   const progress = advanceStage(before, context);
   const { lineage, steps = [] } = progress;
   // Once the pools have changed places, what this pass read has them under each other's names.

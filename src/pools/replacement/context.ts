@@ -23,6 +23,8 @@ export interface ReplacementContext {
   otherStatus?: PoolState['status'];
   /** Why nothing may be done, except to enable the jobs that we disabled. */
   onHold?: string;
+  /** One of its pools cannot be read, so nothing can be told of it. */
+  unreadable?: boolean;
   /** Its tasks are queue workers, and an admin has said to requeue them. */
   stopsWorkerTasks?: boolean;
   now: number;
@@ -75,6 +77,7 @@ export function contextOf(
     state: poolStateOf(state, name),
     // A pool that someone has made again under the same id is theirs.
     other: (expected?.createdAt ?? other?.info.createdAt) === other?.info.createdAt ? other : undefined,
+    unreadable: (main?.info.unreadable ?? other?.info.unreadable) !== undefined,
     otherStatus: other && poolStateOf(state, other.info.id).status,
     now,
   };

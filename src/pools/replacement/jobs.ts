@@ -78,9 +78,13 @@ export function planMoves(
 ): { moves: JobMove[]; steps: Step[][] } {
   const { jobs, now } = context;
   const unlisted = new Set(before);
-  const plans = jobs.flatMap((job) => {
-    const move = moveOf(before, job);
+  const plans = jobs.flatMap((job): JobPlan | [] => {
+    const move =
+      job.unreadable === undefined
+        ? moveOf(before, job)
+        : before.find(({ jobId }) => sameName(jobId, job.id));
     if (move) unlisted.delete(move);
+    if (job.unreadable !== undefined) return { move };
     return move || context.mustMove(job) ? planJob(job, move, context) : [];
   });
   // One list without the job is too little to forget that we disabled it.

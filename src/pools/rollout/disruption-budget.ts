@@ -37,8 +37,7 @@ export function lostNodes(context: StepContext, { latest }: RolloutState): numbe
 }
 
 export function withoutReplacedLoss(context: StepContext, state: RolloutState): RolloutState {
-  const stillToGo =
-    state.latest?.loss?.at === context.now || context.cordons.some((cordon) => cordon.reboot?.refusals);
+  const stillToGo = state.latest?.loss?.at === context.now;
   const replaced = !stillToGo && context.info.allocation === 'steady' && lostNodes(context, state) === 0;
   return replaced ? withRollout(state, { loss: undefined }) : state;
 }
@@ -55,18 +54,5 @@ export function keepingRolloutNodes(context: StepContext, desired: DesiredSize):
     const extra = Math.min(out[kind], inventory.counted[kind] - nodes[kind], config.scale.max - total(nodes));
     nodes[kind] += Math.max(0, extra);
   }
-  return { ...desired, nodes };
-}
-
-/** Buys no replacement for a broken node that a reboot will bring back sooner. */
-export function withoutNeedlessReplacements(
-  { inventory }: StepContext,
-  desired: DesiredSize,
-  returning: readonly NodeInfo[],
-): DesiredSize {
-  const back = countKinds(returning);
-  const nodes = { ...desired.nodes };
-  for (const kind of KINDS)
-    nodes[kind] -= Math.min(back[kind], Math.max(0, nodes[kind] - inventory.counted[kind]));
   return { ...desired, nodes };
 }

@@ -1,6 +1,8 @@
 // Moves each node through a rollout: cordoned, drained, rebooted, verified, and put back in scheduling.
+// Batch reboots only a node that is idle or running, so one that is down is replaced.
+import { pauseAfter } from '../../core/backoff.js';
 import type { NodeInfo } from '../../core/batch.js';
-import { MINUTE } from '../../core/clock.js';
+import { MINUTE, SECOND } from '../../core/clock.js';
 import { MAX_NODES_PER_REMOVAL } from '../../core/ports/batch.js';
 import { listSome, plural } from '../../core/text.js';
 import { describeWindow, isOpen } from '../../core/time-window.js';
@@ -26,8 +28,8 @@ import { expiredLink } from './secrets.js';
 import { inProgress, type Rollout, rolloutChange, type RolloutState } from './state.js';
 import { isDealtWith, type Verdict, verdicts } from './verdict.js';
 
-/** One refusal may be a race with something else that the node was doing. */
-const REFUSALS_BEFORE_REPLACING = 2;
+/** A working node is never given up for a refusal. The pause is shorter than a cordon outlasts its last call. */
+const AFTER_REFUSAL = { first: 10 * SECOND, longest: 90 * SECOND };
 
 /** About what it takes to replace the node, so a start task that ends sooner is worth waiting for. */
 const PATIENCE_WITH_ABANDONED = 5 * MINUTE;
@@ -69,7 +71,7 @@ function whyClosed({ config, now }: StepContext): string | undefined {
   return `waits for a maintenance window (${listSome(windows.map(describeWindow))})`;
 }
 
-/** Its start task has failed or hung, so it has no work to lose and a new one may cure it. */
+/** Its start task has failed or hung, so it has no work to lose and a new node may do better. */
 function isDown(node: NodeInfo, { config, now }: StepContext): boolean {
   const hung = node.state === 'waitingforstarttask' && waitingFor(node, now) >= config.rollout.timeout;
   return hung || node.state === 'starttaskfailed';
@@ -78,29 +80,6 @@ function isDown(node: NodeInfo, { config, now }: StepContext): boolean {
 /** Whether an outdated node has spent too long in its old start task, whose result no longer matters. */
 function isAbandoned(node: NodeInfo, { now }: StepContext): boolean {
   return node.state === 'waitingforstarttask' && waitingFor(node, now) >= PATIENCE_WITH_ABANDONED;
-}
-
-/** Broken nodes that are within moments of a reboot on a revision that is known to work. */
-export function awaitingReboot(context: StepContext, state: RolloutState): NodeInfo[] {
-  const { outdatedNodes, patch, latest } = state;
-  const { inventory, cordons, info, now } = context;
-  const heldUp =
-    latest?.pause ||
-    patch?.error ||
-    (patch && (patch.tries > 1 || patch.retryAt === 0)) ||
-    expiredLink(info.startTask, now);
-  if (heldUp || !(latest?.proven || latest?.restoring)) return [];
-  const outdatedRecordOf = outdatedFinder(outdatedNodes);
-  const refused = (node: NodeInfo): boolean =>
-    unanswered(cordonOn(cordons, node)?.reboot, node)?.refused === true;
-  return inventory.broken.filter(
-    (node) =>
-      outdatedRecordOf(node) &&
-      isDown(node, context) &&
-      !context.isProtected(node) &&
-      !refused(node) &&
-      !waitsForDaemon(node, rolloutChange(state), context),
-  );
 }
 
 export function rolloutAtHand(context: StepContext, state: RolloutState | undefined): ChangeAtHand[] {
@@ -116,43 +95,55 @@ export function rolloutAtHand(context: StepContext, state: RolloutState | undefi
   return [{ ...change, waits: !heldUpAnyway && context.nodes.some(inTheWay) }];
 }
 
-function rebootOrReplace(node: NodeInfo, cordon: Cordon | undefined, round: Round): Move {
-  const { context } = round;
+function replaceIfFree(node: NodeInfo, round: Round): Move {
+  const { config, snapshot, now } = round.context;
   if (round.mustWait(node)) return 'wait';
+  if (round.mayInterrupt(node)) return 'replace';
+  return isBusy(node) || awaitsStderr(node, snapshot, config, now) ? 'wait' : 'replace';
+}
+
+/** For an outdated node that is up. */
+function rebootIfFree(node: NodeInfo, cordon: Cordon, round: Round): Move {
+  const { config, snapshot, now } = round.context;
+  const kept = keepRule(config.scale, snapshot, undefined, now)(node);
+  const request = unanswered(cordon.reboot, node);
+  // It has been drained once, and was put back for a reboot that did not happen. That is simply asked for again.
+  if (node.schedulingEnabled && (!request || kept || round.mustWait(node))) return 'disable';
+  if (round.stopped || round.mustWait(node)) return 'wait';
   // A reboot would wait for the task. A removal can requeue it.
   if (round.mayInterrupt(node)) return 'replace';
-  const { config, snapshot, desired, now } = context;
-  const replace = (unanswered(cordon?.reboot, node)?.refusals ?? 0) >= REFUSALS_BEFORE_REPLACING;
-  const kept = isUp(node)
-    ? keepRule(config.scale, snapshot, replace ? desired.deallocation : undefined, now)(node)
-    : awaitsStderr(node, snapshot, config, now);
-  if (kept || isBusy(node)) return 'wait';
-  return replace ? 'replace' : 'reboot';
+  if (request?.refusals && now - request.at < pauseAfter(request.refusals, AFTER_REFUSAL)) return 'wait';
+  return kept || (isBusy(node) && !node.schedulingEnabled) ? 'wait' : 'reboot';
+}
+
+/** A node that has yet to be verified comes up in scheduling where its start task does not hold tasks back. */
+function moveOfPending(node: NodeInfo, round: Round): Move {
+  if (isUp(node)) return node.schedulingEnabled ? 'disable' : 'wait';
+  // A worker task that landed just before the reboot would hold it up for ever.
+  return round.isOutdated(node) && !round.stopped && round.mayInterrupt(node) ? 'replace' : 'wait';
 }
 
 /** What to do next with a node that the rollout has cordoned. */
 function moveOfCordoned(node: NodeInfo, cordon: Cordon, round: Round): Move {
   const { context, latest, stopped, closed } = round;
   const result = round.results.get(node);
+  if (node.state === 'leavingpool' || node.unreadable !== undefined) return 'wait';
   if (result === 'failed') return isDealtWith(node, context, latest) ? 'leaveToRepair' : 'wait';
-  if (result === 'pending' || node.state === 'leavingpool') return 'wait';
+  if (result === 'pending') return moveOfPending(node, round);
   if (!round.isOutdated(node)) return isUp(node) ? 'release' : 'leaveToRepair';
 
   const request = unanswered(cordon.reboot, node);
   if (request && !request.refused && context.now - request.at < LATE_CALL_WINDOW) return 'wait';
-  if (!stopped && isAbandoned(node, context)) return rebootOrReplace(node, cordon, round);
-  if (isDown(node, context)) {
-    if (!stopped) return rebootOrReplace(node, cordon, round);
+  if (!stopped && (isAbandoned(node, context) || isDown(node, context))) return replaceIfFree(node, round);
+  if (isDown(node, context))
     return round.state.patch && !round.state.patch.error && !latest.pause ? 'wait' : 'leaveToRepair';
-  }
   if (!isUp(node))
     return isBooting(node) && !context.inventory.broken.includes(node) ? 'wait' : 'leaveToRepair';
   // Without `waitForSuccess`, a node whose start task failed would take tasks if it were put back.
   const unfit = node.startTaskRun?.result === 'failure' && cordon.reboot !== undefined && !latest.pause;
   if (context.isProtected(node) || (!unfit && (stopped || closed))) return 'release';
   if (round.mustWait(node) && !isBusy(node)) return 'release';
-  if (node.schedulingEnabled) return 'disable';
-  return stopped ? 'wait' : rebootOrReplace(node, cordon, round);
+  return rebootIfFree(node, cordon, round);
 }
 
 /** The nodes whose turn begins now. */
@@ -170,14 +161,11 @@ function nextWave(round: Round, plan: CallPlan): Map<NodeInfo, Move> {
     .map((node) => ({ node, delay: (isBusy(node) ? 2 : 0) + (keep(node) ? 1 : 0) }))
     .sort((a, b) => a.delay - b.delay || a.node.runningSlots - b.node.runningSlots)
     .map(({ node }) => node);
-  const needsReboot = (node: NodeInfo): boolean =>
+  const isUseless = (node: NodeInfo): boolean =>
     isDown(node, context) || (latest.restoring === true && isAbandoned(node, context));
   const down = [...inventory.broken, ...inventory.arriving].filter(
     (node) =>
-      due(node) &&
-      needsReboot(node) &&
-      !round.mustWait(node) &&
-      cordonOn(cordons, node)?.purpose !== 'rollout',
+      due(node) && isUseless(node) && !round.mustWait(node) && cordonOn(cordons, node)?.purpose !== 'rollout',
   );
 
   const lost = lostNodes(context, state);
@@ -187,14 +175,19 @@ function nextWave(round: Round, plan: CallPlan): Map<NodeInfo, Move> {
   const inService = [...round.results.keys()].filter((node) => isUp(node) && !cordonOn(cordons, node)).length;
   const canaries = proven ? Infinity : Math.max(0, config.rollout.canary - tried - inService);
   const workingLimit = closed ? 0 : Math.min(roomInBudget(context, { ...plan, lost }), canaries);
-  // A node that is broken already makes a poor canary: it might fail whatever the revision.
-  const downLimit = proven || working.length === 0 ? canaries : 0;
+  // Where no node works, the canaries are the new nodes that take the place of the first few.
+  const underWay = round.results.size + inventory.leaving.length;
+  const downLimit = proven
+    ? Infinity
+    : working.length === 0
+      ? Math.max(0, config.rollout.canary - underWay)
+      : 0;
   return new Map<NodeInfo, Move>([
     ...working
       .filter((node) => !round.mustWait(node))
       .slice(0, workingLimit)
       .map((node) => [node, 'disable'] as const),
-    ...down.slice(0, downLimit).map((node) => [node, rebootOrReplace(node, undefined, round)] as const),
+    ...down.slice(0, downLimit).map((node) => [node, replaceIfFree(node, round)] as const),
   ]);
 }
 
@@ -208,7 +201,7 @@ function describeProgress(round: Round): string {
   if (stopped ?? closed) return `${name} ${stopped ?? closed}`;
   if (outdated.length === 0) return `${name} waits for its last nodes to come up`;
   if (notOurs.length === outdated.length)
-    return `${name} waits for ${listSome(idsOf(notOurs))}, protected or taken out of scheduling by someone else`;
+    return `${name} waits for ${listSome(idsOf(notOurs))}, protected, unreadable or taken out of scheduling by someone else`;
   if (outdated.some(round.mustWait)) return `${name} ${WAITS_FOR_QUEUES}`;
   return `${name} has ${plural(outdated.length, 'node')} to go`;
 }
@@ -220,13 +213,22 @@ function withRebootRequests(
 ): readonly Cordon[] {
   const { now } = context;
   const requested = nodes.map((node): Cordon => {
-    const last = cordonOn(cordons, node)?.reboot;
-    // One that worked until we rebooted it, and has not failed since, still counts against the budget.
-    const wasBroken = !isUp(node) && (isDown(node, context) || last?.wasBroken !== false);
-    const reboot = { ...rebootRequest(node, now, unanswered(last, node)), wasBroken };
+    const reboot = rebootRequest(node, now, unanswered(cordonOn(cordons, node)?.reboot, node));
     return { nodeId: node.id, allocatedAt: node.allocatedAt, purpose: 'rollout', since: now, reboot };
   });
   return [...withoutCordons(cordons, idsOf(nodes)), ...requested];
+}
+
+/** A node that is cordoned again after its reboot keeps the record of that. */
+function withRolloutCordons(
+  cordons: readonly Cordon[],
+  nodes: readonly NodeInfo[],
+  now: number,
+): readonly Cordon[] {
+  const reboots = new Map(nodes.map((node) => [node.id, cordonOn(cordons, node)?.reboot]));
+  return withCordons(cordons, nodes, 'rollout', now).map((cordon) =>
+    reboots.get(cordon.nodeId) ? { ...cordon, reboot: reboots.get(cordon.nodeId) } : cordon,
+  );
 }
 
 function withMoves(moves: ReadonlyMap<NodeInfo, Move>, round: Round, plan: CallPlan): CallPlan {
@@ -251,14 +253,21 @@ function withMoves(moves: ReadonlyMap<NodeInfo, Move>, round: Round, plan: CallP
     {
       kind: 'disableScheduling',
       nodeIds: idsOf(to('disable')),
-      reason: `to be rebooted once empty, ${reason}`,
+      reason: to('disable').some(round.isOutdated)
+        ? `to be rebooted once empty, ${reason}`
+        : `until it is verified ${purpose}`,
     },
-    { kind: 'rebootNodes', nodeIds: idsOf(to('reboot')), reason },
+    {
+      kind: 'rebootNodes',
+      nodeIds: idsOf(to('reboot')),
+      cordoned: idsOf(to('reboot').filter((node) => !node.schedulingEnabled)),
+      reason,
+    },
     {
       kind: 'removeNodes',
       nodeIds: idsOf(to('replace')),
       deallocation: interrupts ? 'requeue' : 'taskcompletion',
-      reason: `${interrupts ? 'an admin said to interrupt its workers' : 'Batch refuses the reboot'}, so a new node must come up ${purpose}`,
+      reason: `${interrupts ? 'an admin said to interrupt its workers' : 'Batch reboots no node that is down'}, so a new node must come up ${purpose}`,
     },
   ] as const;
 
@@ -270,11 +279,7 @@ function withMoves(moves: ReadonlyMap<NodeInfo, Move>, round: Round, plan: CallP
   return {
     ...plan,
     actions: [...plan.actions, ...calls.filter(({ nodeIds }) => nodeIds.length > 0)],
-    cordons: withRebootRequests(
-      withCordons(kept, to('disable'), 'rollout', context.now),
-      to('reboot'),
-      context,
-    ),
+    cordons: withRebootRequests(withRolloutCordons(kept, to('disable'), context.now), to('reboot'), context),
     delays: [...plan.delays, describeProgress(round)],
   };
 }
@@ -300,15 +305,13 @@ export function planNodeMoves(
     closed: whyClosed(context),
   };
   const moves = nextWave(round, plan);
-  const replaced: NodeInfo[] = [];
-  const removals = mayRemove(context, plan) ? MAX_NODES_PER_REMOVAL : 0;
   for (const node of context.nodes) {
     const cordon = cordonOn(plan.cordons, node);
-    if (cordon?.purpose !== 'rollout' || plan.going.has(node)) continue;
-    const move = moveOfCordoned(node, cordon, round);
-    if (move === 'replace' && replaced.length >= removals) continue;
-    if (move === 'replace') replaced.push(node);
-    moves.set(node, move);
+    if (cordon?.purpose === 'rollout' && !plan.going.has(node))
+      moves.set(node, moveOfCordoned(node, cordon, round));
   }
+  const replaced = [...moves.keys()].filter((node) => moves.get(node) === 'replace');
+  for (const node of replaced.splice(mayRemove(context, plan) ? MAX_NODES_PER_REMOVAL : 0))
+    moves.delete(node);
   return { state: withLoss(context, state, replaced), plan: withMoves(moves, round, plan) };
 }

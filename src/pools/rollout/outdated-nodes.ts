@@ -9,13 +9,18 @@ export function outdatedFinder(
   const byId = new Map(outdatedNodes.map((record) => [record.nodeId, record]));
   return (node) => {
     const record = byId.get(node.id);
-    const stillApplies = record?.allocatedAt === node.allocatedAt && (node.bootedAt ?? 0) <= record.bootedAt;
+    if (node.unreadable !== undefined) return record;
+    const stillApplies =
+      record !== undefined &&
+      (record.allocatedAt || node.allocatedAt) === node.allocatedAt &&
+      (node.bootedAt ?? 0) <= record.bootedAt;
     return stillApplies && node.state !== 'preempted' ? record : undefined;
   };
 }
 
-function outdatedRecord(node: NodeInfo, { patch, asOf }: RolloutState): OutdatedNode {
-  const bootedAt = node.bootedAt ?? 0;
+function outdatedRecord(node: NodeInfo, { patch, asOf }: RolloutState, now: number): OutdatedNode {
+  // Only a boot from now on shows that a node which cannot be read has the revision.
+  const bootedAt = node.unreadable === undefined ? (node.bootedAt ?? 0) : now;
   const settledBefore = Math.max(bootedAt, node.startTaskRun?.startedAt ?? 0) <= asOf && bootedAt > 0;
   return {
     nodeId: node.id,
@@ -26,15 +31,21 @@ function outdatedRecord(node: NodeInfo, { patch, asOf }: RolloutState): Outdated
 }
 
 /** Drops records of nodes that have rebooted or left. Until the pool shows its patch, every node is outdated. */
-export function withOutdatedNodes(state: RolloutState, nodes: readonly NodeInfo[]): RolloutState {
+export function withOutdatedNodes(
+  state: RolloutState,
+  nodes: readonly NodeInfo[],
+  now: number,
+): RolloutState {
   const outdatedRecordOf = outdatedFinder(state.outdatedNodes);
   // A node that one listing misses would otherwise pass for new in the next.
   const listed = new Set(nodes.map((node) => node.id));
-  const missed = state.outdatedNodes.filter((record) => !listed.has(record.nodeId) && !record.missed);
+  const missed = state.outdatedNodes.filter(
+    (record) => !listed.has(record.nodeId) && (!record.missed || listed.has('')),
+  );
   const outdatedNodes = nodes.flatMap((node) => {
     const record = outdatedRecordOf(node);
     if (record) return record.missed ? { ...record, missed: undefined } : record;
-    return state.patch && node.state !== 'preempted' ? outdatedRecord(node, state) : [];
+    return state.patch && node.state !== 'preempted' ? outdatedRecord(node, state, now) : [];
   });
   return {
     ...state,

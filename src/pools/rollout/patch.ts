@@ -13,7 +13,7 @@ import type { RolloutState } from './state.js';
 const BACKOFF = { first: 20 * SECOND, longest: 10 * MINUTE };
 
 export function readBack({ info, nodes, now }: StepContext, before: RolloutState): RolloutState {
-  const state = withOutdatedNodes(before, nodes);
+  const state = withOutdatedNodes(before, nodes, now);
   const { goal, patch } = state;
   // A change of secret cannot be seen on the pool, so Batch must also have accepted the patch.
   const unseen = referencesIn(goal.startTask).length > 0 && !patch?.accepted;
@@ -24,7 +24,7 @@ export function readBack({ info, nodes, now }: StepContext, before: RolloutState
 
 /** Why Batch would refuse the patch, or it would do harm. */
 export function whyNoPatch({ info, now }: StepContext, { goal }: RolloutState): string | undefined {
-  if (info.certificateReferences.length > 0) return 'the pool still holds retired certificate references';
+  if (info.certificateReferences) return 'the pool still holds retired certificate references';
   return unfitToApply(goal.startTask, now);
 }
 

@@ -24,7 +24,8 @@ function canonical(value: unknown, path: Path): unknown {
   if (Array.isArray(value)) {
     const items = value.map((item, index) => canonical(item, [...path, index]));
     if (field === 'environmentSettings') items.sort(byText((item) => textAt(item, 'name')));
-    return items.length > 0 ? items : undefined;
+    // With no list of mounts a container sees every folder, and with an empty one none.
+    return items.length > 0 || field === 'containerHostBatchBindMounts' ? items : undefined;
   }
   if (isFields(value)) {
     const fields = Object.entries(value)
@@ -35,7 +36,9 @@ function canonical(value: unknown, path: Path): unknown {
     return fields.length > 0 ? Object.fromEntries(fields.sort(byText(([key]) => key))) : undefined;
   }
   const folded = (text: unknown): unknown =>
-    typeof text === 'string' && (CHOICES.has(field) || field === 'resourceId') ? text.toLowerCase() : text;
+    typeof text === 'string' && (CHOICES.has(field) || field === 'resourceId' || field === 'source')
+      ? text.toLowerCase()
+      : text;
   return value === null || value === '' || folded(value) === folded(azureDefault(path))
     ? undefined
     : folded(value);

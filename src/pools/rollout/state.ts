@@ -59,7 +59,7 @@ export interface Rollout {
   failure?: Evidence;
   /** Nodes that failed and were left to repair. */
   failedNodes: readonly string[];
-  /** While nodes that failed or would not reboot are being replaced: how many worked before. */
+  /** While nodes that failed are being replaced: how many worked before. */
   loss?: { size: number; at: number };
   nodes: number;
 }

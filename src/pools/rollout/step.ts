@@ -2,14 +2,13 @@
 import type { NodeInfo } from '../../core/batch.js';
 import { known } from '../../core/reading.js';
 import { cordonOn } from '../../scaling/facts/cordons.js';
-import type { DesiredSize } from '../../scaling/facts/desired-size.js';
 import type { CallPlan, StepContext } from '../nodes/context.js';
 import type { NodeStep, StepReview } from '../nodes/node-step.js';
 import type { PoolState } from '../state/state.js';
 import { rolloutConditions } from './conditions.js';
-import { keepingRolloutNodes, lostNodes, withoutNeedlessReplacements } from './disruption-budget.js';
+import { keepingRolloutNodes, lostNodes } from './disruption-budget.js';
 import { chooseGoal, type GoalChoice } from './goal.js';
-import { awaitingReboot, planNodeMoves, rolloutAtHand } from './node-moves.js';
+import { planNodeMoves, rolloutAtHand } from './node-moves.js';
 import { outdatedFinder } from './outdated-nodes.js';
 import { afterPatchCall, planPatch, readBack } from './patch.js';
 import { inProgress, isWatched, type RolloutState } from './state.js';
@@ -24,11 +23,6 @@ function advance(context: StepContext, state: RolloutState | undefined): Rollout
   const judged = judge(context, seen);
   // A rollback needs its list of outdated nodes at once: they say which nodes ran the revision that failed.
   return judged.goal === seen.goal ? judged : readBack(context, judged);
-}
-
-function sizeDuringRollout(context: StepContext, rollout: RolloutState, desired: DesiredSize): DesiredSize {
-  const kept = context.followsWork ? keepingRolloutNodes(context, desired) : desired;
-  return withoutNeedlessReplacements(context, kept, awaitingReboot(context, rollout));
 }
 
 /** Scaling would remove an empty canary as surplus, and then nothing would show whether the revision works. */
@@ -77,14 +71,13 @@ function review(context: StepContext, before: PoolState): StepReview {
     changes: context.config.scale.workers && rolloutAtHand(context, rollout),
     newRevision,
     resize: (desired) =>
-      rollout && inProgress(rollout) ? sizeDuringRollout(context, rollout, desired) : desired,
+      inProgress(rollout) && context.followsWork ? keepingRolloutNodes(context, desired) : desired,
     spares: (node) => isCanary(node, context, rollout),
     isOutdated: (node) => outdatedRecordOf(node) !== undefined,
     addCalls(earlier) {
       const { state, plan } = planCalls(context, choice, earlier);
       if (!state || !inProgress(state)) return { state: { rollout: state }, plan };
-      const claimed = [...(plan.claimed ?? []), ...awaitingReboot(context, state)];
-      return { state: { rollout: state }, plan: { ...plan, claimed, lost: lostNodes(context, state) } };
+      return { state: { rollout: state }, plan: { ...plan, lost: lostNodes(context, state) } };
     },
   };
 }

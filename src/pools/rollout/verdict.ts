@@ -4,7 +4,7 @@ import type { NodeInfo } from '../../core/batch.js';
 import { MINUTE } from '../../core/clock.js';
 import { plural } from '../../core/text.js';
 import { cordonOn } from '../../scaling/facts/cordons.js';
-import { isBooting, isUp, waitingFor } from '../../scaling/facts/node-states.js';
+import { isBooting, isDeallocated, isUp, waitingFor } from '../../scaling/facts/node-states.js';
 import { type StepContext, keyOf } from '../nodes/context.js';
 import { type Evidence, evidenceOf } from '../nodes/evidence.js';
 import { unanswered } from '../nodes/reboots.js';
@@ -24,7 +24,8 @@ function verdictOn(
   { goal, latest }: RolloutState,
 ): Verdict | undefined {
   const { timeout } = config.rollout;
-  if (node.state === 'leavingpool' || node.state === 'preempted') return undefined;
+  if (node.state === 'leavingpool' || node.state === 'preempted' || node.state === 'upgradingos')
+    return undefined;
   if (isBooting(node)) return waitingFor(node, now) >= timeout ? 'failed' : 'pending';
   const run = node.startTaskRun;
   const thisBoot = run && run.startedAt >= (node.bootedAt ?? 0) - CLOCK_SLACK ? run : undefined;
@@ -38,11 +39,10 @@ function verdictOn(
   return overdue ? 'failed' : 'pending';
 }
 
-/** An outdated node is judged only if it worked until we rebooted it. */
+/** An outdated node is judged only if we have rebooted it. */
 function verdictOnOutdated(node: NodeInfo, context: StepContext, state: RolloutState): Verdict | undefined {
   const request = unanswered(cordonOn(context.cordons, node)?.reboot, node);
-  if (!request || request.wasBroken) return undefined;
-  if (request.refused && node.state === 'waitingforstarttask') return undefined;
+  if (!request) return undefined;
   if (isBooting(node)) return verdictOn(node, context, state) ?? 'pending';
   return node.state === 'unusable' ? 'failed' : undefined;
 }
@@ -52,6 +52,7 @@ export function verdicts(context: StepContext, state: RolloutState): Map<NodeInf
   const outdatedRecordOf = outdatedFinder(state.outdatedNodes);
   const all = new Map<NodeInfo, Verdict>();
   for (const node of state.patch ? [] : context.nodes) {
+    if (node.unreadable !== undefined || isDeallocated(node)) continue;
     const verdict = outdatedRecordOf(node)
       ? verdictOnOutdated(node, context, state)
       : verdictOn(node, context, state);
@@ -64,11 +65,9 @@ function nodesThat(verdict: Verdict, all: ReadonlyMap<NodeInfo, Verdict>): NodeI
   return [...all.keys()].filter((node) => all.get(node) === verdict);
 }
 
-/** Whether a node's failure is the revision's fault. Once others have passed, a node that was broken before is not. */
-function countsAgainst(node: NodeInfo, context: StepContext, { proven, restoring }: Rollout): boolean {
-  if (context.isBeingRepaired(node) && (proven || node.state === 'unusable')) return false;
-  const reboot = cordonOn(context.cordons, node)?.reboot;
-  return restoring ? reboot !== undefined && !reboot.wasBroken : !(proven && reboot?.wasBroken);
+/** Whether a node's failure is the revision's fault. One that has worked before answers only for our reboots. */
+function countsAgainst(node: NodeInfo, { cordons }: StepContext, { restoring }: Rollout): boolean {
+  return !restoring || cordonOn(cordons, node)?.reboot !== undefined;
 }
 
 function afterFailures(

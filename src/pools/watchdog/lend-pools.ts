@@ -89,7 +89,8 @@ export async function lendPools(
   const { batch } = paceCalls(port);
   const loans = (await batch.listPools()).flatMap((info) => {
     const known = (only ?? pools).find(
-      ({ id, createdAt = info.createdAt }) => sameName(id, info.id) && createdAt === info.createdAt,
+      ({ id, createdAt = info.createdAt }) =>
+        sameName(id, info.id) && (createdAt === info.createdAt || info.unreadable !== undefined),
     );
     const owner = ownerOf(info.metadata);
     // The marks also name the pools that were taken after the last heartbeat.

@@ -16,10 +16,12 @@ export function liveCordons(
     return cordons;
   const byId = new Map(nodes.map((node) => [node.id, node]));
   return cordons.filter((cordon) => {
-    const node = byId.get(cordon.nodeId);
+    // A node that is listed without an id may be any.
+    const node = byId.get(cordon.nodeId) ?? byId.get('');
+    if (node?.unreadable !== undefined) return true;
     if (node && node.allocatedAt !== cordon.allocatedAt) return false;
-    // A reboot may put a node back in scheduling, and it is still ours to see through.
-    if (node && cordon.reboot && !isUp(node)) return true;
+    // A node is put back in scheduling for its reboot, and is still ours to see through.
+    if (node && cordon.reboot && (!isUp(node) || now - (node.bootedAt ?? 0) < LATE_CALL_WINDOW)) return true;
     return node?.schedulingEnabled === false || now - cordon.since < LATE_CALL_WINDOW;
   });
 }
@@ -81,8 +83,6 @@ export interface RebootRequest {
   refusals: number;
   /** The last call certainly did nothing. */
   refused?: boolean;
-  /** The node was not working beforehand. */
-  wasBroken?: boolean;
 }
 
 /** What a node can be cordoned for. A step adds its own purpose with `declare module`. */

@@ -3,7 +3,7 @@ import type { RepairSettings } from '../../config/lifecycle.js';
 import type { NodeCounts, NodeInfo, PoolInfo } from '../../core/batch.js';
 import { countKinds } from '../../core/node-counts.js';
 import { type Cordon, cordonOn } from './cordons.js';
-import { isBusy, waitingFor } from './node-states.js';
+import { isBusy, isDeallocated, waitingFor } from './node-states.js';
 
 /** A pool's nodes, sorted by what they are good for. */
 export interface NodeInventory {
@@ -11,7 +11,7 @@ export interface NodeInventory {
   ready: NodeInfo[];
   /** On its way to being ready. */
   arriving: NodeInfo[];
-  /** Someone else took it out of scheduling. It is theirs. */
+  /** Someone else took it out of scheduling or stopped it, or it cannot be read. It is left alone. */
   foreign: NodeInfo[];
   broken: NodeInfo[];
   preempted: NodeInfo[];
@@ -43,6 +43,7 @@ type Role = 'ready' | 'arriving' | 'foreign' | 'broken' | 'preempted';
 
 function roleOf(node: NodeInfo, cordons: readonly Cordon[], limits?: StartLimits): Role {
   if (!node.schedulingEnabled && !cordonOn(cordons, node)) return 'foreign';
+  if (node.unreadable !== undefined || isDeallocated(node)) return 'foreign';
   switch (node.state) {
     case 'idle':
     case 'running':

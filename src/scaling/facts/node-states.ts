@@ -1,8 +1,8 @@
 import type { NodeInfo } from '../../core/batch.js';
 
-/** A job's preparation and release tasks are in no count, and show only in the node's state. */
+/** A job's preparation and release tasks are in no count, and show only in the node's state. What is unknown may be busy. */
 export function isBusy(node: NodeInfo): boolean {
-  return node.runningTasks > 0 || node.state === 'running';
+  return node.runningTasks > 0 || node.state === 'running' || node.unreadable !== undefined;
 }
 
 /** It takes tasks, or would if it were in scheduling. */
@@ -12,8 +12,13 @@ export function isUp({ state }: NodeInfo): boolean {
 
 const NOT_BOOTING = new Set<NodeInfo['state']>(['unusable', 'starttaskfailed', 'preempted', 'leavingpool']);
 
+/** Someone has stopped its VM on purpose. */
+export function isDeallocated({ state }: NodeInfo): boolean {
+  return state === 'deallocating' || state === 'deallocated';
+}
+
 export function isBooting(node: NodeInfo): boolean {
-  return !isUp(node) && !NOT_BOOTING.has(node.state);
+  return !isUp(node) && !NOT_BOOTING.has(node.state) && !isDeallocated(node) && node.unreadable === undefined;
 }
 
 /** How long a node has made no progress. A reboot that waits for a task has not begun. */

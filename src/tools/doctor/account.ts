@@ -15,6 +15,7 @@ import { checkDeliveries } from './delivery.js';
 import { type Check, type Examination, failureCheck } from './examination.js';
 import { createAccount, createPool } from './fixes.js';
 import { checkQuota, checkRoom, type SizedEntry } from './quota.js';
+import { checkApiVersions, checkSizes } from './retirements.js';
 import { quote } from './shell.js';
 
 function missingPool({ id, definition }: PoolConfig, pools: readonly PoolInfo[], batchUrl: string): Check {
@@ -40,6 +41,8 @@ function checkPool(account: AccountConfig, info: PoolInfo): Check[] {
   const { id, autoScale } = info;
   const about = { kind: 'pool', subject: id } as const;
   const config = entryFor(account, info);
+  if (info.unreadable !== undefined)
+    return config ? [{ ...about, status: 'failed', message: `cannot be read: ${info.unreadable}` }] : [];
   const marks = readMarks(info.metadata);
   const mode = config?.mode;
   if (mode !== 'enforce' && !autoScale && marks.owner) {
@@ -98,6 +101,7 @@ export async function checkAccount(
   exam: Examination,
   { accounts, batchAt }: Pick<SurveyPorts, 'accounts' | 'batchAt'>,
   account: AccountConfig,
+  now: number,
 ): Promise<Check[]> {
   const about = { kind: 'account', subject: account.name } as const;
   const info = await exam.try(accountRights.read(account), () => accounts.getAccount(account.id));
@@ -110,14 +114,16 @@ export async function checkAccount(
     exam.try(accountRights.readVmSizes(account), () => accounts.listVmSizes(account.id, info.location)),
   ]);
   if (pools instanceof AzureError) return [failureCheck(about, pools)];
+  const readable = pools.filter(({ unreadable }) => unreadable === undefined);
   const answers: Check = { ...about, status: 'ok', message: `answers at ${info.batchUrl}` };
   return [
     jobs instanceof AzureError ? failureCheck(about, jobs) : answers,
     ...checkPools(account, pools, info.batchUrl),
     ...(await checkDeliveries(exam, batch, account, pools)),
+    ...(await checkApiVersions(batch, account, readable, now)),
     ...(sizes instanceof AzureError
       ? [failureCheck({ ...about, kind: 'quota' }, sizes)]
-      : checkCores(account, info, pools, sizes)),
+      : [...checkCores(account, info, readable, sizes), ...checkSizes(account, pools, sizes, now)]),
     ...checkRoom(account, info, pools, jobs instanceof AzureError ? 0 : jobs.length),
   ];
 }

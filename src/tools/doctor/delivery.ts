@@ -60,7 +60,7 @@ export async function checkDeliveries(
     .flatMap(checkDefinition);
   for (const pool of pools) {
     const config = configOfPool(account, pool.id);
-    for (const delivery of config ? deliveriesOf(config, pool) : [])
+    for (const delivery of config && pool.unreadable === undefined ? deliveriesOf(config, pool) : [])
       checks.push(...(await checkDelivery(account, pool, delivery, countStarted)));
   }
   return checks;

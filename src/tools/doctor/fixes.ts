@@ -1,5 +1,6 @@
 // The `az` command that fixes each kind of failure.
 import type { AccountConfig } from '../../config/config.js';
+import { apiVersionQuery } from '../../core/api-versions.js';
 import type { SignalAddress } from '../../core/ports/queues.js';
 import type { VaultObject } from '../../core/ports/vaults.js';
 import { pathWithin, type Right } from '../../core/rights.js';
@@ -56,12 +57,12 @@ export function createPool(batchUrl: string, id: string): string {
   });
 }
 
-/** `az batch` cannot change an identity, and Resource Manager can from this version on. */
+/** `az batch` cannot change an identity, and Resource Manager can. */
 export function giveIdentity({ id }: AccountConfig, poolId: string): string {
   const identity = { type: 'UserAssigned', userAssignedIdentities: { YOUR_IDENTITY_ID: {} } };
   return az('rest', {
     method: 'patch',
-    url: `${id}/pools/${poolId}?api-version=2024-07-01`,
+    url: `${id}/pools/${poolId}?${apiVersionQuery('batchManagement')}`,
     body: JSON.stringify({ identity }),
   });
 }

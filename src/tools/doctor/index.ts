@@ -38,7 +38,7 @@ export async function examine(context: AzureContext, config: Config, now: number
   const targets = azureTargets(context);
   const limit = pLimit(CHECKS_AT_ONCE);
   const resources = await Promise.all([
-    limit.map(config.accounts.values(), (account) => checkAccount(exam, ports, account)),
+    limit.map(config.accounts.values(), (account) => checkAccount(exam, ports, account, now)),
     limit.map(config.targets, (target) => checkTarget(exam, targets, target, now)),
     limit.map(queues, (queue) => checkQueue(exam, queuesPort, queue)),
     limit.map(secrets, (secret) => checkSecret(exam, vaults, secret)),

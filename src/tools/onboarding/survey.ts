@@ -42,7 +42,10 @@ function only<Item extends FoundResource>(kind: string, items: Item[], wanted: r
 
 async function surveyAccount(ports: SurveyPorts, found: FoundResource): Promise<SurveyedAccount> {
   const pools = await ports.batchAt((await ports.accounts.getAccount(found.id)).batchUrl).listPools();
-  return { ...found, pools: pools.filter(({ state }) => state === 'active') };
+  return {
+    ...found,
+    pools: pools.filter(({ state, unreadable }) => state === 'active' && unreadable === undefined),
+  };
 }
 
 export async function subscriptionsOf(

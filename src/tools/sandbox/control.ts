@@ -17,7 +17,7 @@ import type { SandboxAccount, World } from './world/world.js';
 
 const MAX_BODY_KB = 64;
 const CALLS =
-  'GET /stats, PUT /quota, POST /preempt, POST /break-nodes, PUT /new-nodes, PUT /faults, PUT /app and PUT /watchdog';
+  'GET /stats, PUT /quota, POST /preempt, POST /break-nodes, PUT /new-nodes, PUT /faults, PUT /omissions, PUT /app and PUT /watchdog';
 
 const account = z.string().optional();
 const cores = z.int().min(0).optional();
@@ -25,6 +25,9 @@ const quotaBody = z.strictObject({ account, dedicatedCores: cores, spotCores: co
 const nodesBody = z.strictObject({ account, pool: z.string(), count: z.int().min(0) });
 const newNodesBody = z.strictObject({ account, pool: z.string(), fail: z.boolean() });
 const runningBody = z.strictObject({ running: z.boolean() });
+const omissionsBody = z.array(
+  z.strictObject({ kind: z.enum(['pool', 'node', 'job']), id: z.string(), fields: z.array(z.string()) }),
+);
 const faultsBody = z.array(
   z.strictObject({
     service: z.enum(['batch', 'arm', 'serviceBus', 'keyVault']),
@@ -43,6 +46,7 @@ const faultsBody = z.array(
 interface Stats {
   now: string;
   requests: { batch: number; arm: number; serviceBus: number; keyVault: number };
+  apiVersions: { batch: string[]; batchManagement: string[] };
   tasksInterrupted: number;
   workersInterrupted: number;
   paidNodeSeconds: number;
@@ -56,6 +60,10 @@ async function statsOf(world: World, gate: SandboxGate, losses: WorkerLosses): P
   const stats = {
     now,
     requests: { batch, arm, serviceBus, keyVault },
+    apiVersions: {
+      batch: [...gate.apiVersions.batch].sort(),
+      batchManagement: [...gate.apiVersions.batchManagement].sort(),
+    },
     tasksInterrupted: 0,
     workersInterrupted: await losses.count(),
     paidNodeSeconds: 0,
@@ -160,6 +168,10 @@ export function controlApp(
       const body = await bodyOf(context, runningBody);
       await hosts.setRunning(context.req.param('name') === 'app' ? 'app' : 'watchdog', body.running);
       return Response.json(body);
+    })
+    .put('/omissions', async (context) => {
+      gate.omissions = await bodyOf(context, omissionsBody);
+      return Response.json(gate.omissions);
     })
     .put('/faults', async (context) => {
       const faults = await bodyOf(context, faultsBody);

@@ -29,14 +29,13 @@ async function disturbed(nth, stops, { quirks, startTask, state, ending }) {
   });
   pool.expectAllOn(ending);
   expect(pool.seen.fewestInService).toBe(1);
-  const reboots = quirks.rebootRefusedOutOfScheduling ? 0 : 2;
   expect(pool.seen.rebooted.length, `reboots after write ${nth}`).toBeLessThanOrEqual(
-    reboots + Number(startTask === BAD && !reboots),
+    startTask === BAD ? 1 : 2,
   );
   return writes >= nth;
 }
 
-describe.each(QUIRKS.slice(0, 3))('where Batch has the quirks %j', (quirks) => {
+describe.each([QUIRKS[0], QUIRKS[2]])('where Batch has the quirks %j', (quirks) => {
   describe.each([
     { startTask: NEW, state: 'succeeded', ending: NEW },
     { startTask: BAD, state: 'rolledBack', ending: OLD },

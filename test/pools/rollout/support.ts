@@ -73,13 +73,10 @@ export async function fleet(size, { startTask = OLD, taskLength, quirks, quick, 
 
 export const QUIRKS = [
   {},
-  { rebootRefusedOutOfScheduling: true },
-  { rebootEnablesScheduling: true },
-  { rebootRefusedOnStartTaskFailed: true, schedulingNeedsReadyNode: true },
   {
-    rebootRefusedOutOfScheduling: true,
-    reuseNodeIds: true,
-    removalKeepsTargets: true,
-    nodeStartTaskSwitchesAtPatch: true,
+    rebootRefusedOutOfScheduling: false,
+    rebootRefusedOnStartTaskFailed: false,
+    schedulingNeedsReadyNode: false,
   },
+  { reuseNodeIds: true, removalKeepsTargets: true, nodeStartTaskSwitchesAtPatch: false },
 ];

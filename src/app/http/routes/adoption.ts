@@ -3,6 +3,7 @@ import { configOfPool } from '../../../config/config.js';
 import type { PoolInfo } from '../../../core/batch.js';
 import { isFailure } from '../../../core/errors.js';
 import { total } from '../../../core/node-counts.js';
+import { isRefusedForCertificates } from '../../../pools/certificates/retired-store.js';
 import { rememberedIn } from '../../../pools/ownership/cycle.js';
 import { ownerOf } from '../../../pools/ownership/marks.js';
 import { inheritanceOf, originOf } from '../../../pools/ownership/origin.js';
@@ -28,12 +29,18 @@ import {
 import { Refusal } from '../routing/problem.js';
 import { commandReply, type Route, route } from '../routing/route.js';
 
+function migrateFirst({ state }: PoolRecord): string {
+  return `Batch refuses changes to a pool that refers to its retired certificate store. Run: poolkeeper certificate migrate ${state.id}`;
+}
+
 /** Undefined where Batch does not answer just now: the request is stored all the same, and a pass checks again. */
 async function livePool(keeper: Keeper, pool: PoolRecord): Promise<PoolInfo | undefined> {
   try {
     return await (await batchOf(keeper, pool)).getPool(pool.state.id);
   } catch (error) {
     if (isFailure(error, 'notFound')) throw notInBatch(pool);
+    if (isRefusedForCertificates(error))
+      throw new Refusal(409, `Pool ${pool.state.id} cannot be read. ${migrateFirst(pool)}`);
     if (isFailure(error, 'unavailable', 'throttled')) return undefined;
     throw error;
   }
@@ -74,8 +81,7 @@ function whyNotAdopted(
     );
   if (state.pause ?? owner.state.pause) return 'it is paused, so nothing would size it. Resume it first.';
   if (info?.state === 'deleting') return 'it is being deleted.';
-  if (info?.certificateReferences.length)
-    return `Batch refuses changes to a pool that refers to its retired certificate store. Run: poolkeeper certificate migrate ${state.id}`;
+  if (state.status?.conditions.some(({ code }) => code === 'CertificateRetired')) return migrateFirst(pool);
   if (change ? change.after.max === null : config.lacksMax) return `it has no max. ${adviceOnMax(config)}`;
   const other = otherOwner(pool, info);
   return other && !force

@@ -6,14 +6,13 @@ import { at, entriesAt, isFields, type Path } from '../../../core/plain-data.js'
 
 export type Takes = 'inPlace' | 'reboot' | 'emptyPool' | 'newPool';
 
-/** For Resource Manager's API from 2024-07-01, which changes most fields of a pool that has no nodes. */
+/** Resource Manager changes most fields of a pool that has no nodes. */
 const TAKES = new Map<unknown, Takes>([
   ['metadata', 'inPlace'],
+  ['tags', 'inPlace'],
   ['scaleSettings', 'inPlace'],
   ['startTask', 'reboot'],
   ['applicationPackages', 'reboot'],
-  ['applicationLicenses', 'newPool'],
-  ['resourceTags', 'newPool'],
 ]);
 
 export function takesOf(path: Path): Takes {
@@ -74,14 +73,24 @@ export function comparable(value: unknown, path: Path): unknown {
   if (typeof given !== 'string') return given;
   const field = path.findLast((key) => typeof key === 'string');
   if (given === '') return undefined;
-  if (field === 'evaluationInterval') return parseDuration(given);
+  if (field === 'evaluationInterval' || field === 'pauseTimeBetweenBatches') return parseDuration(given);
   if (field === 'fileMode') return parseInt(given, 8);
   if (field === 'formula') return given.replaceAll('\r\n', '\n').trim();
-  const exact = EXACT.has(field) || EXACT_NAMES.has(fieldOf(path)) || path[0] === 'resourceTags';
+  const exact = EXACT.has(field) || EXACT_NAMES.has(fieldOf(path)) || path[0] === 'tags';
   return exact ? given : given.toLowerCase();
 }
 
-const ITEM_KEYS = ['name', 'lun', 'id', 'priority', 'registryServer', 'filePath', 'blobPrefix'];
+const ITEM_KEYS = [
+  'name',
+  'lun',
+  'id',
+  'priority',
+  'registryServer',
+  'filePath',
+  'blobPrefix',
+  'source',
+  'ipTagType',
+];
 
 /** What makes an item of a list the same item after a change. */
 function identityOf(item: unknown, path: Path): string {

@@ -1,5 +1,5 @@
 import { flattened, REPORTED_FIELDS } from '../../../config/definition/azure.js';
-import type { PoolDefinition } from '../../../config/definition/index.js';
+import { type PoolDefinition, withoutDroppedFields } from '../../../config/definition/index.js';
 import { at, type Fields, textAt } from '../../../core/plain-data.js';
 
 const ENVELOPE = ['id', 'name', 'type', 'etag', 'systemData'];
@@ -23,7 +23,7 @@ export function sidesOf(definition: PoolDefinition, liveArmPool: Fields): { desi
     ),
   );
   const account = textAt(liveArmPool, 'id')?.replace(/\/pools\/[^/]*$/i, '');
-  const { timeouts, stopPendingResizeOperation, ...pool } = definition;
+  const { timeouts, stopPendingResizeOperation, ...pool } = withoutDroppedFields(definition);
   const desired = {
     ...pool,
     scaleSettings: scaleToWrite(definition, live),

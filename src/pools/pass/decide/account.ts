@@ -14,7 +14,7 @@ import { withOverlay } from './overlay.js';
 import { planPool, uncordonOurs } from './plan-pool.js';
 import { quotaRoom, type SharedQuota, shareQuota } from './share-quota.js';
 import { type SizedPool, sizePool } from './size-pool.js';
-import { decidedAlone, undecided, unshared } from './undecided.js';
+import { decidedAlone, undecided, unreadable, unshared } from './undecided.js';
 
 /** A pool is decided at most this often in one pass. */
 export const MAX_ROUNDS = 3;
@@ -111,6 +111,11 @@ function sizeEach(inputs: Inputs): SortedPools {
   const sorted: SortedPools = { managed: [], watched: [], decided: [] };
   for (const pool of snapshot.pools) {
     const stored = poolStateOf(before, pool.info.id);
+    if (pool.info.unreadable !== undefined) {
+      if (stored.status ?? configOfPool(account, pool.info.id))
+        sorted.decided.push(unreadable(pool, stored, now));
+      continue;
+    }
     if (pool.undecidable !== undefined) {
       sorted.decided.push(undecided(pool, stored, pool.undecidable));
       continue;

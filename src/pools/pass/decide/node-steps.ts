@@ -13,6 +13,7 @@ import type { PoolDecision } from '../../nodes/decision.js';
 import { imageExpiryStep } from '../../nodes/end-of-life.js';
 import type { Action, ActionFailure } from '../../nodes/failures.js';
 import type { NodeStep, PoolFacts, StepReview } from '../../nodes/node-step.js';
+import { sizeExpiryStep } from '../../nodes/retirements.js';
 import { repairStep } from '../../repair/step.js';
 import { rolloutStep } from '../../rollout/step.js';
 import type { PoolState } from '../../state/state.js';
@@ -26,6 +27,7 @@ const NODE_STEPS: readonly NodeStep[] = [
   repairStep,
   retiredStoreStep,
   imageExpiryStep,
+  sizeExpiryStep,
   certificateStep,
 ];
 

@@ -14,7 +14,6 @@ import type { StepContext } from '../../nodes/context.js';
 import type { PoolDecision } from '../../nodes/decision.js';
 import type { Action } from '../../nodes/failures.js';
 import type { HandsOff } from '../../ownership/standing.js';
-import { isBeingRepaired } from '../../repair/cases.js';
 import { failingCall, refusalCondition, stillWanted } from '../../state/failing-calls.js';
 import type { PoolState, PoolStatus } from '../../state/state.js';
 import { consolidation } from './consolidation.js';
@@ -36,8 +35,19 @@ export function uncordonOurs({ info, nodes }: PoolSnapshot, state: PoolState, wh
 
 function foreignNodes(inventory: NodeInventory | undefined): Condition[] {
   if (!inventory?.foreign.length) return [];
-  const message = `Someone else took ${listSome(idsOf(inventory.foreign))} out of scheduling, so poolkeeper neither uses nor removes them.`;
-  return [{ code: 'NodesOutOfScheduling', message }];
+  const theirs = inventory.foreign.filter(({ unreadable }) => unreadable === undefined);
+  const flaws = inventory.foreign.flatMap(({ unreadable }) => unreadable ?? []);
+  const conditions: Condition[] = [];
+  if (theirs.length > 0) {
+    const message = `Someone else took ${listSome(idsOf(theirs))} out of scheduling, so poolkeeper neither uses nor removes them.`;
+    conditions.push({ code: 'NodesOutOfScheduling', message });
+  }
+  if (flaws.length > 0)
+    conditions.push({
+      code: 'NodesUnreadable',
+      message: `Some nodes are left as they are: ${listSome(flaws)}.`,
+    });
+  return conditions;
 }
 
 function statusOf(
@@ -89,7 +99,6 @@ function stepContext(
     daemonsMayWork: situation.workersMayWork === true && config.scale.workers?.runAs === 'daemons',
     workerWaits: state.workerWaits,
     isProtected: (node) => isProtected(state, node),
-    isBeingRepaired: (node) => isBeingRepaired(state.repair, node),
     notes: [],
   };
 }

@@ -1,17 +1,21 @@
 // A bug that one pool's data sets off must not stop the account's other pools.
 import type { AccountConfig } from '../../../config/config.js';
 import { messageOf } from '../../../core/errors.js';
-import type { Condition } from '../../../core/journal.js';
+import { type Condition, NEEDS_PERSON_AFTER } from '../../../core/journal.js';
 import { presentSize } from '../../../scaling/facts/inventory.js';
 import type { PoolSnapshot } from '../../../scaling/facts/snapshot.js';
 import type { PoolDecision } from '../../nodes/decision.js';
 import type { PoolState, PoolStatus } from '../../state/state.js';
 import type { SizedPool } from './size-pool.js';
 
-/** Leaves a pool as it is, with all that was known of it, and asks for a person. */
-export function undecided(snapshot: PoolSnapshot, before: PoolState, error: unknown): PoolDecision {
+/** Leaves a pool as it is, with all that was known of it. */
+function leftAsItIs(
+  snapshot: PoolSnapshot,
+  before: PoolState,
+  because: string,
+  condition: Condition,
+): PoolDecision {
   const { current, target, vmSize, slotsPerNode } = snapshot.info;
-  const message = `poolkeeper failed while deciding this pool, and leaves it as it is. Please report this: ${messageOf(error)}`;
   const status: PoolStatus = {
     current,
     wanted: target,
@@ -20,14 +24,33 @@ export function undecided(snapshot: PoolSnapshot, before: PoolState, error: unkn
     waitingTasks: 0,
     vmSize,
     slotsPerNode,
-    reason: 'not acting, because deciding failed',
+    reason: `not acting, because ${because}`,
     conditions: [
-      { code: 'DecisionFailed', message, needsPerson: true },
+      condition,
       // The earlier conditions stay, since nothing has shown that they have cleared.
-      ...(before.status?.conditions.filter(({ code }) => code !== 'DecisionFailed') ?? []),
+      ...(before.status?.conditions.filter(({ code }) => code !== condition.code) ?? []),
     ],
   };
   return { snapshot, state: { ...before, status }, actions: [], withheld: [] };
+}
+
+export function undecided(snapshot: PoolSnapshot, before: PoolState, error: unknown): PoolDecision {
+  const message = `poolkeeper failed while deciding this pool, and leaves it as it is. Please report this: ${messageOf(error)}`;
+  return leftAsItIs(snapshot, before, 'deciding failed', {
+    code: 'DecisionFailed',
+    message,
+    needsPerson: true,
+  });
+}
+
+export function unreadable(snapshot: PoolSnapshot, before: PoolState, now: number): PoolDecision {
+  const since = before.troubledSince?.PoolUnreadable ?? now;
+  const state = { ...before, troubledSince: { ...before.troubledSince, PoolUnreadable: since } };
+  return leftAsItIs(snapshot, state, 'the pool cannot be read', {
+    code: 'PoolUnreadable',
+    message: `The pool is left as it is, because ${snapshot.info.unreadable}.`,
+    needsPerson: now - since >= NEEDS_PERSON_AFTER,
+  });
 }
 
 /** What `decide` gives, or `undecided` if it or a later round throws. */

@@ -14,6 +14,8 @@ export class ImageObserver {
       this.running = undefined;
       return stored;
     }
+    // An outcome that no pass came for in time is older than what another process has stored since.
+    if (this.running?.outcome && now - this.running.startedAt > HOUR) this.running = undefined;
     const read = (this.running ??= new BackgroundRead(
       now,
       attempt(() => batch.listSupportedImages()),
@@ -23,7 +25,7 @@ export class ImageObserver {
     this.running = undefined;
     const before = stored?.endOfLife ?? {};
     return read.outcome.known
-      ? { endOfLife: mergeDates(before, read.outcome.value), nextReadAt: now + DAY }
+      ? { endOfLife: mergeDates(before, read.outcome.value), nextReadAt: read.startedAt + DAY }
       : { endOfLife: before, nextReadAt: now + HOUR };
   }
 }

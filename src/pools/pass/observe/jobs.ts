@@ -1,7 +1,7 @@
 import type { JobInfo, StateCounts, TaskCounts } from '../../../core/batch.js';
 import { isFailure } from '../../../core/errors.js';
 import type { BatchPort } from '../../../core/ports/batch.js';
-import { attempt, known, type Reading } from '../../../core/reading.js';
+import { attempt, known, type Reading, unknown } from '../../../core/reading.js';
 import type { JobSnapshot } from '../../../scaling/facts/snapshot.js';
 
 const NONE: StateCounts = { active: 0, running: 0, succeeded: 0, failed: 0 };
@@ -17,6 +17,7 @@ async function countsOf(batch: BatchPort, job: JobInfo): Promise<TaskCounts> {
 }
 
 async function observeJob(batch: BatchPort, info: JobInfo): Promise<JobSnapshot> {
+  if (info.unreadable !== undefined) return { info, counts: unknown(info.unreadable) };
   const [counts, nodes] = await Promise.all([
     attempt(() => countsOf(batch, info)),
     info.hasReleaseTask ? attempt(() => batch.listJobNodes(info.id)) : undefined,

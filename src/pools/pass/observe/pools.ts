@@ -13,6 +13,7 @@ import { NodeCache } from './node-cache.js';
 import { RetentionObserver } from './retention.js';
 import { StderrObserver } from './stderr.js';
 import { observeTasks } from './tasks.js';
+import { withLastSeen } from './unreadable-pools.js';
 
 const NOT_OURS = unknown('the config does not match this pool');
 
@@ -78,7 +79,8 @@ export class PoolObserver {
     state: AccountState,
     now: number,
   ): Promise<PoolsObserved> {
-    const [infos, jobs] = await Promise.all([batch.listPools(), attempt(() => batch.listJobs('open'))]);
+    const [all, jobs] = await Promise.all([batch.listPools(), attempt(() => batch.listJobs('open'))]);
+    const infos = withLastSeen(all, state);
     const listed = withJobs(infos, jobs, state);
     const quiet = listed.filter(isQuiet).map(({ info }) => info);
     const reusable = this.cache.reusable(quiet, now);
@@ -138,6 +140,7 @@ export class PoolObserver {
     cached: readonly NodeInfo[] | undefined,
     now: number,
   ): Promise<PoolSnapshot> {
+    if (info.unreadable !== undefined) return unread(info, info.unreadable);
     const config = configOfPool(account, info.id);
     if (!config) {
       // Its nodes matter only while we have some to put back in scheduling.

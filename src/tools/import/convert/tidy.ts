@@ -66,7 +66,7 @@ function saysNothing(value: unknown, path: Path): boolean {
   return (isFields(value) && !Object.keys(value).length) || isDeepStrictEqual(value, azureDefault(path));
 }
 
-const OWN_DATA = new Set<unknown>(['settings', 'resourceTags', 'userAssignedIdentities']);
+const OWN_DATA = new Set<unknown>(['settings', 'resourceTags', 'tags', 'userAssignedIdentities']);
 const BY_NAME = new Set<unknown>(['metadata', 'environmentSettings']);
 
 function tidied(value: unknown, path: Path): unknown {

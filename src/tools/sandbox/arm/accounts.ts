@@ -1,8 +1,8 @@
 // Batch accounts in Resource Manager, and what the routes beneath an account share.
 import type { Clock } from '../../../core/clock.js';
 import { sameName } from '../../../core/text.js';
-import { VM_SIZES } from '../../../core/vm-sizes.js';
-import { type BatchModel, BatchRefusal } from '../../../model/batch/index.js';
+import { type BatchModel, BatchRefusal, SUPPORTED_SIZES } from '../../../model/batch/index.js';
+import { timeIfAny } from '../batch/views.js';
 import {
   ArmError,
   armPage,
@@ -103,13 +103,14 @@ function familyName(family: string): string {
 }
 
 function listVmSizes(request: ArmRequest): Response {
-  const skus = VM_SIZES.map(({ name, family, cores }) => ({
+  const skus = SUPPORTED_SIZES.map(({ name, family, cores, endOfLife }) => ({
     name: name.replace(/^standard_([a-z]+)/, (_, series: string) => `Standard_${series.toUpperCase()}`),
     familyName: familyName(family),
     capabilities: [
       { name: 'vCPUs', value: String(cores) },
       { name: 'LowPriorityCapable', value: 'True' },
     ],
+    batchSupportEndOfLife: request.apiVersion < '2024-02-01' ? undefined : timeIfAny(endOfLife),
   }));
   return armPage(request, skus);
 }

@@ -99,6 +99,9 @@ async function dispatch(gate: Gate, routes: readonly ArmRoute[], raw: Request): 
     action: route.action,
     scope,
     write: raw.method !== 'GET',
+    api: route.action.startsWith('Microsoft.Batch/')
+      ? { name: 'batchManagement', version: url.searchParams.get('api-version') ?? '' }
+      : undefined,
   });
   if (refusal) throw refusalError(refusal, route.action, scope);
   const pattern = route.path.split('/').slice(1);

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { isoTime } from '../../../core/clock.js';
 import { formatIsoDuration } from '../../../core/duration.js';
 import type { PoolBody, PoolRecord } from '../../../model/batch/index.js';
-import { rewrite, withoutSecrets, withPoolDefaults } from '../batch/stored.js';
+import { inVersion, rewrite, withoutSecrets, withPoolDefaults } from '../batch/stored.js';
 import { isJson, type Json } from '../batch/validate.js';
 import { ArmError } from './kit.js';
 
@@ -22,6 +22,7 @@ const ENUMS = new Map([
   ['access', ['Allow', 'Deny']],
   ['caching', ['None', 'ReadOnly', 'ReadWrite']],
   ['elevationLevel', ['NonAdmin', 'Admin']],
+  ['jobDefaultOrder', ['None', 'CreationTime']],
   ['loginMode', ['Batch', 'Interactive']],
   ['nodeFillType', ['Spread', 'Pack']],
   ['policy', ['Regional', 'Zonal']],
@@ -204,9 +205,10 @@ export function armEtag({ info }: PoolRecord): string {
   return `W/"${info.etag}"`;
 }
 
-export function poolInArm(record: PoolRecord, accountId: string): Json {
+export function poolInArm(record: PoolRecord, accountId: string, apiVersion: string): Json {
   const { info } = record;
-  const body = inArmCase(swapNames(withoutSecrets(withPoolDefaults(record.body))));
+  const shown = inVersion(withoutSecrets(withPoolDefaults(record.body)), apiVersion);
+  const body = inArmCase(swapNames(shown));
   const identities = info.identities.map(({ resourceId, clientId }) => [
     resourceId,
     { clientId, principalId: guidOf(`principal of ${resourceId}`) },
@@ -220,7 +222,7 @@ export function poolInArm(record: PoolRecord, accountId: string): Json {
       id: `${accountId}/applications/${applicationId}`,
       version,
     })),
-    certificates: info.certificateReferences.map((thumbprint) => ({
+    certificates: (shown as PoolBody).certificateReferences?.map(({ thumbprint }) => ({
       id: `${accountId}/certificates/sha1-${thumbprint}`,
     })),
   };

@@ -15,13 +15,13 @@ function findPool({ param }: ArmRequest, { model }: ArmAccount): PoolRecord | un
   }
 }
 
-function poolReply({ param }: ArmRequest, { id, model }: ArmAccount): Response {
+function poolReply({ param, apiVersion }: ArmRequest, { id, model }: ArmAccount): Response {
   const pool = model.poolRecord(param('pool'));
-  return Response.json(poolInArm(pool, id), { headers: { etag: armEtag(pool) } });
+  return Response.json(poolInArm(pool, id, apiVersion), { headers: { etag: armEtag(pool) } });
 }
 
 function listPools(request: ArmRequest, { id, model }: ArmAccount): Response {
-  const pools = model.listPools().map((pool) => poolInArm(model.poolRecord(pool.id), id));
+  const pools = model.listPools().map((pool) => poolInArm(model.poolRecord(pool.id), id, request.apiVersion));
   const asked = Number(request.url.searchParams.get('maxresults'));
   return armPage(request, pools, Number.isInteger(asked) && asked > 0 ? asked : undefined);
 }

@@ -1,6 +1,7 @@
 // The pools that the sandbox creates for a config.
 import { type AccountConfig, configOfPool, isGlob, type PoolConfig } from '../../../config/config.js';
 import { isSecretReference } from '../../../config/definition/index.js';
+import { API_VERSIONS } from '../../../core/api-versions.js';
 import { InputError, messageOf } from '../../../core/errors.js';
 import { isFields } from '../../../core/plain-data.js';
 import type { BatchModel } from '../../../model/batch/index.js';
@@ -8,7 +9,7 @@ import { DEFAULT_WORLD } from '../../../model/replay/world.js';
 import { asWholePool, createPool, readPoolWrite } from './pool-writes.js';
 
 const MAX_ID_LENGTH = 64;
-const API_VERSION = '2024-07-01';
+const API_VERSION = API_VERSIONS.batchManagement.version;
 
 export const DEFAULT_MACHINE = {
   vmSize: DEFAULT_WORLD.vmSize,

@@ -1,7 +1,7 @@
 import type { JobNodeStatus } from '../../../core/batch.js';
 import type { Changes, DisableTasks, JobBody } from '../../../model/batch/index.js';
 import { JOB_FILTERS, JOB_NODE_FILTERS } from './filterable.js';
-import { type BatchRequest, type BatchRoute, command, jsonReply } from './kit.js';
+import { type BatchRequest, type BatchRoute, command, jsonReply, metadataOf } from './kit.js';
 import { listReply, resourceReply } from './reads.js';
 import { type Json, validated } from './validate.js';
 import { jobView, stateCountsView } from './views.js';
@@ -61,9 +61,13 @@ function terminateJob({ model, param, etag, apiVersion, body = {} }: BatchReques
   model.terminateJob(param('job'), given.terminateReason, etag);
 }
 
-function countTasks({ model, param }: BatchRequest): Response {
-  const { tasks, slots } = model.taskCounts(param('job'));
-  return jsonReply({ taskCounts: stateCountsView(tasks), taskSlotCounts: stateCountsView(slots) });
+function countTasks(request: BatchRequest): Response {
+  const { tasks, slots } = request.model.taskCounts(request.param('job'));
+  return jsonReply({
+    ...metadataOf(request, 'taskcountsresult/@Element'),
+    taskCounts: stateCountsView(tasks),
+    taskSlotCounts: stateCountsView(slots),
+  });
 }
 
 function jobNodeView({ poolId, nodeId, preparation, release }: JobNodeStatus): Json {

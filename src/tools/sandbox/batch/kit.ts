@@ -1,11 +1,12 @@
 // What every route of the Batch stand-in shares: admission, versions, bodies, ETags and errors.
 import { randomUUID } from 'node:crypto';
 import { Hono } from 'hono';
-import { type Clock, isoTime } from '../../../core/clock.js';
+import { type Clock, isoTime, SECOND } from '../../../core/clock.js';
 import { type BatchModel, BatchRefusal } from '../../../model/batch/index.js';
-import type { Gate, Refusal } from '../kit/stand-in.js';
+import type { Gate, Omission, Refusal } from '../kit/stand-in.js';
 
 const MAX_BODY_BYTES = 1024 * 1024;
+const LONGEST_TIMEOUT_SECONDS = 30;
 const JSON_TYPE = 'application/json;odata=minimalmetadata';
 const API_VERSIONS = [
   '2020-09-01.12.0',
@@ -34,6 +35,7 @@ export interface BatchRequest {
   url: URL;
   apiVersion: string;
   pageSize: number;
+  omissions: readonly Omission[];
   /** The parsed JSON body, if one was sent. */
   body: unknown;
   /** The ETag that `If-Match` asks for. */
@@ -79,22 +81,27 @@ function admit(
   const write = method !== 'GET' && !readOnly;
   const change = method === 'DELETE' && !path.includes('/tasks/') ? 'delete' : 'write';
   const collection = ['jobs', 'certificates'].find((name) => path.includes(name)) ?? 'pools';
+  const query = new URL(raw.url).searchParams;
   return gate.admit({
     service: 'batch',
     authorization: raw.headers.get('authorization') ?? undefined,
     action: `Microsoft.Batch/batchAccounts/${collection}/${write ? change : 'read'}`,
     scope: poolId === undefined ? accountId : `${accountId}/pools/${poolId}`,
     write,
+    api: { name: 'batch', version: query.get('api-version') ?? '' },
+    timeoutMs: Math.min(LONGEST_TIMEOUT_SECONDS, Number(query.get('timeout')) || Infinity) * SECOND,
   });
 }
 
 async function readRequest(
-  { model, clock, pageSize = 1000 }: BatchStandInOptions,
+  { model, clock, gate, pageSize = 1000 }: BatchStandInOptions,
   raw: Request,
   params: Record<string, string>,
 ): Promise<BatchRequest> {
   const url = new URL(raw.url);
   const apiVersion = apiVersionOf(url);
+  if (!/^[1-9]\d*$/.test(url.searchParams.get('timeout') ?? '1'))
+    throw invalidQuery('timeout', 'It must be a whole number of seconds');
   const body = await bodyOf(raw);
   const ifMatch = raw.headers.get('if-match')?.replace(/^"|"$/g, '');
   model.advanceTo(clock.now());
@@ -103,6 +110,7 @@ async function readRequest(
     url,
     apiVersion,
     pageSize,
+    omissions: gate.omissions ?? [],
     body,
     etag: ifMatch === '*' ? undefined : ifMatch,
     param: (name) => params[name] ?? '',
@@ -163,6 +171,11 @@ export function jsonReply(body: unknown, status = 200, headers: Record<string, s
   return new Response(JSON.stringify(body), { status, headers: { 'content-type': JSON_TYPE, ...headers } });
 }
 
+/** A reply's `odata.metadata`. */
+export function metadataOf({ url }: BatchRequest, what: string): { 'odata.metadata': string } {
+  return { 'odata.metadata': `${url.origin}/$metadata#${what}` };
+}
+
 /** A write that Batch answers with a status alone. `change` may give the resource's new ETag. */
 export function command(
   status: number,
@@ -197,8 +210,17 @@ const REFUSALS: Record<number, [code: string, message: string]> = {
   503: ['ServerBusy', 'The server cannot take requests at present. Try again.'],
 };
 
-function refusalReply({ status, retryAfterSeconds }: Refusal, raw: Request, clock: Clock): Response {
-  const [code, message] = REFUSALS[status] ?? ['InternalError', 'The server met an error. Try again.'];
+const TIMED_OUT = ['OperationTimedOut', 'The operation did not end in the time allowed.'] as const;
+
+function refusalReply(
+  { status, retryAfterSeconds, timedOut }: Refusal,
+  raw: Request,
+  clock: Clock,
+): Response {
+  const [code, message] = (timedOut ? TIMED_OUT : REFUSALS[status]) ?? [
+    'InternalError',
+    'The server met an error. Try again.',
+  ];
   const reply = errorReply(new BatchRefusal(status, code, message), raw, clock);
   if (retryAfterSeconds !== undefined) reply.headers.set('retry-after', String(retryAfterSeconds));
   return reply;

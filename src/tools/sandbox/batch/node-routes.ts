@@ -1,4 +1,5 @@
 import type { Deallocation } from '../../../core/batch.js';
+import { at } from '../../../core/plain-data.js';
 import { BatchRefusal } from '../../../model/batch/index.js';
 import { NODE_FILTERS } from './filterable.js';
 import { type BatchRequest, type BatchRoute, command, invalidHeader } from './kit.js';
@@ -9,10 +10,10 @@ import { nodeView } from './views.js';
 
 const NODE = '/pools/:pool/nodes/:node';
 
-function viewer({ model, url, param }: BatchRequest): (nodeId: string) => Json {
+function viewer({ model, url, param, apiVersion }: BatchRequest): (nodeId: string) => Json {
   const { id, vmSize } = model.poolRecord(param('pool')).info;
   const pool = { url: `${url.origin}/pools/${id}`, vmSize };
-  return (nodeId) => nodeView(model.nodeRecord(id, nodeId), pool);
+  return (nodeId) => nodeView(model.nodeRecord(id, nodeId), pool, apiVersion);
 }
 
 function listNodes(request: BatchRequest): Response {
@@ -94,6 +95,13 @@ function reboot(request: BatchRequest): void {
   request.model.rebootNode(request.param('pool'), request.param('node'), option);
 }
 
+/** The SDK has no shape for it, and its one option is like that of a reboot. */
+function deallocate(request: BatchRequest): void {
+  const body = { nodeRebootOption: at(request.body, 'nodeDeallocateOption') };
+  const option = optionOf({ ...request, body }, 'NodeRebootParameter');
+  request.model.deallocateNode(request.param('pool'), request.param('node'), option);
+}
+
 function disableScheduling(request: BatchRequest): void {
   const option = optionOf(request, 'NodeDisableSchedulingParameter');
   request.model.disableScheduling(request.param('pool'), request.param('node'), option);
@@ -107,6 +115,12 @@ export const nodeRoutes: BatchRoute[] = [
     handle: (request) => resourceReply(request, 'ComputeNode', viewer(request)(request.param('node'))),
   },
   { method: 'POST', path: `${NODE}/reboot`, handle: command(202, reboot) },
+  { method: 'POST', path: `${NODE}/deallocate`, handle: command(202, deallocate) },
+  {
+    method: 'POST',
+    path: `${NODE}/start`,
+    handle: command(202, ({ model, param }) => model.startNode(param('pool'), param('node'))),
+  },
   { method: 'POST', path: `${NODE}/reimage`, handle: reimage },
   { method: 'POST', path: `${NODE}/disablescheduling`, handle: command(200, disableScheduling) },
   {

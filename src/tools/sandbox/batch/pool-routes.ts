@@ -20,7 +20,7 @@ function listPools(request: BatchRequest): Response {
     shape: 'CloudPool',
     items: model.listPools(),
     key: (pool) => pool.id,
-    view: (pool) => poolView(model.poolRecord(pool.id), url.origin),
+    view: (pool) => poolView(model.poolRecord(pool.id), url.origin, request.apiVersion),
     filterable: POOL_FILTERS,
   });
 }
@@ -28,7 +28,7 @@ function listPools(request: BatchRequest): Response {
 function getPool(request: BatchRequest): Response {
   const { model, url } = request;
   const { id } = model.getPool(request.param('pool'));
-  return resourceReply(request, 'CloudPool', poolView(model.poolRecord(id), url.origin));
+  return resourceReply(request, 'CloudPool', poolView(model.poolRecord(id), url.origin, request.apiVersion));
 }
 
 function addPool(request: BatchRequest): string {

@@ -1,7 +1,9 @@
 // How Batch answers a GET: filtered, paged, cut down by `$select` and guarded by ETags.
+import { sameName } from '../../../core/text.js';
+import type { Omission } from '../kit/stand-in.js';
 import { parseFilter } from './filter.js';
 import type { Filterable } from './filterable.js';
-import { type BatchRequest, invalidQuery, jsonReply } from './kit.js';
+import { type BatchRequest, invalidQuery, jsonReply, metadataOf } from './kit.js';
 import { type Json, propertyNames, type ShapeName } from './validate.js';
 
 interface Listing<Item> {
@@ -26,24 +28,27 @@ export function listReply<Item>(request: BatchRequest, listing: Listing<Item>): 
     .map((item) => ({ item, key: listing.key(item).toLowerCase() }))
     .filter(({ key }) => key >= from)
     .sort((a, b) => (a.key < b.key ? -1 : 1));
+  const metadata = metadataOf(request, request.url.pathname.split('/').at(-1) ?? '');
   const value: Json[] = [];
   for (const { item, key } of rest) {
     const view = listing.view(item);
     if (!matches(view)) continue;
-    if (value.length === size) return jsonReply({ value, 'odata.nextLink': linkFrom(request.url, key) });
+    if (value.length === size)
+      return jsonReply({ ...metadata, value, 'odata.nextLink': linkFrom(request.url, key) });
     value.push(select(view));
   }
-  return jsonReply({ value });
+  return jsonReply({ ...metadata, value });
 }
 
 export function resourceReply(request: BatchRequest, shape: ShapeName, view: Json): Response {
-  const select = selection(request, shape);
+  const metadata = metadataOf(request, `${request.url.pathname.split('/').at(-2)}/@Element`);
+  const body = { ...metadata, ...selection(request, shape)(view) };
   const etag = view.eTag;
-  if (typeof etag !== 'string') return jsonReply(select(view));
+  if (typeof etag !== 'string') return jsonReply(body);
   const unwanted = request.header('if-none-match') === etag || (request.etag ?? etag) !== etag;
   if (unwanted) return new Response(null, { status: 304, headers: { etag } });
   const modified = new Date(String(view.lastModified)).toUTCString();
-  return jsonReply(select(view), 200, { etag, 'last-modified': modified });
+  return jsonReply(body, 200, { etag, 'last-modified': modified });
 }
 
 function linkFrom(url: URL, key: string): string {
@@ -60,7 +65,23 @@ function maxResults(query: URLSearchParams, largest: number): number {
   throw invalidQuery('maxresults', `It must be from 1 to ${largest}`);
 }
 
-function selection({ url, apiVersion }: BatchRequest, shape: ShapeName): (view: Json) => Json {
+const KINDS: Partial<Record<ShapeName, Omission['kind']>> = {
+  CloudPool: 'pool',
+  ComputeNode: 'node',
+  CloudJob: 'job',
+};
+
+function selection(request: BatchRequest, shape: ShapeName): (view: Json) => Json {
+  const select = askedFor(request, shape);
+  const omissions = request.omissions.filter(({ kind }) => kind === KINDS[shape]);
+  if (omissions.length === 0) return select;
+  return (view) => {
+    const omitted = omissions.flatMap(({ id, fields }) => (sameName(id, String(view.id)) ? fields : []));
+    return Object.fromEntries(Object.entries(select(view)).filter(([name]) => !omitted.includes(name)));
+  };
+}
+
+function askedFor({ url, apiVersion }: BatchRequest, shape: ShapeName): (view: Json) => Json {
   const expand = url.searchParams.get('$expand');
   if (expand && expand !== 'stats') throw invalidQuery('$expand', 'Only stats can be expanded');
   const select = url.searchParams.get('$select');

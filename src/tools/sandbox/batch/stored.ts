@@ -1,5 +1,6 @@
 // The difference between what Batch was given and what it gives back, on either plane.
-import { isJson, type Json } from './validate.js';
+import { at } from '../../../core/plain-data.js';
+import { DROPPED_FROM_POOLS, isJson, type Json, SLIMMED_SINCE } from './validate.js';
 
 const SECRETS = new Set(['password', 'sshPrivateKey', 'accountKey', 'sasKey', 'protectedSettings']);
 
@@ -11,8 +12,9 @@ const DEFAULTS = new Map<string, Json>([
   ['startTask', { userIdentity: { autoUser: {} }, maxTaskRetryCount: 0, waitForSuccess: true }],
   ['autoUser', { scope: 'pool', elevationLevel: 'nonadmin' }],
   ['userAccounts', { elevationLevel: 'nonadmin' }],
-  ['dataDisks', { caching: 'readwrite', storageAccountType: 'standard_lrs' }],
-  ['networkConfiguration', { dynamicVNetAssignmentScope: 'none' }],
+  ['dataDisks', { caching: 'readwrite' }],
+  ['taskSchedulingPolicy', { jobDefaultOrder: 'none' }],
+  ['networkConfiguration', { dynamicVNetAssignmentScope: 'none', enableAcceleratedNetworking: false }],
   ['networkSecurityGroupRules', { sourcePortRanges: ['*'] }],
 ]);
 
@@ -38,8 +40,33 @@ export function withoutSecrets(body: Json): Json {
   );
 }
 
+function withManagedDisk({ storageAccountType = 'standard_lrs', managedDisk, ...disk }: Json): Json {
+  return { ...disk, managedDisk: { storageAccountType, ...(isJson(managedDisk) && managedDisk) } };
+}
+
+const ADDED_WHEN_SLIMMED = [
+  'jobDefaultOrder',
+  'customerManagedKey',
+  'ipFamilies',
+  'ipTags',
+  'proxyAgentSettings',
+];
+
+/** A pool, with its defaults, in the fields that one API version has. */
+export function inVersion(pool: Json, apiVersion: string): Json {
+  const isOld = apiVersion < SLIMMED_SINCE;
+  const absent = isOld ? ADDED_WHEN_SLIMMED : DROPPED_FROM_POOLS;
+  return rewrite(pool, (object, holder) => {
+    const { managedDisk, ...disk } = object;
+    if (isOld && holder === 'dataDisks')
+      return { ...disk, storageAccountType: at(managedDisk, 'storageAccountType') };
+    return Object.fromEntries(Object.entries(object).filter(([name]) => !absent.includes(name)));
+  });
+}
+
 export function withDefaults(body: Json): Json {
   return rewrite(body, (object, holder) => {
+    if (holder === 'dataDisks') return { ...DEFAULTS.get(holder), ...withManagedDisk(object) };
     const marketplaceImage = holder === 'imageReference' && object.publisher !== undefined;
     return { ...(marketplaceImage ? { version: 'latest' } : DEFAULTS.get(holder)), ...object };
   });

@@ -25,6 +25,22 @@ interface Property {
   since?: string;
 }
 
+/** The version that dropped certificates, licences and the like. */
+export const SLIMMED_SINCE = '2025-06-01';
+
+export const DROPPED_FROM_POOLS = [
+  'applicationLicenses',
+  'certificateReferences',
+  'cloudServiceConfiguration',
+  'currentNodeCommunicationMode',
+  'resourceTags',
+  'targetNodeCommunicationMode',
+];
+
+function isDropped(shape: string, name: string): boolean {
+  return shape === 'DataDisk' ? name === 'storageAccountType' : DROPPED_FROM_POOLS.includes(name);
+}
+
 const MAPPERS = BatchServiceMappers as Record<string, Property>;
 const MAX_INT32 = 2 ** 31 - 1;
 const ID = /^[\w-]{1,64}$/;
@@ -47,6 +63,7 @@ const LATER_POOL_PROPERTIES = {
 /** What later API versions add to the SDK's. */
 const ADDITIONS: Record<string, Record<string, Property>> = {
   PoolAddParameter: LATER_POOL_PROPERTIES,
+  CloudPool: LATER_POOL_PROPERTIES,
   PoolSpecification: LATER_POOL_PROPERTIES,
   PoolPatchParameter: Object.fromEntries(
     [...sdkProperties('PoolAddParameter'), ...Object.entries(LATER_POOL_PROPERTIES)]
@@ -67,7 +84,14 @@ const ADDITIONS: Record<string, Record<string, Property>> = {
   },
   DataDisk: {
     storageAccountType: added('2023-11-01', 'Enum', ['standard_lrs', 'premium_lrs', 'standardssd_lrs']),
+    managedDisk: added('2025-06-01', 'Object'),
   },
+  DiskEncryptionConfiguration: { customerManagedKey: added('2025-06-01', 'Object') },
+  PublicIPAddressConfiguration: {
+    ipFamilies: added('2025-06-01', 'Sequence'),
+    ipTags: added('2025-06-01', 'Sequence'),
+  },
+  TaskSchedulingPolicy: { jobDefaultOrder: added('2025-06-01', 'Enum', ['none', 'creationtime']) },
   ImageReference: {
     sharedGalleryImageId: added('2024-07-01', 'String'),
     communityGalleryImageId: added('2024-07-01', 'String'),
@@ -90,7 +114,11 @@ function propertiesOf(shape: string, apiVersion: string): Map<string, Property> 
   const cached = known.get(key);
   if (cached) return cached;
   const later = Object.entries(ADDITIONS[shape] ?? {}).filter(([, { since = '' }]) => since <= apiVersion);
-  const properties = new Map([...sdkProperties(shape), ...later]);
+  const properties = new Map(
+    [...sdkProperties(shape), ...later].filter(
+      ([name]) => apiVersion < SLIMMED_SINCE || !isDropped(shape, name),
+    ),
+  );
   known.set(key, properties);
   return properties;
 }

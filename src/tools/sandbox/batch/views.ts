@@ -2,6 +2,7 @@
 import type { NodeInfo, NodeState, ServiceError, StartTask, StateCounts } from '../../../core/batch.js';
 import { isoTime } from '../../../core/clock.js';
 import { formatIsoDuration } from '../../../core/duration.js';
+import { perKey } from '../../../core/per-key.js';
 import type {
   AutoScaleRun,
   JobRecord,
@@ -11,8 +12,8 @@ import type {
   PoolRecord,
   TaskRecord,
 } from '../../../model/batch/index.js';
-import { withDefaults, withoutSecrets, withPoolDefaults } from './stored.js';
-import type { Json } from './validate.js';
+import { inVersion, withDefaults, withoutSecrets, withPoolDefaults } from './stored.js';
+import { type Json, SLIMMED_SINCE } from './validate.js';
 
 /** Each state, and its name in the node counts. */
 export const NODE_STATES: Record<NodeState, string> = {
@@ -29,6 +30,9 @@ export const NODE_STATES: Record<NodeState, string> = {
   unknown: 'unknown',
   leavingpool: 'leavingPool',
   preempted: 'preempted',
+  upgradingos: 'upgradingOS',
+  deallocating: 'deallocating',
+  deallocated: 'deallocated',
 };
 
 export function timeIfAny(time: number | undefined): string | undefined {
@@ -48,10 +52,15 @@ export function autoScaleRunView({ at, results, error }: AutoScaleRun): Json {
   return { timestamp: isoTime(at), results, error };
 }
 
-export function poolView(record: PoolRecord, origin: string): Json {
+export function poolView(record: PoolRecord, origin: string, apiVersion: string): Json {
   const { info, autoScaleRun } = record;
+  const view = poolBodyView(apiVersion)(record.body);
   return {
-    ...poolBodyView(record.body),
+    ...view,
+    taskSchedulingPolicy: {
+      ...(view.taskSchedulingPolicy as Json),
+      nodeFillType: info.fill === 'pack' ? 'Pack' : 'Spread',
+    },
     id: info.id,
     url: `${origin}/pools/${info.id}`,
     eTag: info.etag,
@@ -74,7 +83,7 @@ export function poolView(record: PoolRecord, origin: string): Json {
     autoScaleRun: info.autoScale && autoScaleRun && autoScaleRunView(autoScaleRun),
     metadata: unlessEmpty(info.metadata),
     applicationPackageReferences: unlessEmpty(info.applicationPackages),
-    certificateReferences: unlessEmpty(record.body.certificateReferences ?? []),
+    certificateReferences: apiVersion < SLIMMED_SINCE ? (record.body.certificateReferences ?? []) : undefined,
   };
 }
 
@@ -88,8 +97,10 @@ function remembered<Key extends object, View>(view: (key: Key) => View): (key: K
   };
 }
 
-const poolBodyView = remembered(({ tags: _onlyInResourceManager, ...body }: PoolBody) =>
-  withoutSecrets(withPoolDefaults(body)),
+const poolBodyView = perKey((apiVersion) =>
+  remembered(({ tags: _onlyInResourceManager, ...body }: PoolBody) =>
+    inVersion(withoutSecrets(withPoolDefaults(body)), apiVersion),
+  ),
 );
 
 const startTaskView = remembered(
@@ -132,13 +143,18 @@ const nodeInfoView = remembered((info: NodeInfo) => {
   };
 });
 
-export function nodeView(record: NodeRecord, pool: { url: string; vmSize: string }): Json {
+export function nodeView(
+  record: NodeRecord,
+  pool: { url: string; vmSize: string },
+  apiVersion: string,
+): Json {
   const view = nodeInfoView(record.info);
   return {
     url: `${pool.url}/nodes/${view.id}`,
     vmSize: pool.vmSize,
     totalTasksSucceeded: record.totalTasksSucceeded,
     startTask: record.startTask && startTaskView(record.startTask),
+    certificateReferences: apiVersion < SLIMMED_SINCE && record.info.bootedAt !== undefined ? [] : undefined,
     ...view,
     startTaskInfo: view.startTaskInfo && { retryCount: record.startTaskRetries, ...view.startTaskInfo },
   };
@@ -151,6 +167,9 @@ export function nodeCountsView(counts: NodeStateCounts): Json {
   return { ...Object.fromEntries(byName), total: byName.reduce((sum, [, count]) => sum + count, 0) };
 }
 
+/** Batch's way to say for ever. */
+const NO_CONSTRAINTS = { maxWallClockTime: 'P10675199DT2H48M5.4775807S', maxTaskRetryCount: 0 };
+
 export function jobView(
   { info, body, lastModified, endedAt, terminateReason }: JobRecord,
   origin: string,
@@ -158,7 +177,9 @@ export function jobView(
   return {
     onAllTasksComplete: 'noaction',
     onTaskFailure: 'noaction',
+    allowTaskPreemption: false,
     ...withoutSecrets(body),
+    constraints: { ...NO_CONSTRAINTS, ...(body.constraints as Json | undefined) },
     url: `${origin}/jobs/${info.id}`,
     eTag: info.etag,
     lastModified: isoTime(lastModified),
@@ -184,7 +205,7 @@ export function stateCountsView(counts: StateCounts): Json {
 export function taskView(record: TaskRecord, jobUrl: string): Json {
   const { info, body } = record;
   return {
-    ...withoutSecrets(body),
+    ...withDefaults({ userIdentity: { autoUser: {} }, ...withoutSecrets(body) }),
     url: `${jobUrl}/tasks/${info.id}`,
     eTag: record.etag,
     creationTime: isoTime(info.createdAt),
@@ -193,7 +214,7 @@ export function taskView(record: TaskRecord, jobUrl: string): Json {
     stateTransitionTime: isoTime(record.stateSince),
     requiredSlots: info.requiredSlots,
     constraints: {
-      maxTaskRetryCount: 0,
+      ...NO_CONSTRAINTS,
       retentionTime: formatIsoDuration(info.retentionMs),
       ...body.constraints,
     },

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TokenCredential } from '@azure/identity';
 import { type Random, seededRandom } from '../../../core/random.js';
-import type { Call, Gate, Refusal, Service } from './stand-in.js';
+import type { BatchApi, Call, Gate, Omission, Refusal, Service } from './stand-in.js';
 import { mintToken, perService, serviceOfScope, TOKEN_LIFETIME } from './tokens.js';
 
 /** `app` and `watchdog` are poolkeeper's own identities; `user` is whoever holds the tokens that the sandbox prints. */
@@ -47,11 +47,14 @@ function covers(right: Right, call: Call): boolean {
 export class SandboxGate implements Gate {
   /** Every request, refused or not. */
   readonly requests = perService(() => 0);
+  /** The versions that have been sent. */
+  readonly apiVersions: Record<BatchApi, Set<string>> = { batch: new Set(), batchManagement: new Set() };
   /** The actions that each caller has tried. */
   readonly actions = perCaller(() => new Set<string>());
   /** How many writes each caller has tried. */
   readonly writes = perCaller(() => perService(() => 0));
   readonly tokens = perCaller((caller) => perService((service) => mintToken(service, caller)));
+  omissions: readonly Omission[] = [];
 
   private faults: readonly Fault[] = [];
   private readonly revoked = new Set<Right>();
@@ -95,6 +98,7 @@ export class SandboxGate implements Gate {
     const token = /^Bearer +(\S+)$/i.exec(call.authorization ?? '')?.[1];
     const caller = CALLERS.find((who) => this.tokens[who][call.service] === token);
     if (!caller) return { status: 401 };
+    if (call.api?.version) this.apiVersions[call.api.name].add(call.api.version);
     this.actions[caller].add(call.action);
     if (call.write) this.writes[caller][call.service]++;
     if ([...this.revoked].some((right) => covers(right, call))) return { status: 403 };
@@ -106,7 +110,10 @@ export class SandboxGate implements Gate {
     this.closing.abort();
   }
 
-  private async playFaults({ service, write }: Call, caller: Caller): Promise<Refusal | undefined> {
+  private async playFaults(
+    { service, write, timeoutMs = Infinity }: Call,
+    caller: Caller,
+  ): Promise<Refusal | undefined> {
     const struck = this.faults
       .filter(
         (fault) =>
@@ -114,7 +121,11 @@ export class SandboxGate implements Gate {
       )
       .filter((fault) => this.random() < fault.share);
     for (const { latencyMs, status = latencyMs === undefined ? 503 : undefined } of struck) {
-      if (latencyMs) await sleep(latencyMs, undefined, { signal: this.closing.signal }).catch(() => {});
+      if (latencyMs)
+        await sleep(Math.min(latencyMs, timeoutMs), undefined, { signal: this.closing.signal }).catch(
+          () => {},
+        );
+      if (latencyMs && latencyMs > timeoutMs) return { status: 500, timedOut: true };
       if (status) return status === 429 ? { status, retryAfterSeconds: 1 } : { status };
     }
     return undefined;

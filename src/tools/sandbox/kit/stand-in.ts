@@ -1,5 +1,7 @@
 export type Service = 'batch' | 'arm' | 'serviceBus' | 'keyVault' | 'storageQueue';
 
+export type BatchApi = 'batch' | 'batchManagement';
+
 /** One request, as role-based access control sees it. */
 export interface Call {
   service: Service;
@@ -10,12 +12,24 @@ export interface Call {
   /** The Resource Manager id of what is acted on. */
   scope: string;
   write: boolean;
+  /** Of a call to Batch, on either plane. */
+  api?: { name: BatchApi; version: string };
+  /** How long the service works on it before it gives up. */
+  timeoutMs?: number;
 }
 
 /** 401 for a bad token, 403 for a missing right, or an injected fault. */
 export interface Refusal {
   status: number;
   retryAfterSeconds?: number;
+  timedOut?: boolean;
+}
+
+/** Fields that Batch leaves out of one item, as its specification allows. */
+export interface Omission {
+  kind: 'pool' | 'node' | 'job';
+  id: string;
+  fields: readonly string[];
 }
 
 /**
@@ -23,5 +37,6 @@ export interface Refusal {
  * The gate counts the call, checks token and rights, and plays the faults that were asked for.
  */
 export interface Gate {
+  readonly omissions?: readonly Omission[];
   admit(call: Call): Promise<Refusal | undefined>;
 }
