@@ -30,7 +30,7 @@ const repairSettings = z.strictObject({
   enabled: z.boolean().default(true).describe('With `false`, broken nodes are only reported.'),
   maxAtOnce: someNodes
     .prefault('25%')
-    .describe('Most nodes being rebooted or removed. A share is rounded down, to at least one.'),
+    .describe('Most nodes being removed. A share is rounded down, to at least one.'),
   startTimeout: limit.prefault('30m').describe('A node that takes longer to boot is stuck.'),
   startTaskTimeout: limit.prefault('2h').describe('A node that waits longer for its start task is stuck.'),
   haltAfter: nodeCount

@@ -28,6 +28,8 @@ export const API_VERSIONS = {
   autoscaleSettings: { version: '2022-10-01' },
 
   // Only in the templates
+  /** Bicep chooses it. */
+  modules: { version: '2022-09-01' },
   serviceBusNamespaces: { version: '2022-10-01-preview' },
   storageManagement: { version: '2023-05-01' },
   network: { version: '2023-11-01' },

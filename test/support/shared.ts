@@ -7,8 +7,8 @@ export const sharedPath = (path = '') => fileURLToPath(new URL(`../../../shared/
 
 export const readShared = (path: string) => readFileSync(sharedPath(path), 'utf8');
 
-export function describeWithShared(name: string, body: () => void) {
-  if (existsSync(sharedPath('formulas'))) return describe(name, body);
-  console.warn(`Skipping "${name}": the public formulas and traces are not in ../shared.`);
+export function describeWithShared(name: string, body: () => void, folder = 'formulas') {
+  if (existsSync(sharedPath(folder))) return describe(name, body);
+  console.warn(`Skipping "${name}": ../shared has no ${folder}.`);
   return describe(name, () => it.skip('needs ../shared'));
 }
