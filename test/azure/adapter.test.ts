@@ -85,15 +85,16 @@ describe('a reply that cannot be trusted', () => {
   }
 
   it.each(['runningTasksCount', 'isDedicated', 'schedulingState'])(
-    'fails when a node lacks %s',
+    'marks a node that lacks %s as unreadable',
     async (field) => {
       const node = { ...(await realNode()), state: 'running', [field]: undefined };
       const { port } = await against((c) => c.json({ value: [node] }));
-      await expect(port.listNodes('render')).rejects.toThrow(`no usable ${field} for ${node.id}`);
+      const unreadable = `the reply has no usable ${field} for ${node.id}`;
+ expect(await port.listNodes('render')).toMatchObject([{ id: node.id, state: 'unknown', unreadable }]);
     },
   );
 
-  it.each(['unusable', 'leavingpool', 'rebooting'])(
+  it.each(['unusable', 'leavingpool', 'rebooting', 'upgradingos', 'deallocated'])(
     'is not blinded by a node that is %s and has no counts',
     async (state) => {
       const node = { ...(await realNode()), state, runningTasksCount: undefined };
@@ -103,9 +104,9 @@ describe('a reply that cannot be trusted', () => {
   );
 
   it('reads a state from a later API version as unknown', async () => {
-    const node = { ...(await realNode()), state: 'upgradingos' };
+    const node = { ...(await realNode()), state: 'hibernating' };
     const { port } = await against((c) => c.json({ value: [node] }));
-    expect(await port.listNodes('render')).toMatchObject([{ state: 'unknown' }]);
+    expect(await port.listNodes('render')).toMatchObject([{ state: 'unknown', unreadable: expect.any(String) }]);
   });
 
   it('never passes for an empty list, a zero count or no quota', async () => {

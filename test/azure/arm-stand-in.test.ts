@@ -150,7 +150,7 @@ describe('a pool in Resource Manager', () => {
     const onDataPlane = await batch('GET', '/pools/render');
     expect(onDataPlane.body).toMatchObject({
       targetLowPriorityNodes: 2,
-      taskSchedulingPolicy: { nodeFillType: 'pack' },
+      taskSchedulingPolicy: { nodeFillType: 'Pack' },
       startTask: { userIdentity: { username: 'fx' } },
       virtualMachineConfiguration: {
         imageReference: { virtualMachineImageId: '/subscriptions/s/images/render' },

@@ -114,7 +114,7 @@ describe.each([
     model.seedCertificateReferences('render', ['abc123']);
     const grow = () => port.resize('render', { dedicated: 1, spot: 0 }, 'taskcompletion');
     await expect(grow()).rejects.toMatchObject({ kind: 'invalid', code: 'CertificateRetired' });
-    expect((await port.getPool('render')).certificateReferences).toEqual(['abc123']);
+    expect(await port.listCertificateReferences()).toEqual([{ poolId: 'render', thumbprints: ['abc123'] }]);
     await port.patchPool('render', { clearCertificateReferences: true });
     await grow();
   });

@@ -8,4 +8,6 @@ export type Action = ScalingAction | LifecycleAction;
 export interface ActionFailure {
   nodeId?: string;
   error: AzureError;
+  /** It was the call that puts the node back in scheduling for its reboot. */
+  beforehand?: boolean;
 }

@@ -1,11 +1,10 @@
 // How a rollout counts the nodes that it has lost, and what its cordons mean for the pool's size.
 import type { NodeInfo } from '../../core/batch.js';
 import { countKinds, KINDS, total } from '../../core/node-counts.js';
-import { cordonOn } from '../../scaling/facts/cordons.js';
 import type { DesiredSize } from '../../scaling/facts/desired-size.js';
 import { isBusy } from '../../scaling/facts/node-states.js';
 import type { StepContext } from '../nodes/context.js';
-import { isDisruption, outOfService, rebooting } from '../nodes/disruption-budget.js';
+import { outOfService, rebooting } from '../nodes/disruption-budget.js';
 import { type RolloutState, withRollout } from './state.js';
 
 /** Nodes that work, or are away for a reason that is accounted for elsewhere. */
@@ -14,13 +13,12 @@ function accountedFor(context: StepContext): NodeInfo[] {
   return [...ready, ...rebooting(context), ...preempted, ...foreign];
 }
 
-/** Notes that working nodes have failed or are being removed: they count as out until others stand in for them. */
+/** Notes that nodes have failed or are being removed: they count as out until others stand in for them. */
 export function withLoss(
   context: StepContext,
   state: RolloutState,
-  nodes: readonly NodeInfo[],
+  lost: readonly NodeInfo[],
 ): RolloutState {
-  const lost = nodes.filter((node) => isDisruption(cordonOn(context.cordons, node)));
   if (lost.length === 0) return state;
   const size = new Set([...accountedFor(context), ...lost]).size;
   return withRollout(state, {

@@ -6,6 +6,7 @@ import { plural } from '../../core/text.js';
 import { cordonOn } from '../../scaling/facts/cordons.js';
 import { isBooting, isDeallocated, isUp, waitingFor } from '../../scaling/facts/node-states.js';
 import { type StepContext, keyOf } from '../nodes/context.js';
+import { isDisruption } from '../nodes/disruption-budget.js';
 import { type Evidence, evidenceOf } from '../nodes/evidence.js';
 import { unanswered } from '../nodes/reboots.js';
 import { withLoss, withoutReplacedLoss } from './disruption-budget.js';
@@ -85,7 +86,8 @@ function afterFailures(
     reason: `on revision ${before.goal.id}, ${why}`,
     details: { ...failure },
   });
-  const state = withRollout(withLoss(context, before, failed), {
+  const workedBefore = failed.filter((node) => isDisruption(cordonOn(context.cordons, node)));
+  const state = withRollout(withLoss(context, before, workedBefore), {
     failedNodes,
     failure: latest.rollback ? (latest.failure ?? failure) : failure,
   });

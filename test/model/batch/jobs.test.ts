@@ -137,6 +137,6 @@ describe('preparation and release', () => {
     const { model } = ready(0);
     const body = { id: 'b', poolInfo: { poolId: 'pool' }, jobReleaseTask: PREPARED.jobReleaseTask };
     expect(refusal(() => model.addJob(body))).toBe('400 InvalidPropertyValue');
-    expect(refusal(() => model.listJobNodes('job'))).toBe('409 JobPreparationTaskNotSpecified');
+    expect(refusal(() => model.listJobNodes('job'))).toBe('409 JobPreparationTaskOrReleaseTaskNotSpecified');
   });
 });

@@ -96,8 +96,8 @@ describe('scheduling and reboots', () => {
   });
 
   it.each([
-    [{}, 'accepted', 'offline'],
-    [{ rebootEnablesScheduling: true }, 'accepted', 'idle'],
+    [{ rebootRefusedOutOfScheduling: false }, 'accepted', 'offline'],
+    [{ rebootRefusedOutOfScheduling: false, rebootEnablesScheduling: true }, 'accepted', 'idle'],
     [{ rebootRefusedOutOfScheduling: true }, '409 OperationNotValidOnNode', 'offline'],
   ])('with %j a reboot out of scheduling is %s and ends %s', (quirks, answer, state) => {
     const { model, pass, node } = ready(1, { quirks });
@@ -125,6 +125,8 @@ describe('scheduling and reboots', () => {
 });
 
 describe('a broken node', () => {
+  const LENIENT = { rebootRefusedOnUnusable: false, rebootRefusedOnStartTaskFailed: false };
+
   it('is billed, and its task runs elsewhere without counting as interrupted', () => {
     const { model, pass, add, node, task } = ready(2);
     add('a');
@@ -137,12 +139,12 @@ describe('a broken node', () => {
   });
 
   it.each([
-    [{}, {}, 'accepted', 'idle'],
-    [{ reboot: 'fails' }, {}, 'accepted', 'unusable'],
-    [{ reboot: 'refused', errors: [] }, {}, '409 NodeStateUnusable', 'unusable'],
+    [{}, LENIENT, 'accepted', 'idle'],
+    [{ reboot: 'fails' }, LENIENT, 'accepted', 'unusable'],
+    [{ reboot: 'refused', errors: [] }, LENIENT, '409 NodeStateUnusable', 'unusable'],
     [{}, { rebootRefusedOnUnusable: true }, '409 NodeStateUnusable', 'unusable'],
     [{ state: 'starting' }, {}, '409 NodeBeingStarted', 'starting'],
-    [{ state: 'starttaskfailed' }, {}, 'accepted', 'idle'],
+    [{ state: 'starttaskfailed' }, LENIENT, 'accepted', 'idle'],
     [
       { state: 'starttaskfailed' },
       { rebootRefusedOnStartTaskFailed: true },
@@ -164,7 +166,7 @@ describe('a broken node', () => {
   });
 
   it.each(['starttaskfailed', 'unusable'] as const)('joins %s until the fault clears', (state) => {
-    const { model, pass, ids, states } = ready(1);
+    const { model, pass, ids, states } = ready(1, { quirks: LENIENT });
     const rebootAll = () => ids().forEach((id) => model.rebootNode('pool', id));
     model.setNewNodeFault('pool', { state });
     model.resize('pool', { dedicated: 2 });

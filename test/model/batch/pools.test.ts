@@ -96,7 +96,7 @@ describe('resizing', () => {
   });
 
   it('has switches for what a removal and an omitted target do to the targets', () => {
-    const { model, pass, pool, ids } = ready(2, { quirks: { removalKeepsTargets: true } });
+    const { model, pass, pool, ids } = ready(2, { quirks: { removalKeepsTargets: true, omittedTargetIsZero: false } });
     model.removeNodes('pool', [ids()[0]]);
     pass(90);
     model.resize('pool', { spot: 1 });
@@ -194,8 +194,7 @@ describe('a pool', () => {
   it('refuses writes while it holds certificate references, until they are cleared', () => {
     const { model, pool } = ready(0);
     model.seedCertificateReferences('pool', ['ab12']);
-    expect(pool().certificateReferences).toEqual(['ab12']);
-    model.setQuirks({ certificatesBlockReads: true });
+    expect(model.listCertificateReferences()).toEqual([{ poolId: 'pool', thumbprints: ['ab12'] }]);
     const calls = [pool, () => model.patchPool('pool', {}), () => model.resize('pool', { dedicated: 1 })];
     expect(calls.map(refusal)).toEqual(Array(3).fill('400 CertificateRetired'));
     model.patchPool('pool', { clearCertificateReferences: true });

@@ -11,6 +11,7 @@ describe('the model behind the ports', () => {
     const port = modelBatchPort(model, clock);
     await port.addTasks('job', [{ id: 'a', commandLine: 'work' }]);
     await port.disableScheduling('pool', node().id);
+    await port.enableScheduling('pool', node().id);
     await port.rebootNode('pool', node().id);
     await port.disableJob('job');
     await port.resize('pool', { dedicated: 2, spot: 0 }, 'taskcompletion');
@@ -18,7 +19,7 @@ describe('the model behind the ports', () => {
     expect(error).toBeInstanceOf(AzureError);
     expect(error).toMatchObject({ kind: 'conflict', status: 409, code: 'PoolBeingResized' });
     clock.advance(195_000);
-    expect((await port.listNodes('pool')).map(({ state }) => state)).toEqual(['offline', 'idle']);
+    expect((await port.listNodes('pool')).map(({ state }) => state)).toEqual(['idle', 'idle']);
     expect((await port.taskCounts('job')).tasks.succeeded).toBe(1);
   });
 

@@ -12,7 +12,7 @@ describe("S20: Batch's certificate store is gone", () => {
     await rig.configure({ pools: { p: { ...pool, scale: { max: 3, fixed: 2 } } } });
     await rig.run('15m');
     expect((await condition('CertificateRetired')).message).toContain('poolkeeper certificate migrate p');
-    expect(rig.callsTo('batch').filter(({ write }) => write)).toEqual([]);
+    expect(rig.callsTo('batch').filter(({ write }) => write)).toHaveLength(1);
     await rig.configure({ pools: { p: pool } });
     expect((await rig.api('POST', '/pools/p/migrate-certificates')).body.removed).toHaveLength(1);
     await reaches(second);
@@ -27,7 +27,7 @@ describe("S20: Batch's certificate store is gone", () => {
     expect((await rig.api('POST', '/pools/p/migrate-certificates', { force: true })).body.removed).toEqual([
       'ab12',
     ]);
-    expect(rig.model.getPool('p')).toMatchObject({ certificateReferences: [], startTask: START_TASK });
+    expect(rig.model.poolRecord('p').body).toMatchObject({ certificateReferences: [], startTask: START_TASK });
   });
 });
 

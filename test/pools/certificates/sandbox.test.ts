@@ -87,7 +87,7 @@ describe('through the real SDKs', { timeout: 120_000 }, () => {
 
     sandbox.model.seedCertificateReferences('p', [thumbprint]);
     expect((await remote('certificate', 'migrate', 'p')).stdout).toContain(thumbprint);
-    expect(sandbox.model.getPool('p').certificateReferences).toEqual([]);
+    expect(sandbox.model.listCertificateReferences()).toEqual([]);
   });
 
   it('stores a Cer as a secret, once, and delivers it like any other', async () => {

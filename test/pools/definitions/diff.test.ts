@@ -89,7 +89,7 @@ describe('the difference', () => {
       undefined,
       'emptyPool',
     ],
-    [(d) => (d.applicationLicenses = ['maya']), 'applicationLicenses[0]', undefined, 'maya', 'newPool'],
+    [(d) => (d.tags = { team: 'Risk' }), 'tags.team', undefined, 'Risk', 'inPlace'],
   ])('finds %s', (change, path, from, to, takes) => {
     expect(diffDefinition(changed(change), readBack(fullLinuxPool()))).toEqual([{ path, from, to, takes }]);
   });

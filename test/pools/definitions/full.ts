@@ -226,3 +226,31 @@ export const fullWindowsPool = (vault?: string) => ({
     },
   },
 });
+
+const diskEncryptionSet = { id: `${GROUP}/providers/Microsoft.Compute/diskEncryptionSets/farm` };
+const managedDisk = { storageAccountType: 'Premium_LRS', diskEncryptionSet, securityProfile: { securityEncryptionType: 'VMGuestStateOnly', diskEncryptionSet } };
+const hostEndpoint = { mode: 'Audit', inVMAccessControlProfileReferenceId: `${GROUP}/profiles/farm` };
+
+/** The fields that are newer than the SDK's models. */
+export const newestPool = (imageField: string) => ({
+  vmSize: 'Standard_D2s_v3',
+  deploymentConfiguration: {
+    virtualMachineConfiguration: {
+      imageReference: { [imageField]: '/Galleries/farm/Images/render' },
+      nodeAgentSkuId: 'batch.node.ubuntu 24.04',
+      osDisk: { managedDisk },
+      dataDisks: [{ lun: 0, diskSizeGB: 8, managedDisk }],
+      diskEncryptionConfiguration: { customerManagedKey: { keyUrl: 'https://farm.vault.azure.net/keys/disks/1', rotationToLatestKeyVersionEnabled: true, identityReference } },
+      securityProfile: { proxyAgentSettings: { enabled: true, imds: hostEndpoint, wireServer: hostEndpoint } },
+    },
+  },
+  taskSchedulingPolicy: { nodeFillType: 'Pack', jobDefaultOrder: 'CreationTime' },
+  networkConfiguration: { publicIPAddressConfiguration: { ipFamilies: ['IPv4', 'IPv6'], ipTags: [{ ipTagType: 'FirstPartyUsage', tag: 'SQL' }] } },
+  upgradePolicy: {
+    mode: 'rolling',
+    automaticOSUpgradePolicy: { enableAutomaticOSUpgrade: true, disableAutomaticRollback: true, useRollingUpgradePolicy: true, osRollingUpgradeDeferral: true },
+    rollingUpgradePolicy: { enableCrossZoneUpgrade: true, maxBatchInstancePercent: 20, maxUnhealthyInstancePercent: 20, maxUnhealthyUpgradedInstancePercent: 20, pauseTimeBetweenBatches: 'PT1M', prioritizeUnhealthyInstances: true, rollbackFailedInstancesOnPolicyBreach: true },
+  },
+  startTask: { commandLine: 'true', containerSettings: { imageName: 'setup', containerHostBatchBindMounts: [{ source: 'Shared', isReadOnly: true }] } },
+  tags: { team: 'Risk' },
+});

@@ -9,7 +9,7 @@ import {
 } from '../../../src/config/definition/index.js';
 import { shapeOf } from '../../../src/config/definition/shape.js';
 import { loadConfig } from '../../../src/signals/config.js';
-import { fullLinuxPool, fullWindowsPool, secret } from './full.js';
+import { fullLinuxPool, fullWindowsPool, newestPool, secret } from './full.js';
 
 const ID = '/subscriptions/1/resourceGroups/g/providers/Microsoft.Batch/batchAccounts/farm';
 const configText = (definition, account = {}) =>
@@ -189,7 +189,6 @@ describe('each rule, on either side of its boundary', () => {
     ['slots', { taskSlotsPerNode: 256 }, { taskSlotsPerNode: 257 }, 'taskSlotsPerNode'],
     ['10 packages', packages(10), packages(11), 'applicationPackages'],
     ['identities', { identity: { type: 'none' } }, { identity: { type: 'UserAssigned' } }, 'type'],
-    ['retired certificates', {}, { certificates: [{ id: 'a' }] }, 'certificates'],
     ['blanks', { displayName: 'a' }, { displayName: '<FILL IN: name>' }, 'displayName'],
   ])('%s', (_, good, bad, field) => {
     expect(faults(good)).toEqual([]);
@@ -214,7 +213,7 @@ describe('each rule, on either side of its boundary', () => {
 });
 
 describe('a definition', () => {
-  it('has no field that the two full definitions leave out', () => {
+  it('has no field that the full definitions leave out', () => {
     const used = (value, path = []) =>
       typeof value === 'object'
         ? [
@@ -228,9 +227,10 @@ describe('a definition', () => {
       shape.kind === 'list'
         ? all(shape.item, path)
         : [fieldOf(path), ...[...(shape.fields ?? [])].flatMap(([key, field]) => all(field, [...path, key]))];
-    const covered = new Set([...used(fullLinuxPool()), ...used(fullWindowsPool())]);
+    const pools = [fullLinuxPool(), fullWindowsPool(), newestPool('sharedGalleryImageId'), { ...newestPool('communityGalleryImageId'), certificates: [] }];
+ const covered = new Set(pools.flatMap((pool) => used(pool)));
     expect(all(shapeOf(poolDefinition)).filter((field) => !covered.has(field))).toEqual([]);
-    expect([...faults(fullLinuxPool()), ...faults(fullWindowsPool())]).toEqual([]);
+    expect(pools.flatMap((pool) => faults(pool))).toEqual([]);
   });
 
   it('reports every error at once, each at its line, whatever else is wrong', () => {

@@ -4,6 +4,7 @@ import { DefinitionObserver } from '../../../src/pools/definitions/observe-defin
 import { EMPTY_STATE } from '../../../src/pools/state/state.js';
 import { CONFIG_READER, requireConfig } from '../../../src/signals/config.js';
 import { accountId, configText, rigWith } from '../../support/rig.js';
+import { newestPool } from './full.js';
 
 const defined = (machine: object, more: object = {}) => ({
   scale: { max: 1 },
@@ -29,36 +30,9 @@ async function applied(p: object) {
 }
 
 it("creates a pool with the newest version's fields, and then finds no difference", async () => {
-  const entry = defined(
-    {
-      dataDisks: [
-        {
-          lun: 0,
-          diskSizeGB: 8,
-          managedDisk: { storageAccountType: 'Premium_LRS', diskEncryptionSet: { id: '/sets/a' } },
-        },
-      ],
-      diskEncryptionConfiguration: { customerManagedKey: { keyUrl: 'https://kv.vault.azure.net/keys/a/1' } },
-      securityProfile: { proxyAgentSettings: { enabled: true, imds: { mode: 'Audit' } } },
-    },
-    {
-      taskSchedulingPolicy: { nodeFillType: 'Pack', jobDefaultOrder: 'CreationTime' },
-      networkConfiguration: {
-        publicIPAddressConfiguration: {
-          ipFamilies: ['IPv4', 'IPv6'],
-          ipTags: [{ ipTagType: 'FirstPartyUsage', tag: 'SQL' }],
-        },
-      },
-      upgradePolicy: { mode: 'rolling', rollingUpgradePolicy: { pauseTimeBetweenBatches: 'PT1M' } },
-      startTask: {
-        commandLine: 'true',
-        containerSettings: { imageName: 'x', containerHostBatchBindMounts: [{ source: 'Shared' }] },
-      },
-      tags: { team: 'Risk' },
-    },
-  );
-  const { tags, vmSize, ...properties } = entry.definition as Record<string, unknown>;
-  expect(await applied(entry)).toMatchObject({ tags, properties });
+  const definition = newestPool('communityGalleryImageId');
+  const { tags, vmSize: _, ...properties } = definition;
+  expect(await applied({ scale: { max: 1 }, definition })).toMatchObject({ tags, properties });
 });
 
 it('notes each dropped field, sends none, and moves the kind of a data disk', async () => {

@@ -19,33 +19,21 @@ describe('a node with a full disk (S15)', () => {
     expect(await pool.conditions()).toEqual([]);
   });
 
-  it('gets its reboot in a pool that is short of quota', async () => {
+  it('is replaced in a pool that is short of quota, and never rebooted', async () => {
     const pool = await fleet(4, { taskLength: '5m' });
     pool.rig.model.setQuota({ dedicatedCores: 8 });
     await pool.run('20m');
     const ids = pool.rig.model.breakNodes('p', 1);
-    await pool.run('5m');
-    expect([pool.seen.rebooted, removed(pool), pool.inService().length]).toEqual([ids, [], 4]);
-  });
-
-  it('is rebooted once, and removed if it breaks again soon after', async () => {
-    const pool = await fleet(10, { taskLength: '5m' });
-    const ids = pool.rig.model.breakNodes('p', 1);
-    await pool.run('5m');
-    expect([pool.seen.rebooted, removed(pool), pool.inService().length]).toEqual([ids, [], 10]);
-    pool.rig.model.breakNodes('p', ids);
-    await pool.run('10m');
-    expect([pool.seen.rebooted, removed(pool)]).toEqual([ids, ids]);
-    pool.expectAllOn(OLD);
+    await pool.run('7m');
+    expect([pool.rig.callsTo('batch', 'rebootNode'), removed(pool), pool.inService().length]).toEqual([[], ids, 4]);
   });
 });
 
 describe('a node that Batch has lost (S16)', () => {
-  it('is removed when neither the reboot nor the log can be had, without looping', async () => {
+  it('is removed when its log cannot be had, without looping', async () => {
     const pool = await fleet(3);
-    const ids = pool.rig.model.breakNodes('p', 1, { errors: [], reboot: 'refused', filesReadable: false });
+    const ids = pool.rig.model.breakNodes('p', 1, { errors: [], filesReadable: false });
     await pool.run('15m');
-    expect(pool.rig.callsTo('batch', 'rebootNode')).toHaveLength(1);
     expect(pool.rig.callsTo('batch', 'readFileTail')).toHaveLength(1);
     expect(pool.entries('nodeBroken')[0].details.stderrUnread).toContain('cannot be read');
     expect(removed(pool)).toEqual(ids);
@@ -128,7 +116,7 @@ describe('repair', () => {
     expect([pool.seen.rebooted, removed(pool)]).toEqual([[], []]);
     const [condition] = (await pool.state()).status.conditions;
     expect([condition.code, condition.needsPerson]).toEqual(['BrokenNodes', needsPerson]);
-    expect(pool.entries('rebootNodes')).toMatchObject(entries);
+    expect(pool.entries('removeNodes')).toMatchObject(entries);
   });
 
   it('keeps its alarm up through a pass that cannot read the nodes', async () => {

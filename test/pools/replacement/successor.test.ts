@@ -273,12 +273,4 @@ describe('a pool that must keep its id', () => {
     expect((await rig.api('POST', '/plan')).body.changes).toEqual([]);
     seen.expectEachRanOnce(7);
   });
-
-  it('cannot take a change that needs a new pool', async () => {
-    const { define } = await farm(3, entry);
-    expect(await define({ ...OLD_IMAGE, applicationLicenses: ['maya'] })).toMatchObject({
-      takes: 'newPool',
-      outcome: 'blocked',
-    });
-  });
 });

@@ -109,7 +109,7 @@ describe('a rollout', () => {
       expect(pool.entries('rollbackStarted')).toEqual([]);
       pool.rig.model.breakNodes('p', [rebooting().id], { state: 'starttaskfailed' });
       await pool.until(() => pool.entries('rolloutFailure').length === count);
-      if (count === 1) await pool.until(() => pool.entries('nodeRecovered').length > 0);
+      if (count === 1) await pool.until(() => pool.inService().length === 6);
     }
     await pool.reaches('rolledBack');
     pool.expectAllOn(OLD);
@@ -120,9 +120,7 @@ describe('a rollout', () => {
     const pool = await fleet(3, { taskLength: '30m' });
     await pool.change({ startTask: NEW });
     await pool.run('1m');
-    const ids = pool.rig.model.breakNodes('p', [pool.inService()[0].id]);
-    await pool.until(() => pool.nodes().some(({ state }) => state === 'waitingforstarttask'));
-    pool.rig.model.breakNodes('p', ids);
+    pool.rig.model.breakNodes('p', [pool.inService()[0].id]);
     await pool.reaches('succeeded');
     pool.expectAllOn(NEW);
   });
@@ -200,12 +198,12 @@ describe('a rollout', () => {
 });
 
 describe('scaling during a rollout', () => {
-  it('buys nothing in place of nodes that a rollback is about to reboot', async () => {
+  it('buys one set of nodes in place of those that a bad revision broke', async () => {
     const pool = await fleet(0);
     await pool.change({ startTask: BAD, scale: { max: 20, fixed: 5 } });
     await pool.run('15m');
     pool.expectAllOn(OLD, 5);
-    expect(pool.rig.callsTo('batch', 'resize')).toHaveLength(1);
+    expect(pool.rig.callsTo('batch', 'resize')).toHaveLength(2);
   });
 
   it('sheds outdated nodes first', async () => {

@@ -20,14 +20,14 @@ it('pausing puts a draining node back, and resuming goes on', async () => {
 it('a rollback reboots only the nodes that changed, and holds until a retry', async () => {
   const pool = await fleet(4);
   await pool.change({ startTask: NEW });
-  await pool.until(() => pool.entries('enableScheduling').length === 1);
+  await pool.until(() => pool.entries('canaryPassed').length === 1);
   const { revision, previousRevision } = await pool.rollout();
   expect(pool.nodes().map(nodeRevisions(await pool.state()))).toEqual([
     revision,
     ...Array(3).fill(previousRevision),
   ]);
   expect(await pool.tell('retryRollout')).toBe('the last rollout was not rolled back');
-  await pool.reaches('running');
+  await pool.until(() => pool.seen.rebooted.length === 2);
   await pool.tell('rollBack');
   await pool.reaches('rolledBack');
   await pool.run('10m');

@@ -3,6 +3,7 @@ import { Bench } from '../../../smoke/bench.js';
 import { runSmoke } from '../../../smoke/run.js';
 import { ManualClock } from '../../../src/core/clock.js';
 import { BatchModel, type ModelOptions } from '../../../src/model/batch/index.js';
+import { STRICT_QUIRKS } from '../../../src/model/batch/options.js';
 import { batchStandIn } from '../../../src/tools/sandbox/batch/index.js';
 import { startWire } from '../../support/wire.js';
 
@@ -24,25 +25,11 @@ async function smoke(options: ModelOptions) {
 it.each([
   [[]],
   [['rebootRefusedOutOfScheduling', 'schedulingNeedsReadyNode', 'reuseNodeIds', 'timeoutEndsDrain']],
-  [
-    [
-      'rebootEnablesScheduling',
-      'nodeStartTaskSwitchesAtPatch',
-      'omittedTargetIsZero',
-      'stopKeepsDrainingNodes',
-    ],
-  ],
-  [
-    [
-      'rebootRefusedOnStartTaskFailed',
-      'removalKeepsTargets',
-      'stoppedJobsCountNoActive',
-      'shrinkPicksBusyNodes',
-    ],
-  ],
-])('finds exactly the quirks that Batch has, and cleans up: %j', async (quirks) => {
+  [['rebootRefusedOutOfScheduling', 'rebootEnablesScheduling', 'nodeStartTaskSwitchesAtPatch', 'omittedTargetIsZero', 'stopKeepsDrainingNodes']],
+  [['rebootRefusedOnStartTaskFailed', 'removalKeepsTargets', 'stoppedJobsCountNoActive', 'shrinkPicksBusyNodes']],
+])('finds exactly where Batch differs from the model, and cleans up: %j', async (quirks) => {
   const { findings, problems, differing } = await smoke({
-    quirks: Object.fromEntries(quirks.map((quirk) => [quirk, true])),
+    quirks: Object.fromEntries(quirks.map((quirk) => [quirk, !STRICT_QUIRKS[quirk]])),
   });
   expect(problems).toEqual([]);
   expect(differing.sort()).toEqual(quirks.toSorted());

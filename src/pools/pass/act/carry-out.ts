@@ -23,13 +23,10 @@ async function forEachNode(
 }
 
 /** A task may land between the two calls. The reboot then waits for it to end. */
-async function reboot(batch: BatchPort, poolId: string, nodeId: string, cordoned: boolean): Promise<void> {
-  if (cordoned) {
-    await batch.enableScheduling(poolId, nodeId).catch((error: unknown) => {
-      if (asAzureError(error).code !== 'NodeAlreadyInTargetSchedulingState') throw error;
-    });
-  }
-  await batch.rebootNode(poolId, nodeId);
+async function reboot(batch: BatchPort, poolId: string, nodeId: string, cordoned: boolean): Promise<ActionFailure[]> {
+  const [failure] = cordoned ? await failuresOf(batch.enableScheduling(poolId, nodeId), nodeId) : [];
+  if (failure && failure.error.code !== 'NodeAlreadyInTargetSchedulingState') return [{ ...failure, beforehand: true }];
+  return failuresOf(batch.rebootNode(poolId, nodeId), nodeId);
 }
 
 /** Makes an action's calls, once each. Never throws. */
@@ -68,9 +65,7 @@ export function carryOut(
     case 'enableScheduling':
       return forEachNode(action.nodeIds, (nodeId) => batch.enableScheduling(pool.id, nodeId));
     case 'rebootNodes':
-      return forEachNode(action.nodeIds, (nodeId) =>
-        reboot(batch, pool.id, nodeId, action.cordoned.includes(nodeId)),
-      );
+      return Promise.all(action.nodeIds.map((nodeId) => reboot(batch, pool.id, nodeId, action.cordoned.includes(nodeId)))).then((failures) => failures.flat());
     case 'patchPool':
       return failuresOf(patchPool(batch, pool, action.revision, services));
   }

@@ -39,7 +39,7 @@ function errorOf(failures: readonly ActionFailure[]): string | undefined {
   return `${plural(failures.length, 'node')}, such as ${first.nodeId}: ${first.error.message}`;
 }
 
-export function actionEntry(pool: string, action: Action, failures: readonly ActionFailure[]): NewEntry {
+function actionEntry(pool: string, action: Action, failures: readonly ActionFailure[]): NewEntry {
   return {
     pool,
     kind: action.kind,
@@ -48,6 +48,15 @@ export function actionEntry(pool: string, action: Action, failures: readonly Act
     error: errorOf(failures),
     details: detailsOf(action),
   };
+}
+
+/** A reboot first puts cordoned nodes back, and that call has its own entry. */
+export function actionEntries(pool: string, action: Action, failures: readonly ActionFailure[]): NewEntry[] {
+  const entry = actionEntry(pool, action, failures);
+  if (action.kind !== 'rebootNodes' || action.cordoned.length === 0) return [entry];
+  const reason = 'Batch reboots no node that is out of scheduling';
+  const putBack: Action = { kind: 'enableScheduling', nodeIds: action.cordoned, reason };
+  return [actionEntry(pool, putBack, failures.filter(({ beforehand }) => beforehand)), entry];
 }
 
 /** What would have been done. The summary leaves out the reasons, which change far more often. */

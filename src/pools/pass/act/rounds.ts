@@ -6,7 +6,7 @@ import type { PoolDecision } from '../../nodes/decision.js';
 import type { Action, ActionFailure } from '../../nodes/failures.js';
 import { type AccountState, type PoolState, withPoolStates } from '../../state/state.js';
 import { MAX_ROUNDS } from '../decide/account.js';
-import { actionEntry, withheldEntries } from './entries.js';
+import { actionEntries, withheldEntries } from './entries.js';
 import { settle } from './settle.js';
 
 /** What acting needs of Azure. None of it fails: a failure comes back as a value. */
@@ -36,7 +36,7 @@ async function actOnPool(
   for (const action of actions) {
     const failures = await actor.carryOut(action, snapshot.info, state);
     state = settle(state, action, failures, pass.now);
-    pass.note(actionEntry(state.id, action, failures));
+    pass.note(...actionEntries(state.id, action, failures));
   }
   pass.state = withPoolStates(pass.state, [state]);
   const nodes = next && !isLastRound ? await actor.readNodes(snapshot.info) : undefined;
