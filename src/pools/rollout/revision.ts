@@ -86,6 +86,7 @@ function agrees(wanted: unknown, found: unknown): boolean {
   if (isSecretReference(wanted)) return found !== undefined;
   if (isConfigPointer(wanted)) return typeof found === 'string' && pointerDigest(found) === wanted.digest;
   if (typeof wanted !== 'object' || wanted === null) return wanted === found;
+  if (Array.isArray(wanted) !== Array.isArray(found)) return false;
   const keys = new Set([...Object.keys(wanted), ...Object.keys(found ?? {})]);
   return [...keys].every((key) => key === 'password' || agrees(at(wanted, key), at(found, key)));
 }

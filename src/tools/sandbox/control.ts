@@ -30,7 +30,7 @@ const omissionsBody = z.array(
 );
 const faultsBody = z.array(
   z.strictObject({
-    service: z.enum(['batch', 'arm', 'serviceBus', 'keyVault']),
+    service: z.enum(['batch', 'arm', 'serviceBus', 'keyVault', 'prices']),
     share: z.number().min(0).max(1),
     caller: z.enum(CALLERS).optional(),
     onlyWrites: z.boolean().optional(),

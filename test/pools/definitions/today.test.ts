@@ -24,7 +24,7 @@ const defined = (machine: object, more: object = {}) => ({
 async function applied(p: object) {
   const config = { pools: { p } };
   const rig = await rigWith(config, { pools: { p: null } });
-  expect((await rig.api('POST', '/apply', configText(config))).body).toMatchObject({ ok: true });
+  expect((await rig.api('POST', '/apply', {})).body).toMatchObject({ ok: true });
   expect((await rig.api('POST', '/plan', configText(config))).body.changes).toEqual([]);
   return rig.definitions.getPoolJson({ accountId: accountId(), poolId: 'p' });
 }

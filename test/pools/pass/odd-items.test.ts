@@ -91,7 +91,7 @@ describe('an odd item costs only itself:', () => {
   it("a job keeps its pool's nodes, and other jobs get theirs", async () => {
     const pools = { a: { scale: { max: 4 } }, b: { scale: { max: 4 } } };
     const { rig, omit, ids } = await account(pools);
-    rig.submit('a', 1, '10s', { job: 'odd' });
+    rig.submit('a', 1, '5m', { job: 'odd' });
     await rig.run('40s');
     omit('job', 'odd', 'state', 'eTag');
     rig.advance('1h');

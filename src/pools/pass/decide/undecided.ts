@@ -24,6 +24,7 @@ function leftAsItIs(
     waitingTasks: 0,
     vmSize,
     slotsPerNode,
+    price: snapshot.price,
     reason: `not acting, because ${because}`,
     conditions: [
       condition,
