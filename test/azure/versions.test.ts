@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { azureAccounts } from '../../src/azure/accounts.js';
 import { azureDefinitions } from '../../src/azure/definitions.js';
@@ -46,12 +47,19 @@ describe("Batch's API version", () => {
   });
 });
 
-it('has every API version of the compiled templates in its one list', () => {
+it('has every API version of the templates in its one list', () => {
   const found = new Set<string>();
   JSON.stringify(TEMPLATE, (_, value) => {
     if (typeof value?.apiVersion === 'string') found.add(`${value.type.split('/')[0]} ${value.apiVersion}`);
     return value;
   });
+  // A resource that is only referred to leaves no version in the compiled template.
+  const infra = new URL('../../infra/', import.meta.url);
+  for (const file of readdirSync(infra, { recursive: true, encoding: 'utf8' })) {
+    const source = file.endsWith('.bicep') ? readFileSync(new URL(file, infra), 'utf8') : '';
+    for (const [, provider, version] of source.matchAll(/'(Microsoft\.\w+)\/[\w/]+@([\w-]+)'/g))
+      found.add(`${provider} ${version}`);
+  }
   const providers = {
     Authorization: ['authorization'],
     Batch: ['batchManagement'],

@@ -89,7 +89,10 @@ export class Fate {
     model.setQuota({ dedicatedCores: 1000, spotCores: 1000 });
     this.emptyQueue();
     this.deliverSome(1);
+    // Their owner gets them back even if they have broken since.
+    model.setQuirks({ schedulingNeedsReadyNode: false });
     for (const key of this.foreignNodes) model.enableScheduling(...key.split('/'));
+    model.setQuirks({ schedulingNeedsReadyNode: true });
     this.foreignNodes.clear();
     this.recreatePools();
   }
