@@ -53,7 +53,8 @@ describe('a pool of high priority that cannot use its share of the quota', () =>
     await rig.run('90m');
     const theirs = () => others.reduce((sum, id) => sum + rig.model.getPool(id).current.dedicated, 0);
     await rig.run('1h', () => expect(theirs()).toBeGreaterThanOrEqual(48));
-    expect(await rig.conditions('high')).not.toContain('QuotaShort');
+    // A probe is short of quota only until another pool's task has ended.
+    await rig.runUntil(async () => !(await rig.conditions('high')).includes('QuotaShort'), '11m');
 
     if (typeof mend !== 'function') return;
     mend();

@@ -168,10 +168,10 @@ describe('control calls', () => {
     const { control, advance } = await testSandbox({ pools: fixed });
     await advance('100s');
     const { body } = await control('GET', '/stats');
-    expect(body.apiVersions.batch).toContain('2025-06-01');
     expect(body).toEqual({
       now: '2024-01-01T00:01:40.000Z',
       requests: { batch: expect.any(Number), arm: expect.any(Number), serviceBus: 0, keyVault: 0 },
+      apiVersions: { batch: ['2025-06-01'], batchManagement: ['2025-06-01'] },
       tasksInterrupted: 0,
       workersInterrupted: 0,
       paidNodeSeconds: 3 * 25,
