@@ -78,6 +78,12 @@ export const CONDITIONS = {
     meaning: 'A watched queue cannot be read',
     remedy: 'Run `poolkeeper doctor`',
   },
+  SignalUnreadable: {
+    severity: 'alertIfItLasts',
+    clearedBy: 'pool',
+    meaning: 'A signal gives no value that can be believed',
+    remedy: 'Run `poolkeeper doctor`, and see [signals](signals.md#unknown-is-never-zero)',
+  },
   QueueDisabled: {
     severity: 'info',
     meaning: 'A queue is disabled, so its messages get no nodes',
@@ -122,6 +128,10 @@ export const CONDITIONS = {
     severity: 'info',
     meaning: 'Azure gives fewer Spot nodes than the pool needs',
     remedy: 'Raise `spot.fallback`',
+  },
+  SpotFallback: {
+    severity: 'info',
+    meaning: 'Dedicated nodes stand in for Spot ones, at their higher price',
   },
   QuotaShort: {
     severity: 'info',

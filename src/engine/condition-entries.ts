@@ -24,7 +24,7 @@ function changesOf({ pool, conditions }: Subject, before: readonly Condition[]):
     ...cleared.map(({ code }) => ({
       pool,
       kind: 'conditionCleared',
-      reason: `${code} has cleared`,
+      reason: `the condition ${code} is no longer reported`,
       details: { code },
     })),
   ];

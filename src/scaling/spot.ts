@@ -153,6 +153,14 @@ function spotShort(
   };
 }
 
+/** It lasts until the stand-ins have gone, and so outlasts `SpotShort`, which ends with each new try for Spot. */
+function spotFallback(standIns: number, { fallback }: SpotSettings): Condition {
+  return {
+    code: 'SpotFallback',
+    message: `Spot nodes could not be had, so the pool falls back to ${plural(standIns, 'dedicated node')} (spot.fallback is ${fallback}).`,
+  };
+}
+
 interface SpotPlan {
   desired: DesiredSize;
   /** More dedicated nodes that may yet be bought in Spot's place. */
@@ -168,6 +176,7 @@ export function planSpot(
   share: number | undefined,
   memory: SpotMemory,
   situation: Situation,
+  hadFallenBack = false,
 ): SpotPlan {
   const nodes = total(desired.nodes);
   const mostSpot = Math.max(0, nodes - situation.work.dedicatedOnly);
@@ -196,6 +205,12 @@ export function planSpot(
   );
   // A formula's leave to stop tasks is for shrinking the pool, not for changing the kind of its nodes.
   const swaps = traded > 0 || endsTrade(usable, usableSize(situation));
+  const conditions = [...desired.conditions];
+  if (limit && gap > 0) conditions.push(spotShort(limit.why, gap, ideal, settings, situation));
+  const fallsBack = Math.min(gap, settings.fallback, standIns);
+  const leftOver = hadFallenBack ? usableSize(situation).dedicated - (nodes - ideal) : 0;
+  if (Math.max(fallsBack, leftOver) > 0)
+    conditions.push(spotFallback(Math.max(fallsBack, leftOver), settings));
   return {
     fallbackLeft,
     tradeDue: !limit && ideal > 0 && usableSize(situation).dedicated > nodes - ideal,
@@ -206,10 +221,7 @@ export function planSpot(
       drainAbove,
       coversSpot: fallbackLeft > 0,
       deallocation: swaps ? withoutInterrupting(desired.deallocation) : desired.deallocation,
-      conditions:
-        limit && gap > 0
-          ? [...desired.conditions, spotShort(limit.why, gap, ideal, settings, situation)]
-          : desired.conditions,
+      conditions,
     },
   };
 }

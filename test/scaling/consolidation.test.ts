@@ -51,7 +51,8 @@ it('goes on during a rollout, which then reboots only nodes that stay', async ()
   const rig = await afterBurst();
   await rig.tick();
   await rig.configure({ pools: { p: { scale: { max: 8 }, startTask: { commandLine: 'true' } } } });
-  await trickle(rig, 70);
+  // A task lands on each node as it is put back for its reboot, so each is waited for twice.
+  await trickle(rig, 140);
   expect((await rig.status('p')).rollout.state).toBe('succeeded');
   expect(rig.callsTo('batch', 'rebootNode').length).toBeLessThanOrEqual(4);
   expect(rig.model.listNodes('p')).toHaveLength(3);

@@ -1,27 +1,23 @@
-// Which conditions need a person, and what has been said of each so far. Pure.
+// Which conditions one audience is to hear of, and what it has been told of each so far. Pure.
 import { DAY } from '../../core/clock.js';
 import { digestOfText } from '../../core/digest.js';
-import { type Condition, conditionKey } from '../../core/journal.js';
+import type { Condition } from '../../core/journal.js';
 import { redact } from '../../core/redact.js';
+import {
+  type Absence,
+  type Audience,
+  type Finding,
+  findingsOf,
+  isMoreUrgent,
+  keyOf,
+  type Place,
+  placeKey,
+  type Survey,
+  type Surveyed,
+} from './survey.js';
 
 /** News of something that came and went this long ago is no longer worth sending. */
 const STALE_AFTER = 3 * DAY;
-
-/** Anything that has conditions. */
-export interface Subject {
-  kind: 'pool' | 'account' | 'target';
-  name: string;
-  account?: string;
-}
-
-/** Subjects that are read together, such as an account and its pools. */
-export interface Survey {
-  /** Stays the same from one look to the next, as a resource's id does. */
-  source: string;
-  subjects: readonly { subject: Subject; conditions: readonly Condition[] }[];
-  /** The source could not be read, so what is missing from `subjects` has not cleared. */
-  incomplete?: boolean;
-}
 
 export interface Backoff {
   failures: number;
@@ -30,13 +26,17 @@ export interface Backoff {
   webhook: string;
 }
 
-export interface Alarm {
+export interface Alarm extends Place {
   id: string;
-  source: string;
-  subject: Subject;
+  /** Those who share the condition with `subject`. */
+  others?: readonly Place[];
   condition: Omit<Condition, 'needsPerson'>;
   raisedAt: number;
+  /** The condition needs no person. */
+  informs?: true;
   clearedAt?: number;
+  /** It ended because we stopped looking, and may still be so. */
+  unwatched?: true;
   /** The webhook has taken the notice that it was raised. */
   announced?: boolean;
   /** The webhook refused this alarm's notice. It waits, and others go first. */
@@ -44,61 +44,103 @@ export interface Alarm {
 }
 
 export interface Notice {
-  event: 'raised' | 'cleared';
+  event: 'raised' | 'cleared' | 'unwatched';
   alarm: Alarm;
 }
 
-type Finding = Pick<Alarm, 'source' | 'subject' | 'condition'>;
-
-function keyOf({ source, subject, condition }: Finding): string {
-  return JSON.stringify([source, subject.kind, subject.name.toLowerCase(), conditionKey(condition)]);
+function keyOfAlarm(alarm: Alarm): string {
+  return keyOf(alarm, alarm.condition);
 }
 
-function findingsOf({ source, subjects }: Survey): Finding[] {
-  return subjects.flatMap(({ subject, conditions }) =>
-    conditions
-      .filter(({ needsPerson }) => needsPerson)
-      .map(({ code, message, about, stage }) => ({
-        source,
-        subject,
-        condition: { code, message: redact(message), about, stage },
-      })),
-  );
+function endOf(alarm: Alarm): Notice {
+  return { event: alarm.unwatched ? 'unwatched' : 'cleared', alarm };
 }
 
-function raise(finding: Finding, now: number): Alarm {
-  const id = digestOfText(`${keyOf(finding)}${now}`, 16);
-  return { id, ...finding, raisedAt: now };
+function placed({ places: [first, ...others] }: Finding): Place & Pick<Alarm, 'others'> {
+  return { ...first, others: others.length > 0 ? others : undefined };
 }
 
-/** Brings the alarms, oldest first, into line with what is so now. A source that is not surveyed is gone. */
+function raise(key: string, finding: Finding, now: number): Alarm {
+  const { code, message, about, stage, needsPerson } = finding.condition;
+  return {
+    id: digestOfText(`${key}${now}`, 16),
+    ...placed(finding),
+    condition: { code, message: redact(message), about, stage },
+    raisedAt: now,
+    informs: needsPerson ? undefined : true,
+  };
+}
+
+/** Gives what each of an alarm's places would mean by not reporting it. A source that is not surveyed is gone. */
+function absences(surveys: readonly Survey[], audience: Audience): (alarm: Alarm) => Absence[] {
+  const unread = new Set(surveys.filter(({ incomplete }) => incomplete).map(({ source }) => source));
+  let byPlace: Map<string, Surveyed> | undefined;
+  return (alarm) =>
+    [alarm, ...(alarm.others ?? [])].map((place) => {
+      if (unread.has(place.source)) return 'unknown';
+      byPlace ??= new Map(
+        surveys.flatMap(({ source, subjects }) =>
+          subjects.map((one) => [placeKey({ source, subject: one.subject }), one] as const),
+        ),
+      );
+      const surveyed = byPlace.get(placeKey(place));
+      if (!surveyed || !audience.hearsOf(surveyed)) return 'unwatched';
+      return surveyed.absenceOf?.(alarm.condition) ?? 'cleared';
+    });
+}
+
+/** Whether the condition has moved on from what the alarm says. */
+function hasMovedOn(alarm: Alarm, { condition }: Finding, partlyUnknown: boolean): boolean {
+  if (alarm.informs && condition.needsPerson) return true;
+  if (condition.stage === alarm.condition.stage) return false;
+  return !partlyUnknown || isMoreUrgent(condition, alarm.condition);
+}
+
+/** Brings the alarms, oldest first, into line with what is so now. One stays open for as long as its condition shows. */
 export function updateAlarms(
   before: readonly Alarm[],
   surveys: readonly Survey[],
+  audience: Audience,
   now: number,
 ): { alarms: Alarm[]; news: Notice[] } {
-  const unread = new Set(surveys.filter(({ incomplete }) => incomplete).map(({ source }) => source));
-  const unreported = new Map(surveys.flatMap(findingsOf).map((finding) => [keyOf(finding), finding]));
+  const findings = findingsOf(surveys, audience);
+  const absencesOf = absences(surveys, audience);
   const alarms: Alarm[] = [];
   const news: Notice[] = [];
-  const report = (event: Notice['event'], alarm: Alarm): void => {
-    alarms.push(alarm);
-    news.push({ event, alarm });
-  };
+  const [seen, open] = [new Set<string>(), new Set<string>()];
   for (const alarm of before) {
-    const finding = unreported.get(keyOf(alarm));
+    const key = keyOfAlarm(alarm);
+    const finding = findings.get(key);
+    const isWanted = finding !== undefined && audience.wants(finding.condition);
     if (alarm.clearedAt !== undefined) {
-      if (now - alarm.clearedAt < STALE_AFTER) alarms.push(alarm);
-    } else if (!finding) {
-      if (unread.has(alarm.source)) alarms.push(alarm);
-      else report('cleared', { ...alarm, clearedAt: now });
-    } else if (finding.condition.stage === alarm.condition.stage) {
-      alarms.push(alarm);
-      unreported.delete(keyOf(alarm));
+      if (!isWanted && now - alarm.clearedAt < STALE_AFTER) alarms.push(alarm);
+      continue;
     }
-    // Where the condition has only turned into its next stage, no "cleared" notice is sent.
+    // An earlier release kept an alarm for each pool that uses a certificate.
+    if (seen.has(key) || !audience.wants({ ...alarm.condition, needsPerson: !alarm.informs })) continue;
+    seen.add(key);
+    const found = absencesOf(alarm);
+    const partlyUnknown = found.includes('unknown');
+    if (finding && isWanted && hasMovedOn(alarm, finding, partlyUnknown)) continue;
+    if (finding || partlyUnknown) {
+      alarms.push(finding && !partlyUnknown ? { ...alarm, ...placed(finding) } : alarm);
+      open.add(key);
+      continue;
+    }
+    const ended: Alarm = {
+      ...alarm,
+      clearedAt: now,
+      unwatched: found.includes('cleared') ? undefined : true,
+    };
+    alarms.push(ended);
+    news.push(endOf(ended));
   }
-  for (const finding of unreported.values()) report('raised', raise(finding, now));
+  for (const [key, finding] of findings) {
+    if (open.has(key) || !audience.wants(finding.condition)) continue;
+    const alarm = raise(key, finding, now);
+    alarms.push(alarm);
+    news.push({ event: 'raised', alarm });
+  }
   return { alarms, news };
 }
 
@@ -110,13 +152,13 @@ export function nextNotice(
   const unsent = alarms.filter(({ announced, clearedAt }) => !announced || clearedAt !== undefined);
   const alarm =
     unsent.find(({ backoff }) => !backoff) ?? unsent.find(({ backoff }) => backoff && isDue(backoff));
-  return alarm && { event: alarm.announced ? 'cleared' : 'raised', alarm };
+  return alarm && (alarm.announced ? endOf(alarm) : { event: 'raised', alarm });
 }
 
 export function afterDelivery(alarms: readonly Alarm[], { event, alarm }: Notice): Alarm[] {
   // Older unsent notices about the same condition are dropped, since they are out of date.
-  const [key, position] = [keyOf(alarm), alarms.indexOf(alarm)];
-  const earlier = alarms.slice(0, position).filter((other) => keyOf(other) !== key);
+  const [key, position] = [keyOfAlarm(alarm), alarms.indexOf(alarm)];
+  const earlier = alarms.slice(0, position).filter((other) => keyOfAlarm(other) !== key);
   const kept = event === 'raised' ? [{ ...alarm, announced: true, backoff: undefined }] : [];
   return [...earlier, ...kept, ...alarms.slice(position + 1)];
 }

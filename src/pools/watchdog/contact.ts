@@ -1,5 +1,6 @@
 // The app's side of the watchdog: it sends a heartbeat after a good pass, and checks that the watchdog is alive.
 import type { AccountConfig } from '../../config/config.js';
+import type { NotifySettings } from '../../config/notify.js';
 import { isoTime, MINUTE } from '../../core/clock.js';
 import { digestOf } from '../../core/digest.js';
 import { messageOf } from '../../core/errors.js';
@@ -11,7 +12,6 @@ import { rememberedIn } from '../ownership/cycle.js';
 import { isOurs } from '../ownership/entries.js';
 import type { AccountState } from '../state/state.js';
 import {
-  type Heartbeat,
   HEARTBEAT_INTERVAL,
   type Holdings,
   readReport,
@@ -37,7 +37,9 @@ export function holdingsOf(
     const { createdAt, unsizedSince, ownership } = pool;
     const paused = (pool.pause ?? state.pause) && true;
     const lent = ownership?.stage === 'lent' || undefined;
-    return { ...remembered, id: batchIdOf(lineages, pool.id), createdAt, paused, lent, unsizedSince };
+    const batchId = batchIdOf(lineages, pool.id);
+    const names = { id: batchId, name: batchId === pool.id ? undefined : pool.id };
+    return { ...remembered, ...names, createdAt, paused, lent, unsizedSince };
   });
   const disabledJobs = lineages
     .flatMap(({ moves }) => moves)
@@ -68,12 +70,12 @@ function judge(
 interface Line {
   blobs: BlobsPort;
   deadlines: Deadlines;
-  webhook(): Promise<Heartbeat['webhook']>;
+  notify(): Promise<NotifySettings | undefined>;
 }
 
 /** Sends a heartbeat when one is due or the holdings have changed. Never fails: scaling does not depend on it. */
 export async function keepInContact(
-  { blobs, deadlines, webhook }: Line,
+  { blobs, deadlines, notify }: Line,
   holdings: Holdings,
   before: WatchdogContact | undefined,
   now: number,
@@ -86,7 +88,7 @@ export async function keepInContact(
   const guards = holdings.pools.length > 0;
   try {
     const report = await deadlines.read('heartbeat', async () => {
-      await writeHeartbeat(blobs, { ...holdings, at: now, webhook: await webhook() });
+      await writeHeartbeat(blobs, { ...holdings, at: now, ...(await notify()) });
       return readReport(blobs);
     });
     return {

@@ -4,8 +4,8 @@ import { DAY, isoTime } from '../../core/clock.js';
 import { isFailure, messageOf } from '../../core/errors.js';
 import type { Condition } from '../../core/journal.js';
 import { listSome, withoutFullStop } from '../../core/text.js';
-import type { Survey } from '../../engine/notices/ledger.js';
 import { Notifier, type NotifierServices } from '../../engine/notices/notifier.js';
+import type { Survey } from '../../engine/notices/survey.js';
 import { Journal } from '../../engine/storage/journal.js';
 import { type Heartbeat, HEARTBEATS, readHeartbeat, SILENT_AFTER, writeReport } from './heartbeat.js';
 import { lendPools, type Loan } from './lend-pools.js';
@@ -75,8 +75,9 @@ export class Watchdog {
     const refusals = inspections.flatMap(({ heartbeat, refusal }) =>
       heartbeat && refusal !== undefined ? [[heartbeat.account.id.toLowerCase(), refusal] as const] : [],
     );
+    // The newest heartbeat has the webhooks of the config in force.
     const [newest] = inspections.flatMap(({ heartbeat }) => heartbeat ?? []).sort((a, b) => b.at - a.at);
-    await this.notifier.run(() => Promise.resolve(inspections.map(({ survey }) => survey)), newest?.webhook);
+    await this.notifier.run(() => Promise.resolve(inspections.map(({ survey }) => survey)), newest);
     await writeReport(blobs, { at: clock.now(), refusals: Object.fromEntries(refusals) });
     await this.journal.prune(JOURNAL_RETENTION);
     return inspections.map(({ finding }) => finding);
@@ -91,8 +92,15 @@ export class Watchdog {
       finding: { account: account(), lastPass: heartbeat && isoTime(heartbeat.at), ...found },
       survey: {
         source: blob,
-        subjects: [{ subject: { kind: 'account', name: account() }, conditions }],
-        incomplete: found.error !== undefined,
+        subjects: [
+          {
+            subject: { kind: 'account', name: account() },
+            conditions,
+            pools: heartbeat?.pools.map(({ id, name = id }) => name),
+          },
+        ],
+        // A pool that Batch does not answer for may still be lent.
+        incomplete: found.error !== undefined || found.pools.some(({ outcome }) => outcome === 'failed'),
       },
     });
     try {

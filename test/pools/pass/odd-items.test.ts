@@ -10,14 +10,13 @@ const fixed = (size: number, more = {}) => ({ scale: { max: 4, fixed: size }, ..
 async function account(pools: object) {
   const wire = await startWire();
   onTestFinished(() => wire.close());
-  let port;
   const rig = new Rig({
     model: { timings: { allocateMs: 5000, bootMs: 5000, removeMs: 5000 } },
     services: (_, watch) => ({ batchAt: () => watch('batch', port) }),
   });
   await rig.configure({ pools });
   const { model, clock } = rig;
-  port = azureBatch(
+  const port = azureBatch(
     wire.context,
     await wire.serve(batchStandIn({ model, clock, gate: wire.gate, accountId: accountId() })),
   );

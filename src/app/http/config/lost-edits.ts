@@ -1,6 +1,5 @@
 // Finds the changes to the stored config that storing a file would wipe out.
 import { isDeepStrictEqual } from 'node:util';
-import { parseSource } from '../../../config/parse.js';
 import { changesBetween } from '../../../core/changes.js';
 import { at, formatPath } from '../../../core/plain-data.js';
 import { listSome } from '../../../core/text.js';
@@ -10,6 +9,7 @@ import {
   type Origin,
   originsOf,
 } from '../../../engine/storage/config-store.js';
+import { settingsIn } from '../../../reports/plan/settings.js';
 import { diffText } from './diff.js';
 import { mask } from './secrets.js';
 
@@ -24,11 +24,6 @@ export function followsOn({ via, fileId }: Origin, revision: ConfigRevision): bo
       (via === 'file' && stored.via === 'file') ||
       (stored.via !== 'api' && fileId !== undefined && fileId === stored.fileId),
   );
-}
-
-function dataOf(text: string): unknown {
-  const parsed = parseSource(text);
-  return 'value' in parsed ? parsed.value : undefined;
 }
 
 /**
@@ -61,14 +56,14 @@ async function sinceLastFile(
 /**
  * A field is lost where the file puts back a value that a later revision replaced. The installation's own
  * file must also keep every value that others have set since. `config set` need not, because its file may
- * have been fetched a moment ago.
+ * have been fetched a moment ago. Pools are compared with their defaults applied, so a value may move into those.
  */
 function fieldsLost(revisions: readonly ConfigRevision[], text: string, origin: Origin): string[] {
-  const versions = revisions.map((revision) => dataOf(revision.text));
+  const versions = revisions.map((revision) => settingsIn(revision.text));
   const [stored, ...earlier] = versions;
   if (stored === undefined) return [];
   const unedited = versions[revisions.findIndex((one) => !one.origin || followsOn(origin, one))];
-  return changesBetween(stored, dataOf(text), [])
+  return changesBetween(stored, settingsIn(text), [])
     .filter(
       ({ path, from, to }) =>
         earlier.some((version) => version !== undefined && isDeepStrictEqual(at(version, ...path), to)) ||

@@ -21,7 +21,7 @@ import { measureWork } from '../../../scaling/work/index.js';
 import { type ChangeAtHand, leaveFor, TRADE } from '../../../scaling/worker-waits.js';
 import { quietSince, sizeForWorkerTasks, workersMayWork } from '../../../scaling/workers.js';
 import { measureBacklog } from '../../../signals/backlog.js';
-import type { QueueReading } from '../../../signals/reading.js';
+import type { SignalReading } from '../../../signals/reading.js';
 import { spotShareOf } from '../../ownership/entries.js';
 import { needsTrialNode } from '../../rollout/trial.js';
 import type { PoolState } from '../../state/state.js';
@@ -160,14 +160,14 @@ function roomFor(
 export function sizePool(
   entry: PoolConfig,
   snapshot: PoolSnapshot,
-  queues: readonly QueueReading[],
+  queues: readonly SignalReading[],
   before: PoolState,
   now: number,
   quotaRoom?: Floor,
 ): SizedPool {
   const { info, nodes } = snapshot;
   const { workers } = entry.scale;
-  const backlog = measureBacklog(entry.scale.queues, queues);
+  const backlog = measureBacklog(entry.scale, queues);
   const quiet = workers && quietSince(before.quietSince, backlog, now);
   const mayWork = workersMayWork(workers, quiet, backlog, now);
   const config = mayWork ? withRoomForWorkers(entry, info) : entry;
@@ -211,6 +211,7 @@ export function sizePool(
   state.spot = watchSpot(before.spot, situation);
   // Without a share, a formula chooses the kinds itself, and any other policy asks for Spot alone.
   const share = scale.spot.share ?? (policy.kind === 'formula' && !state.pin ? undefined : 1);
-  const split = planSpot(size.desired, scale.spot, share, state.spot, situation);
+  const hadFallenBack = before.status?.conditions.some(({ code }) => code === 'SpotFallback');
+  const split = planSpot(size.desired, scale.spot, share, state.spot, situation, hadFallenBack);
   return withShrinkWaiting({ ...sized, ...split }, limit);
 }

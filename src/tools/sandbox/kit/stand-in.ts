@@ -1,4 +1,4 @@
-export type Service = 'batch' | 'arm' | 'serviceBus' | 'keyVault' | 'storageQueue';
+export type Service = 'batch' | 'arm' | 'serviceBus' | 'keyVault' | 'storageQueue' | 'prometheus';
 
 export type BatchApi = 'batch' | 'batchManagement';
 
