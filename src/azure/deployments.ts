@@ -162,7 +162,7 @@ export function azureDeployments(context: AzureContext): DeploymentsPort {
     monitorWorkspaces: (subscription) =>
       list(
         `list the Azure Monitor workspaces of subscription ${subscription}`,
-        `/subscriptions/${subscription}/providers/Microsoft.Monitor/accounts?api-version=2023-04-03`,
+        `/subscriptions/${subscription}/providers/Microsoft.Monitor/accounts?${apiVersionQuery('monitorWorkspaces')}`,
         monitorWorkspace,
       ),
     systemTopics: (subscription) =>

@@ -20,6 +20,8 @@ export const API_VERSIONS = {
   managedIdentity: { version: '2023-01-31' },
   web: { version: '2023-12-01' },
   eventGrid: { version: '2022-06-15' },
+  metrics: { version: '2018-01-01' },
+  monitorWorkspaces: { version: '2023-04-03' },
 
   // Targets
   serviceFabric: { version: '2026-02-01' },

@@ -2,13 +2,14 @@
 import { z } from 'zod';
 import { oneOf, text } from '../config/definition/fields.js';
 import { duration } from '../config/fields.js';
+import { API_VERSIONS } from '../core/api-versions.js';
 import { DAY, HOUR, isoTime, MINUTE } from '../core/clock.js';
 import { digestOf } from '../core/digest.js';
 import { formatDuration } from '../core/duration.js';
 import type { SignalSource } from './source.js';
 import { amountOf, noValue, requireFresh, theOnly, USUAL_MAX_AGE } from './value.js';
 
-const API_VERSION = '2018-01-01';
+const API_VERSION = API_VERSIONS.metrics.version;
 /** The id becomes a path that our token goes to, so nothing in it may end the path or climb out of it. */
 const RESOURCE_ID =
   /^\/subscriptions\/[\w-]+\/resourceGroups\/[\p{L}\p{N}_.()-]+\/providers\/[\w.]+(\/\w+\/[\p{L}\p{N}_.()~ -]+)+$/iu;
