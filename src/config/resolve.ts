@@ -11,6 +11,7 @@ import {
   type PoolConfig,
   type TargetConfig,
 } from './config.js';
+import { droppedFields } from './definition/index.js';
 import { fileModesOnWindows } from './definition/rules.js';
 import type { Findings } from './findings.js';
 import { EXPOSED_WEBHOOK, exposedWebhooks, type NotifySettings } from './notify.js';
@@ -80,6 +81,8 @@ class Resolver {
     const id = entry.id ?? name;
     if (!POOL_PATTERN.test(id)) this.findings.refuse('bad-pool-id', ['pools', name], POOL_PATTERN_ADVICE);
     this.checkStartTask(name, id, entry);
+    for (const { path, message } of droppedFields(entry.definition))
+      this.findings.warn('dropped-field', ['pools', name, 'definition', ...path], message);
     const account = this.accountOf(name, entry);
     const policy = this.policies.policyOf(entry.scale, 'pool', ['pools', name, 'scale']);
     const { max } = entry.scale;

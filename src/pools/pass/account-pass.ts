@@ -9,7 +9,8 @@ import type { Pass } from '../../engine/pass.js';
 import type { ConfigStore } from '../../engine/storage/config-store.js';
 import type { PoolSnapshot } from '../../scaling/facts/snapshot.js';
 import { paceCalls } from '../calls/batch-calls.js';
-import { nextBudget } from '../calls/request-budget.js';
+import { nextBudget, throttledIn } from '../calls/request-budget.js';
+import { RetiredStoreWatch } from '../certificates/retired-store.js';
 import { secretsWithin } from '../definitions/secrets.js';
 import { underConfigNames } from '../lineage/named-batch.js';
 import type { PoolDecision } from '../nodes/decision.js';
@@ -101,11 +102,14 @@ export class AccountPass {
     const { budget, lineages } = pass.state;
     const port = underConfigNames(services.batchAt(batchUrl), lineages);
     const { batch, spending } = paceCalls(port, { budget, clock: services.clock, deadlines });
-    await this.reconcile(batch, facts, installation);
+    const retiredStore = new RetiredStoreWatch(batch, pass.state.refusedForCertificates);
+    await this.reconcile(retiredStore.batch, facts, installation);
+    const refusedForCertificates = await retiredStore.findings();
     const { throttled } = pass.state;
     pass.update({
+      refusedForCertificates,
       budget: nextBudget(budget, spending),
-      throttled: { ...throttled, batch: throttled.batch + spending.throttled },
+      throttled: { ...throttled, batch: throttled.batch + throttledIn(spending) },
     });
   }
 

@@ -1,6 +1,7 @@
 import { isoTime, PASS_INTERVAL } from '../../core/clock.js';
 import { type Condition, NEEDS_PERSON_AFTER } from '../../core/journal.js';
 import { budgetConditions } from '../budgets/standing.js';
+import { apiVersionConditions } from '../nodes/retirements.js';
 import type { AccountState } from '../state/state.js';
 import { jobQuotaConditions } from './job-quota.js';
 
@@ -20,9 +21,11 @@ function accessConditions({ problem, budget, asOf = Infinity }: AccountState): C
 /** The conditions that concern every pool of an account. */
 export function accountConditions(state: AccountState): Condition[] {
   const watchdog = state.watchdog?.condition;
+  const withOldCertificates = state.refusedForCertificates?.map(({ id }) => id) ?? [];
   return [
     ...accessConditions(state),
     ...(watchdog ? [watchdog] : []),
+    ...apiVersionConditions(withOldCertificates, state.asOf ?? 0),
     ...jobQuotaConditions(state.jobQuota),
     ...budgetConditions(state),
   ];

@@ -1,11 +1,10 @@
 // How a rollout counts the nodes that it has lost, and what its cordons mean for the pool's size.
 import type { NodeInfo } from '../../core/batch.js';
 import { countKinds, KINDS, total } from '../../core/node-counts.js';
-import { cordonOn } from '../../scaling/facts/cordons.js';
 import type { DesiredSize } from '../../scaling/facts/desired-size.js';
 import { isBusy } from '../../scaling/facts/node-states.js';
 import type { StepContext } from '../nodes/context.js';
-import { isDisruption, outOfService, rebooting } from '../nodes/disruption-budget.js';
+import { outOfService, rebooting } from '../nodes/disruption-budget.js';
 import { type RolloutState, withRollout } from './state.js';
 
 /** Nodes that work, or are away for a reason that is accounted for elsewhere. */
@@ -14,13 +13,8 @@ function accountedFor(context: StepContext): NodeInfo[] {
   return [...ready, ...rebooting(context), ...preempted, ...foreign];
 }
 
-/** Notes that working nodes have failed or are being removed: they count as out until others stand in for them. */
-export function withLoss(
-  context: StepContext,
-  state: RolloutState,
-  nodes: readonly NodeInfo[],
-): RolloutState {
-  const lost = nodes.filter((node) => isDisruption(cordonOn(context.cordons, node)));
+/** Notes that nodes have failed or are being removed: they count as out until others stand in for them. */
+export function withLoss(context: StepContext, state: RolloutState, lost: readonly NodeInfo[]): RolloutState {
   if (lost.length === 0) return state;
   const size = new Set([...accountedFor(context), ...lost]).size;
   return withRollout(state, {
@@ -37,8 +31,7 @@ export function lostNodes(context: StepContext, { latest }: RolloutState): numbe
 }
 
 export function withoutReplacedLoss(context: StepContext, state: RolloutState): RolloutState {
-  const stillToGo =
-    state.latest?.loss?.at === context.now || context.cordons.some((cordon) => cordon.reboot?.refusals);
+  const stillToGo = state.latest?.loss?.at === context.now;
   const replaced = !stillToGo && context.info.allocation === 'steady' && lostNodes(context, state) === 0;
   return replaced ? withRollout(state, { loss: undefined }) : state;
 }
@@ -55,18 +48,5 @@ export function keepingRolloutNodes(context: StepContext, desired: DesiredSize):
     const extra = Math.min(out[kind], inventory.counted[kind] - nodes[kind], config.scale.max - total(nodes));
     nodes[kind] += Math.max(0, extra);
   }
-  return { ...desired, nodes };
-}
-
-/** Buys no replacement for a broken node that a reboot will bring back sooner. */
-export function withoutNeedlessReplacements(
-  { inventory }: StepContext,
-  desired: DesiredSize,
-  returning: readonly NodeInfo[],
-): DesiredSize {
-  const back = countKinds(returning);
-  const nodes = { ...desired.nodes };
-  for (const kind of KINDS)
-    nodes[kind] -= Math.min(back[kind], Math.max(0, nodes[kind] - inventory.counted[kind]));
   return { ...desired, nodes };
 }

@@ -20,7 +20,7 @@ import type { SandboxAccount, World } from './world/world.js';
 
 const MAX_BODY_KB = 64;
 const CALLS =
-  'GET /stats, PUT /quota, POST /preempt, POST /spot-outage, POST /break-nodes, PUT /new-nodes, PUT /faults, GET /signals, PUT /signals, PUT /app and PUT /watchdog';
+  'GET /stats, PUT /quota, POST /preempt, POST /spot-outage, POST /break-nodes, PUT /new-nodes, PUT /faults, PUT /omissions, GET /signals, PUT /signals, PUT /app and PUT /watchdog';
 
 const account = z.string().optional();
 const amount = z.int().min(0).optional();
@@ -29,6 +29,9 @@ const outageBody = z.strictObject({ account, duration: duration({ min: SECOND, m
 const nodesBody = z.strictObject({ account, pool: z.string(), count: z.int().min(0) });
 const newNodesBody = z.strictObject({ account, pool: z.string(), fail: z.boolean() });
 const runningBody = z.strictObject({ running: z.boolean() });
+const omissionsBody = z.array(
+  z.strictObject({ kind: z.enum(['pool', 'node', 'job']), id: z.string(), fields: z.array(z.string()) }),
+);
 const faultsBody = z.array(
   z.strictObject({
     service: z.enum(['batch', 'arm', 'serviceBus', 'keyVault', 'prices']),
@@ -47,6 +50,7 @@ const faultsBody = z.array(
 interface Stats {
   now: string;
   requests: { batch: number; arm: number; serviceBus: number; keyVault: number };
+  apiVersions: { batch: string[]; batchManagement: string[] };
   tasksInterrupted: number;
   workersInterrupted: number;
   paidNodeSeconds: number;
@@ -60,6 +64,10 @@ async function statsOf(world: World, gate: SandboxGate, losses: WorkerLosses): P
   const stats = {
     now,
     requests: { batch, arm, serviceBus, keyVault },
+    apiVersions: {
+      batch: [...gate.apiVersions.batch].sort(),
+      batchManagement: [...gate.apiVersions.batchManagement].sort(),
+    },
     tasksInterrupted: 0,
     workersInterrupted: await losses.count(),
     paidNodeSeconds: 0,
@@ -170,6 +178,10 @@ export function controlApp(
       const body = await bodyOf(context, runningBody);
       await hosts.setRunning(context.req.param('name') === 'app' ? 'app' : 'watchdog', body.running);
       return Response.json(body);
+    })
+    .put('/omissions', async (context) => {
+      gate.omissions = await bodyOf(context, omissionsBody);
+      return Response.json(gate.omissions);
     })
     .get('/signals', async () => Response.json({ signals: await listSignals(signals) }))
     .put('/signals', async (context) => {

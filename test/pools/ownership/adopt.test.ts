@@ -71,6 +71,7 @@ describe('adopting', () => {
       return proceed();
     });
     await rig.api('POST', '/pools/render/adopt');
+    rig.advance('30s');
     await releaseDirectly(rig);
     expect(rig.model.getPool('render')).toMatchObject({
       metadata: theirs,

@@ -1,7 +1,7 @@
 import type { JobInfo, StateCounts, TaskCounts } from '../../../core/batch.js';
 import { isFailure } from '../../../core/errors.js';
 import type { BatchPort } from '../../../core/ports/batch.js';
-import { attempt, known, type Reading } from '../../../core/reading.js';
+import { attempt, known, type Reading, unknown } from '../../../core/reading.js';
 import type { JobSnapshot } from '../../../scaling/facts/snapshot.js';
 import type { RestingJobs } from './empty-jobs.js';
 
@@ -29,6 +29,7 @@ async function hasOpenTask(batch: BatchPort, job: JobInfo): Promise<boolean> {
 }
 
 async function observeJob(batch: BatchPort, info: JobInfo, resting?: RestingJobs): Promise<JobSnapshot> {
+  if (info.unreadable !== undefined) return { info, counts: unknown(info.unreadable) };
   const empty = resting?.get(info.id);
   if (empty) {
     if (!empty.due) return { info, counts: known(empty.counts), resting: 'unread' };
