@@ -160,8 +160,8 @@ export class PoolObserver {
     }
     const nodesRead = cached ? Promise.resolve(known(cached)) : this.nodes(batch, info, now);
     // The nodes show which jobs must not go unread, so they come first where some would.
-    const unread = resting && stillResting(resting, config, await nodesRead);
-    const [nodes, jobs] = await Promise.all([nodesRead, observeJobs(batch, listedJobs, unread)]);
+    const skipped = resting && stillResting(resting, config, await nodesRead);
+    const [nodes, jobs] = await Promise.all([nodesRead, observeJobs(batch, listedJobs, skipped)]);
     const retainedUntil = await this.retention.read(batch, state, { info, nodes }, now);
     const stderr = await this.stderr.read(batch, config, { info, nodes }, state.rollout, now);
     return { info, nodes, jobs, retainedUntil, stderr };
