@@ -3,12 +3,9 @@ import { MINUTE } from '../src/core/clock.js';
 import { type CatalogueEntry, CONDITIONS, type Severity } from '../src/core/condition-catalogue.js';
 import { NEEDS_PERSON_AFTER } from '../src/core/journal.js';
 
-const START = '<!-- Written by `npm run reference` from src/core/condition-catalogue.ts. -->';
-const END = '<!-- End of the written part. -->';
-
-function row(code: string, { severity, meaning, remedy = 'None needed' }: CatalogueEntry): string {
+function row(code: string, { severity, meaning, remedy }: CatalogueEntry): string {
   const delay = severity === 'alertIfItLasts' ? ` (after ${NEEDS_PERSON_AFTER / MINUTE} minutes)` : '';
-  return `| \`${code}\` | ${meaning}${delay} | ${remedy} |`;
+  return `| \`${code}\` | ${meaning}${delay} | ${remedy ?? 'None'} |`;
 }
 
 function table(includes: (severity: Severity) => boolean): string {
@@ -20,16 +17,10 @@ function table(includes: (severity: Severity) => boolean): string {
   );
 }
 
-/** The page with fresh tables between its two markers. */
-export function withConditionTables(page: string): string {
-  const [start, end] = [page.indexOf(START), page.indexOf(END)];
-  if (start < 0 || end < start)
-    throw new Error(`docs/operations.md needs these two lines around its conditions:\n${START}\n${END}`);
+export function conditionTables(): string {
   return [
-    page.slice(0, start) + START,
     table((severity) => severity !== 'info'),
-    '### Conditions that only inform',
+    '## Conditions that only inform',
     table((severity) => severity === 'info'),
-    page.slice(end),
   ].join('\n\n');
 }

@@ -1,12 +1,13 @@
-// Writes the JSON Schemas, the config's reference page and the tables of conditions from what the app itself uses.
+// Writes the JSON Schemas and the manual's reference tables from what the app itself uses.
 // Run it with `npm run reference`; a test fails while any of them is out of date.
 import { readFileSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageSchemaFiles } from '../src/app/messages/json-schemas.js';
+import { SETTINGS } from '../src/app/settings.js';
 import { configJsonSchema } from '../src/signals/config.js';
-import { withConditionTables } from './condition-tables.js';
+import { conditionTables } from './condition-tables.js';
 
 interface Schema {
   type?: string;
@@ -20,73 +21,102 @@ interface Schema {
   items?: Schema;
 }
 
-/** Sections with so many fields that they have a page of their own. */
-const OWN_PAGE = new Set(['defaults', 'definition', 'startTask', 'applications', 'vmExtensions']);
+const START = '<!-- Written by `npm run reference`. -->';
+const END = '<!-- End. -->';
 
-function defaultOf(field: Schema, isRequired: boolean): string {
+/** Sections whose fields another page, another table or Azure's own reference gives. */
+const NOT_OPENED = new Set([
+  'defaults',
+  'definition',
+  'startTask',
+  'applications',
+  'vmExtensions',
+  'resourceFiles',
+  'environmentSettings',
+  'userIdentity',
+  'bearerToken',
+  'protectedSettings',
+]);
+
+const code = (value: unknown): string => `\`${String(value)}\``;
+
+function defaultOf(field: Schema, isRequired: boolean): string | undefined {
   const written = JSON.stringify(field.default)?.replaceAll('"', '');
-  if (!written) return isRequired ? 'required' : '';
-  return written === '{}' || written === '[]' ? '' : `\`${written}\``;
+  if (!written) return isRequired ? 'Required.' : undefined;
+  return written === '{}' || written === '[]' ? undefined : `Default: ${code(written)}.`;
 }
 
-function rows(schema: Schema, prefix: string): string[] {
+function meaningOf(field: Schema, isRequired: boolean): string {
+  const choices = (field.enum ?? field.items?.enum ?? []).map(code);
+  const told = [field.description, defaultOf(field, isRequired)].filter(Boolean).join(' ');
+  const areTold = choices.every((choice) => told.includes(choice));
+  return (areTold ? told : `${told} One of ${choices.join(', ')}.`).replaceAll('|', '\\|');
+}
+
+/** The schema of one item, where this is a map or a list. */
+function entryOf(schema: Schema = {}): Schema {
+  return typeof schema.additionalProperties === 'object'
+    ? schema.additionalProperties
+    : (schema.items ?? schema);
+}
+
+/** A row for each key, but none below those that are `closed`. */
+function rows(schema: Schema, closed: string[], prefix = ''): string[] {
   if (typeof schema.additionalProperties === 'object')
-    return rows(schema.additionalProperties, `${prefix}<name>.`);
-  if (schema.items) return rows(schema.items, prefix.replace(/\.$/, '[].'));
-  return Object.entries(schema.properties ?? {}).flatMap(([key, field]) => {
-    const choices = (field.enum ?? field.items?.enum)?.map((choice) => `\`${String(choice)}\``).join(', ');
-    const meaning = [field.description, choices && `One of ${choices}.`]
-      .filter(Boolean)
-      .join(' ')
-      .replaceAll('|', '\\|');
-    return [
-      `| \`${prefix}${key}\` | ${defaultOf(field, schema.required?.includes(key) ?? false)} | ${meaning} |`,
-      ...(OWN_PAGE.has(key) ? [] : rows(field, `${prefix}${key}.`)),
-    ];
-  });
+    return rows(schema.additionalProperties, closed, `${prefix}<name>.`);
+  if (schema.items) return rows(schema.items, closed, prefix.replace(/\.$/, '[].'));
+  return Object.entries(schema.properties ?? {}).flatMap(([key, field]) => [
+    `| ${code(prefix + key)} | ${meaningOf(field, schema.required?.includes(key) ?? false)} |`,
+    ...(NOT_OPENED.has(key) || closed.includes(prefix + key) ? [] : rows(field, closed, `${prefix}${key}.`)),
+  ]);
 }
 
-function table(title: string, schema: Schema): string {
-  return [`## ${title}`, '', '| Key | Default | Meaning |', '| --- | --- | --- |', ...rows(schema, '')].join(
-    '\n',
-  );
+function table(title: string, schema: Schema, ...closed: string[]): string {
+  return [`## ${title}`, '', '| Key | Meaning |', '| --- | --- |', ...rows(schema, closed)].join('\n');
 }
 
-function page(schema: Schema): string {
+function configTables(schema: Schema): string {
   const { accounts, pools, targets, ...rest } = schema.properties ?? {};
-  const entry = (map?: Schema): Schema =>
-    typeof map?.additionalProperties === 'object' ? map.additionalProperties : {};
-  return `${[
-    '<!-- Written by `npm run reference`. Change the schema in src/config, not this page. -->',
-    '# Config reference',
-    'A config is YAML or JSON. `poolkeeper validate FILE` reports every error with its line, and [config.schema.json](../schemas/config.schema.json) gives an editor completion. The smallest useful one:',
-    '```yaml\nversion: 1\naccounts:\n  main:\n    id: /subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.Batch/batchAccounts/<name>\npools:\n  render:\n    scale: { max: 200 }\n```',
-    "Lengths of time are `90s`, `5m`, `2h`, `7d` or ISO 8601. A pool's key is its id or a glob. An id beats a glob, and a longer glob beats a shorter one. A config holds at most 4 MB and 5,000 pools. [Definitions](definitions.md) covers `definition`, `startTask` and `applications`.",
-    [
-      '## How a file is read',
-      '',
-      '- A file is UTF-8, or UTF-16 with a byte order mark. Any other byte is refused with its line.',
-      '- Keys, ids and other text are read as typed, with or without quotes: `007`, `1.10` and `true` stay so. So does `null`, except in JSON and as the value of a tag that is to be removed.',
-      '- A number with two readings is refused, such as `1.000`, `1,000` or `010`. A share or a price may have three decimals.',
-      "- An extension's `settings` may hold text or numbers. There, `1.10` or `007` needs quotes.",
-      "- A formula's `//` comment [ends with its line](formulas.md#in-a-config), in every YAML style.",
-      '- A config that release 0.1.0 stored keeps its names and numbers, so its key `007` is still the pool `7`. `poolkeeper config get` shows them as they are meant.',
-    ].join('\n'),
+  const scale = entryOf(pools).properties?.scale ?? {};
+  return [
     table('Top level', { ...schema, properties: rest }),
-    table('Each of `accounts`', entry(accounts)),
-    table('Each of `pools`', entry(pools)),
-    ...(targets ? [table('Each of `targets`', entry(targets))] : []),
-  ].join('\n\n')}\n`;
+    table('Each of `accounts`', entryOf(accounts)),
+    table('Each of `pools`', entryOf(pools), 'scale'),
+    table('Under `scale`', scale, 'queues', 'signals'),
+    table('Each of `scale.queues`', entryOf(scale.properties?.queues)),
+    table('Each of `scale.signals`', entryOf(scale.properties?.signals)),
+    table('Each of `targets`', entryOf(targets), 'scale'),
+  ].join('\n\n');
+}
+
+function settingsTable(): string {
+  return [
+    '<!-- prettier-ignore -->',
+    '| Setting | Default | Meaning |',
+    '| --- | --- | --- |',
+    ...SETTINGS.map(
+      ({ name, default: usual, description }) =>
+        `| ${code(name)} | ${usual ? code(usual) : ''} | ${description} |`,
+    ),
+  ].join('\n');
+}
+
+/** The page, with these tables between its two markers. */
+function withTables(path: string, tables: string): Record<string, string> {
+  const page = readFileSync(new URL(`../${path}`, import.meta.url), 'utf8');
+  const [start, end] = [page.indexOf(START), page.indexOf(END)];
+  if (start < 0 || end < start)
+    throw new Error(`${path} needs these two lines around its tables:\n${START}\n${END}`);
+  return { [path]: [page.slice(0, start) + START, tables, page.slice(end)].join('\n\n') };
 }
 
 export function referenceFiles(): Record<string, string> {
   const schema = configJsonSchema();
   return {
     'schemas/config.schema.json': `${JSON.stringify(schema, null, 1)}\n`,
-    'docs/config.md': page(schema as Schema),
-    'docs/operations.md': withConditionTables(
-      readFileSync(new URL('../docs/operations.md', import.meta.url), 'utf8'),
-    ),
+    ...withTables('docs/config.md', configTables(schema as Schema)),
+    ...withTables('docs/operations.md', conditionTables()),
+    ...withTables('docs/settings.md', settingsTable()),
     ...messageSchemaFiles(),
   };
 }

@@ -21,8 +21,7 @@ export const CONDITIONS = {
   // Size and work
   IdleNodes: {
     severity: 'alert',
-    meaning:
-      'Nodes above `min` have been [idle and billed for an hour](#two-alarms-for-any-cause) (`stage`: `1h`, `1d`)',
+    meaning: 'Nodes above `min` have been idle and billed for an hour (`stage`: `1h`, `1d`)',
     remedy: 'Remove the cause that the message names',
   },
   TasksWaiting: {

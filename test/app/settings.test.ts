@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { readSettings, SETTINGS } from '../../src/app/settings.js';
+import { readSettings } from '../../src/app/settings.js';
 
 const STORAGE = { POOLKEEPER_STORAGE_URL: 'https://state.blob.core.windows.net/' };
 
@@ -62,24 +61,5 @@ describe('app settings', () => {
     expect(readSettings({ ...STORAGE, POOLKEEPER_ADMINKEY: 'x' }).warnings).toEqual([
       'The app setting POOLKEEPER_ADMINKEY is unknown and ignored. Did you mean POOLKEEPER_ADMIN_KEY?',
     ]);
-  });
-
-  it('has each setting, as the code describes it, in the manual', () => {
-    const page = readFileSync(new URL('../../docs/settings.md', import.meta.url), 'utf8');
-    const rows = page.split('\n').filter((line) => line.startsWith('| `'));
-    expect(
-      rows.map((row) =>
-        row
-          .split('|')
-          .slice(1, -1)
-          .map((cell) => cell.trim()),
-      ),
-    ).toEqual(
-      SETTINGS.map((setting) => [
-        `\`${setting.name}\``,
-        setting.default ? `\`${setting.default}\`` : '',
-        setting.description,
-      ]),
-    );
   });
 });

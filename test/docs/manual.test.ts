@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { Command } from 'commander';
 import { describe, expect, it } from 'vitest';
-import { parse, stringify } from 'yaml';
+import { stringify } from 'yaml';
 import { z } from 'zod';
 import { ROOT } from '../../scripts/targets.mjs';
 import { readMessages } from '../../src/app/messages/message-file.js';
@@ -21,9 +21,10 @@ import {
   read,
   relativeLinksOf,
 } from './markdown.js';
+import { wholeConfig } from './scenes.js';
 
 const SOURCE_FOLDERS = ['src', 'functions', 'scripts', 'infra', 'bench', 'smoke', 'examples'];
-const ACCOUNT_ID = '/subscriptions/0/resourceGroups/farm/providers/Microsoft.Batch/batchAccounts/farm';
+const MOST_WORDS = 19_000;
 
 /** Fails where nothing was found to check, which would mean that a pattern has stopped matching. */
 function expectNoProblems<T>(
@@ -68,6 +69,11 @@ function usageProblem(args: string[]): string | undefined {
   const problem = thrownBy(() => program.parse(args, { from: 'user' }));
   return args.includes('--help') && problem === '(outputHelp)' ? undefined : problem;
 }
+
+it(`has at most ${MOST_WORDS} words`, () => {
+  const manual = PAGES.filter((page) => page !== 'CONTRIBUTING.md').map(read);
+  expect(manual.join('\n').match(/\S+/g).length).toBeLessThanOrEqual(MOST_WORDS);
+});
 
 describe('links', () => {
   it('lead from each page to a file and a heading', () => {
@@ -134,10 +140,7 @@ describe('examples', () => {
     expectNoProblems(
       PAGES,
       (page) => blocksOf(page, 'yaml'),
-      (text) => {
-        const shown = parse(text.replace(/<(\w+)>/g, 'my$1'));
-        return configProblem(stringify({ version: 1, accounts: { main: { id: ACCOUNT_ID } }, ...shown }));
-      },
+      (text) => configProblem(stringify(wholeConfig(text))),
     );
   });
 

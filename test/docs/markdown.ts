@@ -50,3 +50,14 @@ export function commandsOf(page: string): string[][] {
     .split(/[\n|&]/)
     .map((command) => command.trim().split(/ +/));
 }
+
+/** The command lines of a page's shell blocks, in order and without comments. */
+export function scriptOf(page: string): string[] {
+  return [...read(page).matchAll(FENCED)]
+    .flatMap(([, language, body]) => {
+      if (language === 'console') return captures(body, /^\$ (.*)$/gm);
+      return language === 'sh' ? body.replaceAll('\\\n', '').split('\n') : [];
+    })
+    .map((line) => line.replace(/(^| )#.*/, '').trim())
+    .filter(Boolean);
+}

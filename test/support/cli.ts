@@ -37,9 +37,12 @@ async function build() {
 
 let building: Promise<string> | undefined;
 
-/** Starts the program as `npm run build` makes it, built once for the run. It ends with the test at the latest. */
+/** The path of the program, built once for the run. */
+export const builtCli = () => (building ??= build());
+
+/** Starts the program as `npm run build` makes it. It ends with the test at the latest. */
 export async function startCli(args: string[], { input, env, cwd }: Options = {}) {
-  const program = await (building ??= build());
+  const program = await builtCli();
   const child = spawn(process.execPath, [program, ...args], { cwd, env: { ...process.env, ...env } });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
