@@ -29,7 +29,9 @@ const NOT_RUN = {
 const SERVER = /^poolkeeper (serve|sandbox(?!.* --trace))/;
 /** These wait for Azure or for a pass, so the model's time must move while they run. */
 const WAITS = / --wait|^poolkeeper (adopt|release|deploy) /;
-const POLL_MS = 100;
+/** These need the built program, or are quicker in it. */
+const BUILT = /^poolkeeper (advise --trace|deploy|import|sandbox|send|simulate) /;
+const POLL_MS = 200;
 
 const isRun = (line: string) => !Object.keys(NOT_RUN).some((start) => line.startsWith(start));
 const LINES = PAGES.flatMap(scriptOf);
@@ -66,6 +68,14 @@ async function play(page: string, installed: string) {
     return running.output;
   }
 
+  async function stop(line: string) {
+    const running = servers.get(line);
+    servers.delete(line);
+    running.stop();
+    await finish(line, running, true);
+  }
+
+  /** `serve` stays up for "another shell". A sandbox does so only behind an `&`. */
   async function serve(line: string) {
     const running = shell.start(`exec ${line.replace(/ &$/, '')}`);
     servers.set(line, running);
@@ -76,6 +86,7 @@ async function play(page: string, installed: string) {
       await delay(POLL_MS);
     }
     Object.assign(blanks, /POOLKEEPER_URL=(?<url>\S+) +POOLKEEPER_KEY=(?<key>\S+)/.exec(shown())?.groups);
+    if (/^poolkeeper sandbox[^&]*$/.test(line)) await stop(line);
     return shown();
   }
 
@@ -85,6 +96,11 @@ async function play(page: string, installed: string) {
       (blank, name) => blanks[name] ?? expect.fail(`${blank} has no value`),
     );
     if (SERVER.test(line)) return serve(line);
+    if (line.startsWith('poolkeeper ') && !BUILT.test(line) && !WAITS.test(line)) {
+      const { exit, output } = await shell.inProcess(line);
+      expect(exit, `${line}\n${output}`).toBe(0);
+      return output;
+    }
     const running = /^(export|cd) /.test(line) ? await shell.change(line) : shell.start(line);
     return finish(line, running, WAITS.test(line));
   }
@@ -105,10 +121,7 @@ async function play(page: string, installed: string) {
     await run(line);
   }
   expect([...steps.keys()], 'The scene prepares for commands that the page does not have').toEqual([]);
-  for (const [line, running] of servers) {
-    running.stop();
-    await finish(line, running, true);
-  }
+  for (const line of servers.keys()) await stop(line);
 }
 
 /** Checked before anything runs, so that a new line cannot reach beyond this machine. */

@@ -62,11 +62,17 @@ provider "azurerm" {
   features {}
 }`;
 
-const tasks = Array.from({ length: 12 }, (_, id) => [id, 1.7e12 + id * 6e4, 12e4, 2, 2 ** 32].join('\t'));
+/** Nextflow's, of tasks that arrive a minute apart. */
+function trace(tasks: number, seconds: number): string {
+  const rows = Array.from({ length: tasks }, (_, id) => [id, 1.7e12 + id * 6e4, seconds * 1000, 2, 2 ** 32]);
+  return [['task_id', 'submit', 'realtime', 'cpus', 'memory'], ...rows]
+    .map((row) => row.join('\t'))
+    .join('\n');
+}
 
 /** Every page has these. */
 export const FILES = {
-  'trace.txt': ['task_id\tsubmit\trealtime\tcpus\tmemory', ...tasks].join('\n'),
+  'trace.txt': trace(1, 30),
   'terraform/main.tf': TERRAFORM,
   'prod.tfvars': 'nodes = 2',
   'blender.zip': zipSync({ blender: new Uint8Array(1) }),
@@ -90,7 +96,7 @@ async function addNodes({ sandbox }: Stage) {
 
 async function addHistory({ sandbox }: Stage) {
   sandbox.submit('render', 12, '1m');
-  await sandbox.advance('6m');
+  await sandbox.advance('3m');
 }
 
 const FIRST_USE = { config: NO_POOLS, isFirstUse: true };
@@ -113,12 +119,16 @@ export const SCENES: Record<string, Scene> = {
       'release --all': ({ run }) => run('poolkeeper adopt render'),
     },
   },
-  'docs/advice.md': { before: { 'advise render': addHistory } },
+  'docs/advice.md': {
+    before: { 'advise render': addHistory, '--trace': ({ write }) => write('trace.txt', trace(12, 120)) },
+  },
   'docs/dashboard.md': { before: { history: addHistory } },
   'docs/costs.md': { before: { costs: addHistory } },
   'docs/certificates.md': {
     before: {
-      'certificate import': ({ sandbox, write }) => {
+      'certificate import': async ({ sandbox, write }) => {
+        // The vault takes no import while it is issuing a version.
+        await sandbox.advance('2m');
         const notBefore = sandbox.world.now() - DAY;
         const { pfx } = selfSigned(
           { subject: 'CN=licence', notBefore, expires: notBefore + 90 * DAY },
@@ -149,6 +159,9 @@ export const SCENES: Record<string, Scene> = {
         for (const pool of ['gone', 'lost']) await sandbox.send({ version: 1, type: 'evaluate', pool });
       },
     },
+  },
+  'docs/operations.md': {
+    before: { deploy: ({ run }) => run('poolkeeper deploy poolkeeper.yaml --location westeurope --yes') },
   },
   'docs/review.md': {
     config: wholeConfig(blocksOf('docs/review.md', 'yaml')[0].replace('max: 40', 'max: 80')),

@@ -2,8 +2,9 @@
 import { spawn } from 'node:child_process';
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { TARGETS } from '../../scripts/targets.mjs';
+import { run } from '../../src/tools/cli/program.js';
 import { builtCli, scratchFolder } from '../support/cli.js';
 
 /** Gives a folder with the `poolkeeper` command, and the zips that `deploy` publishes. */
@@ -48,6 +49,31 @@ export class Shell {
       stream.setEncoding('utf8').on('data', (text) => (running.output += text));
     onTestFinished(() => void child.kill('SIGKILL'));
     return running;
+  }
+
+  /** Runs a `poolkeeper` line in this process, which spares its start-up. Bash still splits the words. */
+  async inProcess(line: string): Promise<Pick<Running, 'output' | 'exit'>> {
+    const [command, file] = line.split(' > ');
+    const split = this.start(`printf '%s\\0' ${command}`);
+    await split.ended;
+    const written = { stdout: '', stderr: '' };
+    const spies = (['stdout', 'stderr'] as const).map((name) =>
+      vi.spyOn(process[name], 'write').mockImplementation((text) => Boolean((written[name] += text))),
+    );
+    for (const name of Object.keys({ ...process.env, ...this.env }))
+      if (name.startsWith('POOLKEEPER_')) vi.stubEnv(name, this.env[name]);
+    const before = process.cwd();
+    process.chdir(this.env.PWD);
+    try {
+      await run(split.output.split('\0').slice(1, -1));
+      if (file) writeFileSync(file, written.stdout);
+      return { output: written.stdout + written.stderr, exit: process.exitCode ?? 0 };
+    } finally {
+      process.exitCode = undefined;
+      process.chdir(before);
+      vi.unstubAllEnvs();
+      for (const spy of spies) spy.mockRestore();
+    }
   }
 
   /** Runs an `export` or a `cd`, whose effect lasts. */
