@@ -12,6 +12,7 @@ import { BackgroundRead } from '../engine/background-read.js';
 import { Notifier } from '../engine/notices/notifier.js';
 import type { Subject, Survey, Surveyed } from '../engine/notices/survey.js';
 import { UnreadableBlobError } from '../engine/storage/format.js';
+import { spendersOf } from '../pools/budgets/standing.js';
 import { familyOfOther } from '../pools/lineage/names.js';
 import { accountConditions, stallConditions } from '../pools/pass/conditions.js';
 import { absenceOnPool, absenceOnTarget } from './absences.js';
@@ -52,6 +53,7 @@ function surveyAccount({ states, services }: Keeper, account: AccountConfig): Pr
       subject,
       conditions: [...accountConditions(state), ...stallConditions(state, services.clock.now())],
       pools: [...entries, ...named.filter(({ status }) => status).map((pool) => pool.id)],
+      scopeOf: (condition) => spendersOf(state, condition),
     };
     return { subjects: [own, ...pools], incomplete: state.asOf === undefined };
   });

@@ -1,5 +1,5 @@
 // Recognises the pools of workflow engines that make and delete their own: Nextflow and TES.
-import type { NameValue } from './batch.js';
+import type { NameValue, PoolInfo } from './batch.js';
 import { type Fields, textAt } from './plain-data.js';
 
 /** The ids of their pools hold a hash, so only a glob matches the next one. */
@@ -48,6 +48,13 @@ export function losesNextflowStartTask(
 
 export const KEEP_NEXTFLOW_START_TASK =
   "`startTask` would replace Nextflow's own, which installs its tools. Use `addToStartTask` instead, or set `replaceStartTask: true`";
+
+export type PoolMaker = 'nextflow' | 'tes';
+
+export function makerOf(pool: PoolInfo): PoolMaker | undefined {
+  if (isTesPool(pool)) return 'tes';
+  return isNextflowPool(pool, pool.autoScale?.formula) ? 'nextflow' : undefined;
+}
 
 /** TES finds its own pools by these entries of their metadata. */
 export function isTesPool({ id, metadata }: { id: string; metadata: readonly NameValue[] }): boolean {

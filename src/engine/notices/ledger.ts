@@ -8,6 +8,7 @@ import {
   type Audience,
   type Finding,
   findingsOf,
+  hears,
   isMoreUrgent,
   keyOf,
   type Place,
@@ -84,7 +85,7 @@ function absences(surveys: readonly Survey[], audience: Audience): (alarm: Alarm
         ),
       );
       const surveyed = byPlace.get(placeKey(place));
-      if (!surveyed || !audience.hearsOf(surveyed)) return 'unwatched';
+      if (!surveyed || !hears(audience, surveyed, alarm.condition)) return 'unwatched';
       return surveyed.absenceOf?.(alarm.condition) ?? 'cleared';
     });
 }

@@ -16,6 +16,8 @@ export interface Surveyed {
   conditions: readonly Condition[];
   /** For an account: the pools that its conditions concern. Absent where they are not known. */
   pools?: readonly string[];
+  /** For a condition that concerns other pools than those. */
+  scopeOf?(condition: Pick<Condition, 'code' | 'about'>): Pick<Surveyed, 'pools'> | undefined;
   /** Without it, a condition that is absent has cleared. */
   absenceOf?(condition: Pick<Condition, 'code' | 'about'>): Absence;
 }
@@ -65,6 +67,14 @@ export interface Audience {
   wants(condition: Pick<Condition, 'code' | 'needsPerson'>): boolean;
 }
 
+export function hears(
+  audience: Audience,
+  surveyed: Surveyed,
+  condition: Pick<Condition, 'code' | 'about'>,
+): boolean {
+  return audience.hearsOf({ ...surveyed, ...surveyed.scopeOf?.(condition) });
+}
+
 export interface Finding {
   /** The most pressing of those that share the key. */
   condition: Condition;
@@ -83,9 +93,9 @@ export function findingsOf(surveys: readonly Survey[], audience: Audience): Map<
   const findings = new Map<string, Finding>();
   for (const { source, subjects } of surveys) {
     for (const surveyed of subjects) {
-      if (surveyed.conditions.length === 0 || !audience.hearsOf(surveyed)) continue;
       const place = { source, subject: surveyed.subject };
       for (const condition of surveyed.conditions) {
+        if (!hears(audience, surveyed, condition)) continue;
         const key = keyOf(place, condition);
         const known = findings.get(key);
         if (!known) findings.set(key, { condition, places: [place] });

@@ -24,6 +24,8 @@ export interface Spending {
   forecast?: number;
   nodeHours: number;
   unpricedNodeHours: number;
+  /** For a label: the pools of any account that it was spent in, where they are known. */
+  pools?: readonly string[];
   /** Part of the ledger could not be read. */
   tooLow?: true;
 }
@@ -93,6 +95,15 @@ function conditionsOf({ name, perMonth, whenSpent, spending, trendPasses }: Stan
 
 export function budgetConditions({ monthlyBudgets = [] }: AccountState): Condition[] {
   return monthlyBudgets.filter(({ quiet }) => !quiet).flatMap(conditionsOf);
+}
+
+/** A label's budget concerns the pools that spent it, in whichever account. Undefined for any other condition. */
+export function spendersOf(
+  { monthlyBudgets }: AccountState,
+  { code, about }: Pick<Condition, 'code' | 'about'>,
+): Pick<Spending, 'pools'> | undefined {
+  if (!code.startsWith('Budget') || !about?.startsWith('label ')) return undefined;
+  return { pools: monthlyBudgets?.find(({ name }) => name === about)?.spending?.pools };
 }
 
 /** The strictest budget that is spent and limits this pool. A job's label limits no pool, since others share it. */

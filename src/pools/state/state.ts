@@ -1,7 +1,8 @@
 // All that is remembered of an account between passes. It is stored as plain JSON.
 // Each feature adds its own fields, in its own folder: search for `declare module`.
-import type { NodeCounts } from '../../core/batch.js';
+import type { ImageReference, NodeCounts } from '../../core/batch.js';
 import type { Condition } from '../../core/journal.js';
+import type { PoolMaker } from '../../core/pool-makers.js';
 import type { AlarmMemory } from '../../scaling/alarms.js';
 import type { DemandMemory } from '../../scaling/demand/index.js';
 import type { Cordon } from '../../scaling/facts/cordons.js';
@@ -32,6 +33,9 @@ export interface PoolStatus {
   price?: PoolPrice;
   /** Tells which list prices hold for other sizes. */
   nodeAgentSku?: string;
+  /** These two shape the change that advice asks for. */
+  image?: ImageReference;
+  maker?: PoolMaker;
   reason: string;
   conditions: readonly Condition[];
 }

@@ -1,8 +1,9 @@
 // The change that an option asks for, as text for our config, Terraform and nextflow.config.
 import { stringify } from 'yaml';
 import type { ScaleSettings } from '../../config/scale.js';
+import { isNextflowId, NEXTFLOW_POOLS } from '../../core/pool-makers.js';
 import type { AdviceOption } from '../schemas/advice.js';
-import type { Question } from './question.js';
+import type { Entry, Question } from './question.js';
 import { currentSetup, packed, scaleOf, type Setup, wideScaleOf } from './setup.js';
 import { nodeOf, sizeName } from './sizes.js';
 
@@ -40,21 +41,54 @@ function scaleChange(question: Question, { scale, suffix }: Pool): object {
   };
 }
 
+function priceChange(question: Question, { node }: Pool): object | undefined {
+  const price = question.entry.hasPrice ? question.priceOf(node.vmSize) : undefined;
+  return (
+    price && { dedicated: price.dedicated, spot: price.spot === price.dedicated ? undefined : price.spot }
+  );
+}
+
+/** The image that the pool has now, under Resource Manager's names. */
+function deploymentOf({ machine }: Entry): object | undefined {
+  if (!machine?.image || !machine.nodeAgentSku) return undefined;
+  const { virtualMachineImageId: id, ...image } = machine.image;
+  return {
+    virtualMachineConfiguration: { imageReference: { id, ...image }, nodeAgentSkuId: machine.nodeAgentSku },
+  };
+}
+
+const yamlOf = (pools: object): string => stringify({ pools }, { aliasDuplicateObjects: false }).trimEnd();
+
+/** Nextflow names such a pool after its settings, and fails on one whose slots are not its `vmType`'s cores. */
+function capForNextflow(question: Question, pool: Pool): string {
+  const { key, glob, hasMax, hasPrice } = question.entry;
+  const why =
+    '# Nextflow makes this pool and would refuse it with other nodes, so change the size in nextflow.config.';
+  if (glob && !hasMax && !hasPrice)
+    return `${why}\n# Its next pool keeps its maxVmCount, so this config needs no change.`;
+  const next = `${NEXTFLOW_POOLS}-${sizeName(pool.node.vmSize)}`;
+  return lines(
+    why,
+    `# Its next pool has a new id. Merge this entry for it, and copy into it the rest of what ${glob ?? key} has.`,
+    yamlOf({ [next]: { price: priceChange(question, pool), scale: scaleChange(question, pool) } }),
+  );
+}
+
 function configChange(question: Question, pools: readonly Pool[]): string {
-  const { entry, scale, cores } = question;
+  const { entry, scale, cores, world } = question;
+  const resized = pools.find(({ node }) => node.vmSize !== world.vmSize);
+  if (resized && isNextflowId(entry.poolId)) return capForNextflow(question, resized);
+  const deploymentConfiguration = entry.hasImage ? undefined : deploymentOf(entry);
   const entries = pools.map((pool) => {
     const { vmSize, slotsPerNode } = pool.node;
-    const price = entry.hasPrice ? question.priceOf(vmSize) : undefined;
     const settings = {
-      price: price && {
-        dedicated: price.dedicated,
-        spot: price.spot === price.dedicated ? undefined : price.spot,
-      },
+      price: priceChange(question, pool),
       scale: scaleChange(question, pool),
       definition: {
         vmSize: sizeName(vmSize),
         taskSlotsPerNode: slotsPerNode,
         taskSchedulingPolicy: { nodeFillType: FILL_NAMES[pool.fill] },
+        deploymentConfiguration,
       },
     };
     return [(pool.suffix ? entry.poolId : entry.key) + pool.suffix, settings] as const;
@@ -65,13 +99,17 @@ function configChange(question: Question, pools: readonly Pool[]): string {
     entry.isWatched &&
       '# First adopt the pool, in `enforce` mode: poolkeeper changes no pool that it only watches.',
     entry.glob && `# The pool needs an entry of its own. Copy into it what ${entry.glob} has.`,
-    !entry.hasDefinition &&
+    resized &&
+      entry.maker === 'nextflow' &&
+      '# Change nextflow.config at the same time: Nextflow refuses a pool that does not match its vmType.',
+    !entry.hasImage &&
+      !deploymentConfiguration &&
       '# The definition also needs its deploymentConfiguration, which `poolkeeper import` writes.',
     entry.policy !== 'demand' &&
       `# Remove scale.${entry.policy}: the figures are those of the demand policy.`,
     scale.schedules.length > 0 && factor !== 1 && `# Multiply the min and max of each schedule by ${factor}.`,
     pools.length > 1 && '# Copy the rest of the entry to the second pool, and submit the wide tasks to it.',
-    stringify({ pools: Object.fromEntries(entries) }, { aliasDuplicateObjects: false }).trimEnd(),
+    yamlOf(Object.fromEntries(entries)),
   );
 }
 
@@ -93,7 +131,7 @@ function terraformChange({ entry }: Question, { node, fill, scale, suffix, allSp
 function nextflowChange({ entry }: Question, [main, wide]: readonly Pool[]): string {
   if (!main) return '';
   // The pools that Nextflow names itself all follow the settings of `auto`.
-  const name = /^nf-pool-/i.test(entry.poolId) ? 'auto' : entry.poolId;
+  const name = isNextflowId(entry.poolId) ? 'auto' : entry.poolId;
   const block = ({ node, fill, scale, suffix, allSpot }: Pool): string =>
     lines(
       `    ${/^[a-z]\w*$/i.test(name + suffix) ? name + suffix : `'${name}${suffix}'`} {`,
@@ -119,6 +157,10 @@ function nextflowChange({ entry }: Question, [main, wide]: readonly Pool[]): str
 }
 
 export function changeFor(question: Question, setup: Setup): AdviceOption['change'] {
+  if (question.entry.maker === 'tes') {
+    const where = `TES makes this pool, so the change is not made here. Have its tasks ask TES for ${sizeName(setup.node.vmSize)}.`;
+    return { config: `# ${where}`, terraform: `# ${where}`, nextflow: `// ${where}` };
+  }
   const pools = poolsOf(question, setup);
   return {
     config: configChange(question, pools),

@@ -22,6 +22,12 @@ const SHORTEST_HISTORY = HOUR;
 
 export type Pricing = Pick<Question, 'priceOf' | 'prices'>;
 
+/** What the history does not tell. */
+export interface Setting extends Pricing {
+  /** The entry as it is written has a `scale.max`. */
+  hasMax: boolean;
+}
+
 /** Exactly as `simulate` reads what `poolkeeper trace` prints. */
 function traceOf({ tasks, from }: Period): TraceTask[] {
   return asTrace(tasks, from)
@@ -42,7 +48,12 @@ function widestPossible({ pool, from, slotsPerNode }: Period): number {
   return Math.min(slotsPerNode, Math.ceil(roundTo(widest, 1)));
 }
 
-function questionOf(period: Period, vmSize: string, cores: number, pricing: Pricing): Question {
+function questionOf(
+  period: Period,
+  vmSize: string,
+  cores: number,
+  { hasMax, ...pricing }: Setting,
+): Question {
   const { pool, from, until, slotsPerNode, fill } = period;
   const { config, state, history } = pool;
   const { knownMs = 0, peak = 0 } =
@@ -70,7 +81,10 @@ function questionOf(period: Period, vmSize: string, cores: number, pricing: Pric
       poolId: state.id,
       glob,
       policy: config.policy.kind,
-      hasDefinition: config.definition !== undefined,
+      hasImage: config.definition?.deploymentConfiguration !== undefined,
+      machine: state.status,
+      maker: state.status?.maker,
+      hasMax,
       hasPrice: config.price !== undefined,
       isWatched: state.history?.watching,
     },
@@ -94,9 +108,9 @@ function questionOf(period: Period, vmSize: string, cores: number, pricing: Pric
   };
 }
 
-async function adviceFor(period: Period, pricing: Pricing, wishes: Wishes, player: Player): Promise<Advice> {
+async function adviceFor(period: Period, setting: Setting, wishes: Wishes, player: Player): Promise<Advice> {
   const none = (verdict: Advice['verdict'], why: string): Advice =>
-    noAdvice({ ...pricing, notes: [], workloads: [asTrace(period.tasks, period.from)] }, verdict, why);
+    noAdvice({ ...setting, notes: [], workloads: [asTrace(period.tasks, period.from)] }, verdict, why);
   const { config, state } = period.pool;
   if (!state.status)
     return none('tooShort', 'The history is too short to tell: the pool has not been seen yet.');
@@ -106,7 +120,7 @@ async function adviceFor(period: Period, pricing: Pricing, wishes: Wishes, playe
   const size = vmSizeOf(state.status.vmSize);
   if (!size) return none('unknown', `The cores of ${state.status.vmSize} are not known.`);
   try {
-    return await advise(questionOf(period, size.name, size.cores, pricing), wishes, player);
+    return await advise(questionOf(period, size.name, size.cores, setting), wishes, player);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return none('unknown', `Its tasks could not be replayed. ${error.message}`);
@@ -116,7 +130,7 @@ async function adviceFor(period: Period, pricing: Pricing, wishes: Wishes, playe
 export async function adviseOnPast(
   pool: PoolPast,
   { from, until }: { from: number; until: number },
-  pricing: Pricing,
+  setting: Setting,
   wishes: Wishes,
   player: Player,
 ): Promise<PoolAdvice> {
@@ -124,6 +138,6 @@ export async function adviseOnPast(
   const oldestKept = pool.history.tasks.length >= MAX_TASKS ? pool.history.tasks[0]?.[0] : undefined;
   const period = new Period(pool, Math.max(from, oldestKept ?? from), until);
   await player.giveWay?.();
-  const advice = await adviceFor(period, pricing, wishes, player);
+  const advice = await adviceFor(period, setting, wishes, player);
   return { ...advice, from: isoTime(period.from), until: isoTime(until) };
 }

@@ -1,6 +1,8 @@
 // What advice is asked about, whether it comes from a pool's history or from a trace.
 import type { ScaleSettings } from '../../config/scale.js';
+import type { PoolInfo } from '../../core/batch.js';
 import type { Price } from '../../core/money.js';
+import type { PoolMaker } from '../../core/pool-makers.js';
 import type { TraceTask } from '../../model/replay/trace-task.js';
 import type { World } from '../../model/replay/world.js';
 import type { PriceTerms } from '../schemas/common.js';
@@ -22,8 +24,14 @@ export interface Entry {
   /** The glob that matches a pool without an entry of its own. */
   glob?: string;
   policy: 'demand' | 'formula' | 'fixed';
-  hasDefinition?: boolean;
+  /** Its definition states the image, which a size must come with. */
+  hasImage?: boolean;
+  /** What the pool runs now. */
+  machine?: Pick<PoolInfo, 'image' | 'nodeAgentSku'>;
+  maker?: PoolMaker;
   hasPrice?: boolean;
+  /** Without one, each pool keeps the cap that its maker gave it. */
+  hasMax?: boolean;
   isWatched?: boolean;
 }
 

@@ -6,10 +6,12 @@ import { total } from '../../core/node-counts.js';
 import type { RegionPrices } from '../../core/money.js';
 import { batchIdOf, familyOf } from '../../pools/lineage/names.js';
 import type { Lineages } from '../../pools/lineage/state.js';
+import { atLeast } from '../../scaling/facts/bounds.js';
 import { priceOf } from '../../scaling/facts/node-prices.js';
 import type { PoolSnapshot } from '../../scaling/facts/snapshot.js';
 import { GAP_AFTER } from '../history/record.js';
 import { labelsOf } from './labels.js';
+import { latePriceName, type LatePrices, latePricesAfter } from './late-prices.js';
 import { advance, type Meter, type Sighting, unbooked } from './meter.js';
 import { endOf, mergedBy, type Sheet, SHORTEST, type Span, type Tile, tileAt, tilesOver } from './sheet.js';
 
@@ -29,6 +31,7 @@ export interface Book {
   sheets: readonly Sheet[];
   /** The end of the last sheet that was dropped from here. */
   filedUntil?: number;
+  latePrices?: LatePrices;
 }
 
 declare module '../../pools/state/state.js' {
@@ -64,12 +67,27 @@ function sightingOf(snapshot: PoolSnapshot, { account, lineages, listPrices }: P
       id,
       currency: account.currency,
       price: price && { dedicated: price.dedicated, spot: price.spot },
+      awaits: price || listPrices ? undefined : latePriceName(info, account.currency),
       labels: labelsOf(info.metadata, account),
       opaque: config?.scale.workers?.runAs === 'daemons' || undefined,
     },
     snapshot,
     labelsOfJob: (job) => jobLabels.get(job.toLowerCase()),
   };
+}
+
+const createdAtOf = ({ key }: Meter): number => Number(key.slice(key.lastIndexOf(' ')));
+
+/** A pool that cannot be read goes on as its meter has it, since its size, system and labels are only guesses. */
+function asMetered(seen: Sighting, meters: readonly Meter[]): Sighting {
+  const { info } = seen.snapshot;
+  if (info.unreadable === undefined) return seen;
+  const isItsOwn = ({ key }: Meter): boolean =>
+    info.createdAt ? key === seen.key : key.split(' ')[0] === seen.key.split(' ')[0];
+  const meter = meters.find(isItsOwn);
+  if (!meter) return seen;
+  const snapshot = { ...seen.snapshot, info: { ...info, current: atLeast(info.current, meter.current) } };
+  return { ...seen, key: meter.key, terms: meter.terms, snapshot };
 }
 
 function hasNodes({ info, nodes }: PoolSnapshot): boolean {
@@ -121,18 +139,27 @@ export function earliestUnbooked({ asOf, meters }: Pick<Book, 'asOf' | 'meters'>
 /** The book after a pass that has listed the account's pools. */
 export function withPass(before: Book | undefined, facts: PassFacts): Book {
   const { now } = facts;
-  const book = before ?? { began: now, asOf: startOfFirstBook(facts), meters: [], sheets: [] };
+  const earlier = before ?? { began: now, asOf: startOfFirstBook(facts), meters: [], sheets: [] };
   // Instances' clocks differ a little, and no time may be booked twice.
-  if (now <= book.asOf) return book;
-  const span: Span = [book.asOf, now];
-  const known = new Map(book.meters.map((meter) => [meter.key, meter]));
-  const metered = new Set(book.meters.map(({ key }) => Number(key.slice(key.lastIndexOf(' ')))));
+  if (now <= earlier.asOf) return earlier;
+  const span: Span = [earlier.asOf, now];
+  const known = new Map(earlier.meters.map((meter) => [meter.key, meter]));
+  const metered = new Set(earlier.meters.map(createdAtOf));
   const sightings = new Map(
     facts.pools
-      .filter((pool) => hasNodes(pool) || metered.has(pool.info.createdAt))
-      .map((pool) => sightingOf(pool, facts))
+      .filter(
+        (pool) => hasNodes(pool) || metered.has(pool.info.createdAt) || pool.info.unreadable !== undefined,
+      )
+      .map((pool) => asMetered(sightingOf(pool, facts), earlier.meters))
       .map((seen) => [seen.key, seen]),
   );
+  const awaiting = [...sightings.values()].flatMap(({ terms, snapshot }) =>
+    terms.awaits ? snapshot.info : [],
+  );
+  const book = {
+    ...earlier,
+    latePrices: latePricesAfter(before?.latePrices, awaiting, facts.account, facts.listPrices),
+  };
   const added = now - book.asOf > GAP_AFTER ? gapSheets(span) : [];
   const moved: Meter[] = [];
   for (const key of new Set([...known.keys(), ...sightings.keys()])) {

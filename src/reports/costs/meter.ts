@@ -27,6 +27,8 @@ export interface Terms {
   id: string;
   currency: Currency;
   price?: Price;
+  /** Where it has no price only because no list has come. */
+  awaits?: string;
   labels?: Labels;
   /** Its nodes run queue workers, whose work Batch cannot see. */
   opaque?: true;
@@ -97,11 +99,13 @@ function linesOf({ terms, usage, blind, labelsOfJob }: Booking, kind: NodeKind, 
 }
 
 function sheetsOf(booking: Booking, whole: Span): Sheet[] {
-  const { id, currency, labels } = booking.terms;
+  const { id, currency, labels, awaits } = booking.terms;
   return tilesOver(whole).flatMap((tile) => {
     const span: Span = [Math.max(whole[0], tile.at), Math.min(whole[1], endOf(tile))];
     const lines = KINDS.flatMap((kind) => linesOf(booking, kind, span));
-    return lines.length > 0 ? { ...tile, span, pools: [{ id, currency, labels, lines }], gaps: [] } : [];
+    return lines.length > 0
+      ? { ...tile, span, pools: [{ id, currency, labels, awaits, lines }], gaps: [] }
+      : [];
   });
 }
 

@@ -10,6 +10,7 @@ import { GAP_AFTER } from '../history/record.js';
 import type { Costs } from '../schemas/costs.js';
 import { type Book, sheetsUpTo } from './book.js';
 import { isLabelKey } from './labels.js';
+import { withLatePrices } from './late-prices.js';
 import { portionsByDay, type SheetReader } from './portions.js';
 import { endOf, joinedSpans, overlap, type Span, type Tile, tileAt } from './sheet.js';
 import { folderFor, keptSince, type Owner, type SheetStore } from './store.js';
@@ -47,6 +48,8 @@ export type CostReport = Omit<Costs, 'budgets'> & {
   recordedFrom: number;
   /** Part of the ledger is damaged, so the sums may be too low. */
   damaged: boolean;
+  /** By the value of the label: the pools in which it was paid for. */
+  poolsByValue: ReadonlyMap<string, ReadonlySet<string>>;
 };
 
 async function recordsOf({ sheets, accounts }: Sources, name: string | undefined): Promise<Records[]> {
@@ -114,7 +117,7 @@ class Reporter {
     const asked: Span = [period[0], period[1] >= now ? endOf(tileAt(now, DAY)) : period[1]];
     await this.inTurn.map(portionsByDay(read, asked, query.step ?? DAY), async (portionsOfDay) => {
       for (const portion of await portionsOfDay()) {
-        this.tally.add(records.name, portion);
+        this.tally.add(records.name, { ...portion, sheet: withLatePrices(portion.sheet, book?.latePrices) });
         gaps.push(...portion.sheet.gaps);
         this.recordedFrom = Math.min(this.recordedFrom, portion.span[0]);
       }
@@ -192,5 +195,6 @@ export async function costReport(sources: Sources, query: CostQuery): Promise<Co
     warnings: [...labelWarnings(by, asked), ...otherMoney, ...damage],
     recordedFrom: Math.min(reporter.recordedFrom, until),
     damaged: damage.size > 0,
+    poolsByValue: tally.poolsByValue,
   };
 }

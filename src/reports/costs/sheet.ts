@@ -21,6 +21,8 @@ export interface PoolLines {
   id: string;
   currency: Currency;
   labels?: Labels;
+  /** No price list had come yet. This names the price that its lines are to get. */
+  awaits?: string;
   lines: readonly Line[];
 }
 
@@ -123,7 +125,7 @@ export function merged({ at, length }: Tile, sheets: readonly Sheet[]): Sheet {
   const pools = combined(
     sheets.flatMap((sheet) => sheet.pools),
     ({ id }) => id,
-    (a, b) => a.currency === b.currency && sameData(a.labels, b.labels),
+    (a, b) => a.currency === b.currency && a.awaits === b.awaits && sameData(a.labels, b.labels),
   ).map((parts) =>
     parts.length === 1 ? parts[0] : { ...parts[0], lines: mergedLines(parts.flatMap(({ lines }) => lines)) },
   );

@@ -13,6 +13,9 @@ const TREND_OVER = 7 * DAY;
 /** A new ledger has no trend for this long. */
 const SHORTEST_TREND = HOUR;
 
+/** They are kept in the account's state. */
+const MOST_POOLS_NAMED = 500;
+
 /** Two reports that serve every budget of one account, or of one label key. */
 export interface Outlook {
   month: CostReport;
@@ -35,14 +38,16 @@ export async function outlookOf(
   return { month: await since(monthStart(now)), week: await since(now - TREND_OVER), now };
 }
 
-export function spendingOf({ label }: MonthlyBudget, { month, week, now }: Outlook): Spending {
+export function spendingOf({ label, quiet }: MonthlyBudget, { month, week, now }: Outlook): Spending {
   const figures = (report: CostReport): CostFigures | undefined =>
     label ? report.rows.find(({ key }) => key === label.value) : report.total;
   const spent = figures(month)?.cost ?? 0;
   const watched = now - week.recordedFrom;
   const toCome = ((figures(week)?.cost ?? 0) * (monthStart(now, 1) - now)) / watched;
+  const pools = label && !quiet ? month.poolsByValue.get(label.value) : undefined;
   return {
     spent,
+    pools: pools && pools.size <= MOST_POOLS_NAMED ? [...pools].sort() : undefined,
     forecast: watched >= SHORTEST_TREND ? spent + toCome : undefined,
     nodeHours: figures(month)?.nodeHours ?? 0,
     unpricedNodeHours: figures(month)?.unpricedNodeHours ?? 0,

@@ -35,15 +35,30 @@ interface Overhead {
   busyMs: Map<Sums, number>;
 }
 
+type Spread = [overhead: Sums, weights: ReadonlyMap<Sums, number>, whole: number];
+
 function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
   let value = map.get(key);
   if (value === undefined) map.set(key, (value = make()));
   return value;
 }
 
+const byKey = (a: Sums, b: Sums): number => (a.key < b.key ? -1 : 1);
+
+/** Compares costs that lie side by side in memory, which for 100,000 rows is several times as fast. */
+function dearestFirst(groups: readonly Sums[]): Sums[] {
+  const costs = Float64Array.from(groups.map(({ cost }) => cost));
+  const at = (index: number): Sums => groups[index] ?? new Sums();
+  return [...groups.keys()]
+    .sort((a, b) => (costs[b] ?? 0) - (costs[a] ?? 0) || at(b).ms - at(a).ms || byKey(at(a), at(b)))
+    .map(at);
+}
+
 export class Tally {
   /** Money that is left out, because it was recorded in these. */
   readonly otherCurrencies = new Set<Currency>();
+  /** Filled only when grouping by a label. */
+  readonly poolsByValue = new Map<string, Set<string>>();
   private readonly groups = new Map<string, Sums>();
   private readonly overheads = new Map<string, Overhead>();
   private readonly total = new Sums();
@@ -76,6 +91,7 @@ export class Tally {
         if (isJob) overhead?.busyMs.set(sums, (overhead.busyMs.get(sums) ?? 0) + ms * share);
         sums.addLine(line, share, priced);
         this.total.addLine(line, share, priced);
+        if (steps.length === 0) continue;
         for (const [step, part] of steps) {
           const stepCost = priced ? cost * part : 0;
           sums.addStep(step, ms * part, stepCost);
@@ -89,19 +105,18 @@ export class Tally {
   finish(limit = Infinity): { rows: CostRow[]; total: CostFigures; idle?: CostRow['series'] } {
     const { by } = this.grouping;
     const shares = this.spreadOverheads();
-    const byTime = by === 'day' || by === 'month';
-    const groups = [...this.groups.values()].sort(
-      (a, b) => (byTime ? 0 : b.cost - a.cost || b.ms - a.ms) || (a.key < b.key ? -1 : 1),
-    );
+    const all = [...this.groups.values()];
+    const groups = by === 'day' || by === 'month' ? all.sort(byKey) : dearestFirst(all);
     const others = new Sums(OTHERS);
     const rest = groups.splice(limit);
     for (const group of rest) others.add(group).addSteps(group);
     if (rest.length > 0) groups.push(others);
     if (this.grouping.steps) {
       const shown = new Set(groups);
-      for (const [sums, byGroup] of shares) {
+      for (const [sums, weights, whole] of shares) {
         let left = 0;
-        for (const [group, share] of byGroup) {
+        for (const [group, weight] of weights) {
+          const share = weight / whole;
           if (shown.has(group)) group.addSteps(sums, share);
           else left += share;
         }
@@ -124,15 +139,17 @@ export class Tally {
   }
 
   /** Gives each overhead with the share that each group got of it. */
-  private spreadOverheads(): [Sums, [Sums, number][]][] {
+  private spreadOverheads(): Spread[] {
     return [...this.overheads.values()].flatMap(({ sums, busyMs }) => {
       const allBusy = [...busyMs.values()].reduce((sum, ms) => sum + ms, 0);
-      const shares = [...busyMs].map(([group, ms]): [Sums, number] => [group, ms / allBusy]);
       const all = new Sums();
       for (const part of sums.values()) all.add(part).addSteps(part);
-      const spread: [Sums, [Sums, number][]][] =
-        allBusy > 0 ? [[all, shares]] : [...sums].map(([key, part]) => [part, [[this.group(key), 1]]]);
-      for (const [part, byGroup] of spread) for (const [group, share] of byGroup) group.add(part, share);
+      const spread: Spread[] =
+        allBusy > 0
+          ? [[all, busyMs, allBusy]]
+          : [...sums].map(([key, part]) => [part, new Map([[this.group(key), 1]]), 1]);
+      for (const [part, weights, whole] of spread)
+        weights.forEach((weight, group) => group.add(part, weight / whole));
       return spread;
     });
   }
@@ -180,6 +197,7 @@ export class Tally {
           ? use
           : this.groupOfJob(use)
         : (labelIn(jobLabels, label) ?? labelIn(pool.labels, label) ?? NO_LABEL);
+    if (label !== undefined) entry(this.poolsByValue, key, () => new Set()).add(pool.id);
     return overhead ? entry(overhead.sums, key, () => new Sums()) : this.group(key);
   }
 }

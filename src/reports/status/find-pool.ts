@@ -80,6 +80,11 @@ export async function findPool(
       `Pool "${name}" is in accounts ${listSome(found.map(({ account }) => account.name))}. Say which with "account".`,
     );
   }
+  if (isGlob(name))
+    throw new PoolLookupError(
+      'unknown',
+      `"${name}" is a glob. Name one pool: \`poolkeeper status\` lists them.`,
+    );
   const meant = nearest(
     name,
     accounts.flatMap(entriesOf).map((entry) => entry.id),

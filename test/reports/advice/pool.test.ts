@@ -61,9 +61,6 @@ describe("advice from a pool's history", () => {
       scale: { max: 8 },
       definition: { taskSlotsPerNode: 4 },
     });
-    const imageReference = { publisher: 'canonical', offer: 'ubuntu-24_04-lts', sku: 'server' };
-    const virtualMachineConfiguration = { imageReference, nodeAgentSkuId: 'batch.node.ubuntu 24.04' };
-    entry.definition.deploymentConfiguration = { virtualMachineConfiguration };
     await rig.configure(render({ mode: 'observe', ...entry }));
   });
 

@@ -108,6 +108,29 @@ it("adds a label's spending up over all accounts, tells of it once, and limits o
   expect([rig.target('b', lab), rig.target('other')]).toEqual([1, 3]);
 });
 
+it("tells a label's budget only to webhooks whose pools spent it, in whichever account", async () => {
+  const entry = (account) => ({ account, price, scale: { max: 1, min: 1 } });
+  const hook = (pool) => ({ url: `http://localhost/${pool}`, pools: [pool], conditions: ['BudgetSpent'] });
+  const config = {
+    notify: { webhooks: { genomics: hook('genes'), imaging: hook('scans') } },
+    accounts: { main: { id: accountId() }, lab: { id: accountId('lab') } },
+    labels: { 'team=genomics': { budget: { perMonth: 1 } } },
+    pools: { scans: entry('main'), genes: entry('lab') },
+  };
+  const heard: string[] = [];
+  const post = async (url, { event }) => void heard.push(`${url} ${event}`);
+  const rig = await rigWith(config, {
+    pools: { genes: withNodes(1, { team: 'genomics' }), scans: withNodes(1, { team: 'imaging' }) },
+    model: { start: Date.UTC(2024, 0, 31, 23, 40) },
+    services: () => ({ webhook: { post } }),
+  });
+  for (const minutes of [16, 6]) {
+    await runMinutes(rig, minutes);
+    await rig.app.notify();
+  }
+  expect(heard).toEqual(['raised', 'cleared'].map((event) => `http://localhost/genes ${event}`));
+});
+
 it('tells where a budget is blind to hours that have no price', async () => {
   const render = withNodes(5, {}, { vmSize: 'standard_zz9' });
   const { run } = await watched(

@@ -3,6 +3,7 @@ import { Keeper } from '../../../src/app/keeper/keeper.js';
 import { DAY, isoTime } from '../../../src/core/clock.js';
 import { AzureError } from '../../../src/core/errors.js';
 import { seededRandom } from '../../../src/core/random.js';
+import { unreadablePool } from '../../../src/core/unreadable-pool.js';
 import { stateBlobName } from '../../../src/engine/states.js';
 import { NATIVE_POOL } from '../../pools/ownership/support.js';
 import { accountId, configText, type Rig, rigWith } from '../../support/rig.js';
@@ -149,6 +150,7 @@ describe('time that was not seen', () => {
     await rig.run('20m');
     await expectTheBill(rig, 1e-4);
     const { total, rows, gaps: after } = await costs(rig, 'by=day');
+    expect((await costs(rig, 'by=day&since=2024-01')).rows).toEqual(rows);
     expect(after).toEqual([{ ...gaps[0], until: expect.any(String) }]);
     expectNear(total.estimatedNodeHours, 150);
     expect(rows[1]).toMatchObject({
@@ -188,6 +190,53 @@ describe('time that was not seen', () => {
     expectNear(total.nodeHours, billed(rig).all - 3);
     expect(warnings).toEqual([expect.stringContaining(hour)]);
   });
+});
+
+describe('prices and pools that cannot be read', () => {
+  it('prices the time before the first price list once that has come, also for a pool that is gone', async () => {
+    const watched = { mode: 'observe', scale: { max: 3 } };
+    const rig = await rigWith(
+      { pools: { render: watched, brief: watched } },
+      { pools: { render: withNodes(3), brief: withNodes(1, {}, { vmSize: 'standard_d4s_v3' }) } },
+    );
+    const reachable = rig.fail(({ service }) => service === 'prices');
+    rig.advance('50h');
+    await runMinutes(rig, 4);
+    expect(await costs(rig)).toMatchObject({
+      total: { cost: null },
+      warnings: [expect.stringContaining('no known cost')],
+    });
+    rig.model.deletePool('brief');
+    await runMinutes(rig, 8);
+    reachable();
+    await runMinutes(rig, 72, 3);
+    rig.restart();
+    const { render, brief } = await byKey(rig, 'by=pool');
+    expectNear(render.cost, render.nodeHours * 0.096, 1e-4);
+    expectNear(brief.cost, brief.nodeHours * 0.192, 1e-4);
+    expect(await costs(rig)).toMatchObject({ total: { unpricedNodeHours: 0 }, warnings: [] });
+  });
+
+  it.each(['render', 'unmatched'])(
+    'keeps the nodes, price and labels of %s while Batch garbles it',
+    async (id) => {
+      const rig = await rigWith(
+        { pools: { render: { mode: 'observe', scale: { max: 3 } } } },
+        { pools: { render: null } },
+      );
+      rig.addPool(id, withNodes(3, { team: 'imaging' }));
+      await runMinutes(rig, 10);
+      const mend = rig.intercept(async (call, proceed) =>
+        call.method === 'listPools' ? [unreadablePool(id, 'it has no vmSize')] : proceed(),
+      );
+      await runMinutes(rig, 30);
+      mend();
+      await runMinutes(rig, 5);
+      const { rows } = await costs(rig, 'by=label:team');
+      expect(rows).toMatchObject([{ key: 'imaging', unpricedNodeHours: 0 }]);
+      expectNear(rows[0].cost, billed(rig).all * 0.096);
+    },
+  );
 });
 
 describe('keeping the ledger', () => {

@@ -8,6 +8,7 @@ import { budgetViews } from '../../../reports/costs/budget-views.js';
 import { costsCsv } from '../../../reports/costs/csv.js';
 import { type Costs, costsSchema } from '../../../reports/schemas/costs.js';
 import { readFleet } from '../../../reports/status/fleet.js';
+import { priceTermsOf } from '../../../reports/status/price-terms.js';
 import { moment } from '../routing/moment.js';
 import { startOf } from '../routing/pool-past.js';
 import { type Route, route } from '../routing/route.js';
@@ -62,7 +63,7 @@ export const COST_ROUTES: readonly Route[] = [
       if (until && until(now) < from) throw new InputError('`until` is before `since`. Give a later time.');
       if (grouping.jobPattern !== undefined && grouping.by !== 'job')
         throw new InputError('A job pattern groups jobs, so ask for the costs by `job`.');
-      const { recordedFrom, damaged, ...report } = await keeper.costs.report({
+      const { recordedFrom, damaged, poolsByValue, ...report } = await keeper.costs.report({
         ...grouping,
         from,
         until: until?.(now),
@@ -75,8 +76,9 @@ export const COST_ROUTES: readonly Route[] = [
       const fleet = (await readFleet(keeper)).filter(
         (one) => account === undefined || sameName(one.account.name, account),
       );
+      const warnings = [report.warnings, priceTermsOf(fleet).warning ?? []].flat();
       // Labels were redacted as they were recorded. Going over 100,000 rows again would double the time.
-      return Response.json({ ...report, budgets: budgetViews(fleet) } satisfies Costs);
+      return Response.json({ ...report, warnings, budgets: budgetViews(fleet) } satisfies Costs);
     },
   }),
 ];

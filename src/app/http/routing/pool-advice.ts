@@ -1,4 +1,5 @@
 // Asks the instance's advisor about one pool.
+import { configOfPool } from '../../../config/config.js';
 import { digestOf } from '../../../core/digest.js';
 import type { AdviceRequest, Answer } from '../../../reports/advice/advisor.js';
 import { adviseOnPast, type Pricing } from '../../../reports/advice/past.js';
@@ -51,9 +52,10 @@ export async function inquire(
   } = pool;
   const from = startOf(since, now, LONGEST_PERIOD);
   const { hasList, ...pricing } = await pricingOf(keeper, pool);
-  const { vmSize, slotsPerNode } = state.status ?? {};
+  const { vmSize, slotsPerNode, image, maker } = state.status ?? {};
   const { name, scale, lacksMax, definition, price } = config;
   const { currency, discount } = pool.owner.account;
+  const hasMax = !configOfPool(pool.owner.account, state.id)?.lacksMax;
   // A period is asked for again either by its start or by its length.
   const period = since(now) === since(now + 1) ? `since ${since(now)}` : `last ${now - since(now)}`;
   const request = {
@@ -61,8 +63,8 @@ export async function inquire(
     now,
     key: JSON.stringify([config.account, state.id, period, wishes.extras, wishes.all ?? false]),
     fingerprint: digestOf([
-      [name, scale, lacksMax, !definition],
-      [vmSize, slotsPerNode, state.history?.fill, state.history?.watching],
+      [name, scale, lacksMax, hasMax, !definition?.deploymentConfiguration],
+      [vmSize, slotsPerNode, image, maker, state.history?.fill, state.history?.watching],
       [price, currency, discount, hasList],
     ]),
   };
@@ -71,7 +73,13 @@ export async function inquire(
     isAnswered: keeper.advisor.hasAnswer(request),
     answer: () =>
       keeper.advisor.answer(request, async (player) =>
-        adviseOnPast(await pastOf(keeper, pool), { from, until: now }, pricing, wishes, player),
+        adviseOnPast(
+          await pastOf(keeper, pool),
+          { from, until: now },
+          { ...pricing, hasMax },
+          wishes,
+          player,
+        ),
       ),
   };
 }

@@ -2,6 +2,7 @@
 import type { NodeCounts } from '../../../core/batch.js';
 import type { Condition } from '../../../core/journal.js';
 import { sameCounts } from '../../../core/node-counts.js';
+import { makerOf } from '../../../core/pool-makers.js';
 import { listSome } from '../../../core/text.js';
 import { type Cordon, cordonOn, idsOf, liveCordons } from '../../../scaling/facts/cordons.js';
 import { type NodeInventory, takeInventory } from '../../../scaling/facts/inventory.js';
@@ -68,6 +69,8 @@ function statusOf(
     slotsPerNode: info.slotsPerNode,
     price: situation.price,
     nodeAgentSku: info.nodeAgentSku,
+    image: info.image,
+    maker: makerOf(info),
     reason: delays.length > 0 ? `${desired.reason}; ${delays.join('; ')}` : desired.reason,
     conditions: [...desired.conditions, ...work.conditions, ...backlog.conditions, ...conditions],
   };
