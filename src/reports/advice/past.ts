@@ -23,7 +23,7 @@ const SHORTEST_HISTORY = HOUR;
 export type Pricing = Pick<Question, 'priceOf' | 'prices'>;
 
 /** What the history does not tell. */
-export interface Setting extends Pricing {
+interface Setting extends Pricing {
   /** The entry as it is written has a `scale.max`. */
   hasMax: boolean;
 }

@@ -4,7 +4,7 @@ import type { Currency, Price, RegionPrices } from '../../core/money.js';
 import { listPriceOf, type Machine } from '../../scaling/facts/node-prices.js';
 import type { Line, PoolLines, Sheet } from './sheet.js';
 
-export interface LatePrice extends Machine {
+interface LatePrice extends Machine {
   currency: Currency;
   /** From the first list that had one. */
   price?: Price;

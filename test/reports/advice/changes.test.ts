@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { witness } from '../../pools/replacement/support.js';
-import { rigWith } from '../../support/rig.js';
+import { accountId, rigWith } from '../../support/rig.js';
 import { NEXTFLOW_POOL, nextflowPool, TES_METADATA } from '../../support/workflow-pools.js';
 import { runMinutes } from '../costs/support.js';
 
@@ -41,6 +41,9 @@ it('is applied as printed by a live replacement, which keeps the rest of the poo
     image: virtualMachineConfiguration.imageReference,
     startTask: { commandLine: 'true' },
   });
+  expect(
+    JSON.stringify(await rig.definitions.getPoolJson({ accountId: accountId(), poolId: batchId })),
+  ).toMatch(/dockerCompatible/i);
 });
 
 it('leaves the size of a pool that Nextflow names to nextflow.config, and makes room for its next pool', async () => {

@@ -4,7 +4,17 @@ import { serve } from '../../../src/tools/sandbox/kit/serve.js';
 import { runCli } from '../../support/cli.js';
 import { ADMIN_KEY, type Rig, rigWith } from '../../support/rig.js';
 import { storedTexts } from '../../trust/support.js';
-import { billed, byKey, costs, expectNear, metadata, PRICE, sumOf, withNodes } from './support.js';
+import {
+  billed,
+  byKey,
+  costs,
+  expectNear,
+  metadata,
+  PRICE,
+  sumOf,
+  runMinutes,
+  withNodes,
+} from './support.js';
 
 const FORMULA = '=HYPERLINK("http://x"),\n;@1';
 const pool = { price: PRICE, scale: { max: 2, fixed: 2 } };
@@ -126,4 +136,21 @@ it('books a stream of tasks that are too short to be seen as work', async () => 
   rig.submit('render', 1200, '1s');
   await rig.run('12m');
   expectNear((await byKey(rig, 'by=job'))['render-job'].nodeHours, 1 / 3, 0.02);
+});
+
+it('books a job that has long been empty under its label once it has work again', async () => {
+  const rig = await rigWith(
+    { pools: { render: { price: PRICE, scale: { max: 1, min: 1 } } } },
+    { pools: { render: withNodes(1, {}, { taskSlotsPerNode: 4 }) } },
+  );
+  for (let job = 0; job < 40; job++)
+    rig.model.addJob({
+      id: `job-${job}`,
+      poolInfo: { poolId: 'render' },
+      metadata: metadata({ team: `t${job}` }),
+    });
+  await runMinutes(rig, 10);
+  rig.submit('render', 1, '6m', { job: 'job-7', requiredSlots: 2 });
+  await rig.run('7m');
+  expectNear((await byKey(rig, 'by=label:team')).t7.nodeHours, 0.05);
 });
