@@ -404,6 +404,11 @@ export const CONDITIONS = {
       'Azure retires an API version that is in use (`stage`: `184d`, `90d`, `30d`, `7d`, `1d`, `past`)',
     remedy: 'Do as the message says',
   },
+  RequestsWaiting: {
+    severity: 'alert',
+    meaning: 'Messages have waited in the request queue for 15 minutes',
+    remedy: 'Restart the app, or deploy it again',
+  },
   AccountThrottled: { severity: 'info', meaning: 'Batch is throttling the account' },
   AccountDropped: {
     severity: 'info',

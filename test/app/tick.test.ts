@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { PASS_INTERVAL } from '../../src/core/clock.js';
+import { HOUR, PASS_INTERVAL } from '../../src/core/clock.js';
 import { accountId, type RigOptions, rigWith } from '../support/rig.js';
 
 /** Each account has one pool, named after it. */
@@ -37,7 +37,8 @@ describe('with five accounts', () => {
   it('leaves every pass to the queue while that works, though quiet passes are seldom stored', async () => {
     const { ticks, targets, rig } = await farm(5);
     expect(await ticks(60)).toEqual(Array(60).fill(0));
-    expect([targets(), rig.callsTo('bus', 'peek')]).toEqual([[1, 1, 1, 1, 1], []]);
+    expect(targets()).toEqual([1, 1, 1, 1, 1]);
+    expect(rig.callsTo('bus', 'peek').length).toBeLessThanOrEqual(2);
   });
 
   it('sizes the pools of a new installation whose queue trigger never starts', async () => {
@@ -66,6 +67,30 @@ describe('with five accounts', () => {
       }
     });
     expect(counts.join('')).toMatch(/^(0{0,8}1)+0{0,8}$/);
+  });
+});
+
+describe('a request queue whose trigger is dead', () => {
+  const isTold = async ({ rig }: Awaited<ReturnType<typeof farm>>) =>
+    JSON.stringify((await rig.api('GET', '/accounts')).body).includes('RequestsWaiting');
+  const request = { body: JSON.stringify({ version: 1, type: 'evaluate', pool: 'farm0' }) };
+
+  it.each([1, 5])('reaches a person until it works again, with %i accounts', async (count) => {
+    const app = await farm(count);
+    app.rig.broker.send('requests', [request]);
+    await app.ticks(80, () => {});
+    expect(await isTold(app)).toBe(false);
+    await app.ticks(50, () => {});
+    expect(await isTold(app)).toBe(true);
+    await app.ticks(40);
+    expect(await isTold(app)).toBe(false);
+  });
+
+  it('is not taken for one that holds a message for later', async () => {
+    const app = await farm(1);
+    app.rig.broker.send('requests', [{ ...request, notBefore: app.rig.clock.now() + HOUR }]);
+    await app.ticks(130);
+    expect(await isTold(app)).toBe(false);
   });
 });
 

@@ -15,6 +15,7 @@ import { accountConditions } from './conditions.js';
 import { AccountFactsObserver } from './observe/account.js';
 import { ImageObserver } from './observe/images.js';
 import { PoolObserver } from './observe/pools.js';
+import { RequestQueueWatch } from './request-queue.js';
 
 export type AccountEngine = Engine<AccountConfig, AccountState>;
 
@@ -31,6 +32,7 @@ function subjectsOf(state: AccountState): Subject[] {
 }
 
 export function accountKind(shared: SharedTools): ResourceKind<AccountConfig, AccountState> {
+  const requestQueue = new RequestQueueWatch(shared.services);
   return {
     noun: 'account',
     format: ACCOUNT_FORMAT,
@@ -41,6 +43,7 @@ export function accountKind(shared: SharedTools): ResourceKind<AccountConfig, Ac
     controllerFor(accountId) {
       const tools: PassTools = {
         ...shared,
+        requestQueue,
         facts: new AccountFactsObserver(shared.services.accounts, accountId),
         pools: new PoolObserver(),
         images: new ImageObserver(),

@@ -25,6 +25,7 @@ import type { AccountFacts, AccountFactsObserver } from './observe/account.js';
 import type { Observers } from './observe/everything.js';
 import type { PoolsObserved } from './observe/pools.js';
 import { passOverPools } from './pool-pass.js';
+import type { RequestQueueWatch } from './request-queue.js';
 import { StepGuard } from './step-guard.js';
 
 export interface HistoryRecorder {
@@ -57,6 +58,7 @@ export interface SharedTools extends Pick<Observers, 'queues' | 'certificates'> 
 /** What is kept from one pass to the next. It is only a cache. */
 export interface PassTools extends SharedTools, Observers {
   facts: AccountFactsObserver;
+  requestQueue: RequestQueueWatch;
   deadlines: Deadlines;
 }
 
@@ -127,6 +129,9 @@ export class AccountPass {
     const unread = decision.pools.flatMap(({ snapshot: { info, nodes } }) => (nodes.known ? [] : info.id));
     pass.update({ nodesUnread: unread.length > 0 ? unread : undefined });
     pass.update({ jobQuota: watchJobQuota(facts.account, seen.jobs, pass.state.jobQuota) });
+    pass.update({
+      requestsWaitingSince: tools.requestQueue.waitingSince(pass.state.requestsWaitingSince, this.now),
+    });
     pass.state = tools.costs.record(pass.state, { account, pools: seen.pools, listPrices, now: this.now });
     await this.recordHistory(decision);
     await this.advanceReplacements(batch, seen);

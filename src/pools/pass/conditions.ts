@@ -4,6 +4,7 @@ import { budgetConditions } from '../budgets/standing.js';
 import { apiVersionConditions } from '../nodes/retirements.js';
 import type { AccountState } from '../state/state.js';
 import { jobQuotaConditions } from './job-quota.js';
+import { requestQueueConditions } from './request-queue.js';
 
 function accessConditions({ problem, budget, asOf = Infinity }: AccountState): Condition[] {
   if (problem) {
@@ -27,6 +28,7 @@ export function accountConditions(state: AccountState): Condition[] {
     ...(watchdog ? [watchdog] : []),
     ...apiVersionConditions(withOldCertificates, state.asOf ?? 0),
     ...jobQuotaConditions(state.jobQuota),
+    ...requestQueueConditions(state.requestsWaitingSince),
     ...budgetConditions(state),
   ];
 }
