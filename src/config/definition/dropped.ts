@@ -1,4 +1,5 @@
 // Fields that Batch's API no longer has. A definition may still name them, and they are never sent.
+import { at, type Fields, listAt } from '../../core/plain-data.js';
 import type { PoolDefinition } from './pool.js';
 import type { Problem } from './rules.js';
 
@@ -11,19 +12,18 @@ const IN_THEIR_PLACE = {
 
 const DISKS = ['deploymentConfiguration', 'virtualMachineConfiguration', 'dataDisks'];
 
-/** A note on each dropped field that the definition names. */
-export function droppedFields(definition: PoolDefinition = {}): Problem[] {
+/** A note on each dropped field that the definition names. It need not be valid. */
+export function droppedFields(definition: Fields = {}): Problem[] {
   const ignored = Object.entries(IN_THEIR_PLACE)
-    .filter(([field]) => definition[field as keyof typeof IN_THEIR_PLACE] !== undefined)
+    .filter(([field]) => definition[field] !== undefined)
     .map(([field, advice]) => ({
       path: [field],
       message: `Azure has dropped ${field}, so it is ignored. ${advice}`,
     }));
-  const disks = definition.deploymentConfiguration?.virtualMachineConfiguration.dataDisks ?? [];
   const message =
     'Azure has moved storageAccountType under managedDisk. It is sent there, so write managedDisk.storageAccountType';
-  const moved = disks.flatMap(({ storageAccountType }, index) =>
-    storageAccountType ? { path: [...DISKS, index, 'storageAccountType'], message } : [],
+  const moved = listAt(definition, ...DISKS).flatMap((disk, index) =>
+    at(disk, 'storageAccountType') ? { path: [...DISKS, index, 'storageAccountType'], message } : [],
   );
   return [...ignored, ...moved];
 }

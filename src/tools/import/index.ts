@@ -106,7 +106,7 @@ async function configOf(sources: readonly Source[], reading: Reading, sizingOnly
     const resources = keepOurs(await readAll(sources, reading), reading.notes);
     if (resources.filter(({ id }) => /\/pools\/[^/]+$/i.test(id)).length > MAX_POOLS)
       throw new InputError(`These files hold more than the limit of ${MAX_POOLS} pools for one config.`);
-    return assemble(resources, reading.notes, sizingOnly);
+    return assemble(resources, reading, sizingOnly);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw new InputError(

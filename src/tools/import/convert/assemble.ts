@@ -6,7 +6,7 @@ import { shapeOf } from '../../../config/definition/shape.js';
 import { type Fields, isFields } from '../../../core/plain-data.js';
 import { Blank, blankText, hasBlank, isUnset, stringOf } from './blank.js';
 import { conform, fieldAt, omit } from './conform.js';
-import { type Note, type Report, reportTo, type Resource } from './model.js';
+import { type Note, type Place, type Reading, type Report, reportTo, type Resource } from './model.js';
 import { ENVELOPE, poolEntry, sizingEntry } from './pool-entry.js';
 import { BATCH_ACCOUNT, type ParsedId, parseId, resourceId } from './resource-id.js';
 import { isTargetType, targetEntry } from './targets.js';
@@ -40,12 +40,26 @@ interface Account {
   applications: Map<string, Fields>;
 }
 
-function adviceOnId({ subscription, resourceGroup, names }: ParsedId): string {
+function adviceOnId({ subscription, resourceGroup, type, names }: ParsedId): string {
   const flags = [
-    ...(hasBlank([subscription, resourceGroup]) ? ['--subscription', '--resource-group'] : []),
-    ...(names[0] === blankText('account name') ? ['--account-name'] : []),
+    ...(hasBlank(subscription) ? ['--subscription'] : []),
+    ...(hasBlank(resourceGroup) ? ['--resource-group'] : []),
+    ...(type.startsWith(ACCOUNT) && hasBlank(names[0]) ? ['--account-name'] : []),
   ];
   return flags.length ? `Fill it in, or pass ${flags.join(' and ')}.` : 'Fill it in.';
+}
+
+/** The flags stand in for what the files leave open about a Batch account, such as a variable with no value. */
+function placed(id: ParsedId | undefined, given: Place): ParsedId | undefined {
+  if (!id?.type.startsWith(ACCOUNT)) return id;
+  const or = (part = '', flag?: string): string => (flag && hasBlank(part) ? flag : part);
+  const [name, ...children] = id.names;
+  return {
+    type: id.type,
+    subscription: or(id.subscription, given.subscription),
+    resourceGroup: or(id.resourceGroup, given.resourceGroup),
+    names: [or(name, given.account), ...children],
+  };
 }
 
 /** `wanted`, or the first of `wanted-2`, `wanted-3` and so on that is free. */
@@ -77,12 +91,13 @@ class Assembly {
 
   constructor(
     private readonly notes: Note[],
+    private readonly place: Place,
     private readonly sizingOnly: boolean,
   ) {}
 
   add(resource: Resource): void {
     const report = reportTo(this.notes, resource.file, resource.address);
-    const id = parseId(resource.id);
+    const id = placed(parseId(resource.id), this.place);
     if (!id) return report('id', 'is not a resource id, so the resource is left out.');
     const account = isTargetType(id.type) ? undefined : this.accountOf(id, report);
     if (this.isRepeat(resource, id, account, report)) return;
@@ -219,8 +234,12 @@ class Assembly {
   }
 }
 
-export function assemble(resources: readonly Resource[], notes: Note[], sizingOnly: boolean): Fields {
-  const assembly = new Assembly(notes, sizingOnly);
+export function assemble(
+  resources: readonly Resource[],
+  { notes, place }: Reading,
+  sizingOnly: boolean,
+): Fields {
+  const assembly = new Assembly(notes, place, sizingOnly);
   for (const resource of resources) assembly.add(resource);
   return assembly.config();
 }

@@ -79,8 +79,8 @@ function machine(configuration: unknown): unknown {
   };
 }
 
-/** The service's early versions said `runElevated` and `blobSource`. */
-function startTask(task: unknown): unknown {
+/** Early versions of both APIs said `blobSource`, and the service's said `runElevated`. */
+export function currentStartTask(task: unknown): unknown {
   if (!isData(task)) return task;
   const current = (file: unknown): unknown =>
     isData(file) && fieldAt(file, 'blobSource')
@@ -112,7 +112,7 @@ export function fromDataPlane(pool: Fields): Fields {
       cloudServiceConfiguration: fieldAt(pool, 'cloudServiceConfiguration'),
     },
     scaleSettings: scaleSettings(pool),
-    startTask: startTask(fieldAt(pool, 'startTask')),
+    startTask: currentStartTask(fieldAt(pool, 'startTask')),
     interNodeCommunication: talks instanceof Blank ? talks : isTrue(talks) ? 'Enabled' : undefined,
     identity: identity(fieldAt(pool, 'identity')),
     certificates: fieldAt(pool, 'certificateReferences'),

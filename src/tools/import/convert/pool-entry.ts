@@ -1,5 +1,5 @@
 import { flattened, REPORTED_FIELDS } from '../../../config/definition/azure.js';
-import { poolDefinition } from '../../../config/definition/index.js';
+import { droppedFields, poolDefinition } from '../../../config/definition/index.js';
 import { shapeOf } from '../../../config/definition/shape.js';
 import { withheldSecrets } from '../../../config/definition/withheld.js';
 import { formatDuration, parseDuration } from '../../../core/duration.js';
@@ -9,7 +9,7 @@ import { withoutAdditions } from '../../../pools/ownership/safe-formula.js';
 import { isMark } from '../../../pools/state/metadata.js';
 import { Blank, blankText, hasBlank, isUnset, stringOf } from './blank.js';
 import { conform, fieldAt, omit, secretBlank } from './conform.js';
-import { fromDataPlane, isDataPlanePool } from './data-plane.js';
+import { currentStartTask, fromDataPlane, isDataPlanePool } from './data-plane.js';
 import type { Report } from './model.js';
 import { SmallMax } from './small-max.js';
 import { tidyPool } from './tidy.js';
@@ -113,6 +113,10 @@ function reportBrokenRules(definition: Fields, report: Report): void {
   }
 }
 
+function reportDropped(definition: Fields, report: Report): void {
+  for (const { path, message } of droppedFields(definition)) report(formatPath(path), `${message}.`);
+}
+
 /** Our marks say who manages this very pool, and are no part of its definition. */
 function dropMarks(definition: Fields): void {
   const entries = listAt(definition, 'metadata');
@@ -121,9 +125,15 @@ function dropMarks(definition: Fields): void {
   else if (entries.length > 0) delete definition.metadata;
 }
 
+function withCurrentStartTask(pool: Fields): Fields {
+  const task = fieldAt(pool, 'startTask');
+  const isEarly = listAt(fieldAt(task, 'resourceFiles')).some((file) => fieldAt(file, 'blobSource'));
+  return isEarly ? { ...omit(pool, ['startTask']), startTask: currentStartTask(task) } : pool;
+}
+
 /** In Resource Manager's names. Before 2020 both APIs said `maxTasksPerNode`. */
 function inCurrentNames(source: Fields): Fields {
-  const pool = isDataPlanePool(source) ? fromDataPlane(source) : flattened(source);
+  const pool = isDataPlanePool(source) ? fromDataPlane(source) : withCurrentStartTask(flattened(source));
   const slots = fieldAt(pool, 'maxTasksPerNode');
   if (isUnset(slots) || !isUnset(fieldAt(pool, 'taskSlotsPerNode'))) return pool;
   return { ...omit(pool, ['maxTasksPerNode', 'taskSlotsPerNode']), taskSlotsPerNode: slots };
@@ -141,6 +151,7 @@ export function poolEntry(source: Fields, report: Report, sizedElsewhere = false
   dropMarks(whole);
   blankWithheldSecrets(whole, report);
   reportBrokenRules(whole, report);
+  reportDropped(whole, report);
   const { startTask, scaleSettings: settings, ...definition } = whole;
   const { scale, scaleSettings } = splitScale(settings, definition.taskSlotsPerNode, report, sizedElsewhere);
   const certificates = certificateEntries(fieldAt(pool, 'certificates'), report);

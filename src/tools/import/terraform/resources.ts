@@ -1,6 +1,6 @@
 import { at, type Fields, listAt } from '../../../core/plain-data.js';
 import { Blank, isData, stringOf } from '../convert/blank.js';
-import { type Reading, type Report, reportTo, type Resource } from '../convert/model.js';
+import { type Place, type Reading, type Report, reportTo, type Resource } from '../convert/model.js';
 import { attempt, decodeJson } from '../convert/operations.js';
 import { argument, idOf } from './ids.js';
 import { identity, POOL } from './pool-table.js';
@@ -107,6 +107,14 @@ function nodeTypes(cluster: Resource, values: Fields, report: Report): Resource[
   });
 }
 
+/** The flag that was given in place of an argument which names a Batch account. */
+function flagFor(type: string, name: string, { resourceGroup, account }: Place): string | undefined {
+  if (!TABLES.has(type)) return undefined;
+  if (name === 'resource_group_name') return resourceGroup && '--resource-group';
+  const namesAccount = name === (type === 'azurerm_batch_account' ? 'name' : 'account_name');
+  return namesAccount ? account && '--account-name' : undefined;
+}
+
 /** A resource of any other type comes back without an id, to be listed as left out. */
 export function fromTerraform(
   { file, address, type, values }: TerraformResource,
@@ -118,7 +126,9 @@ export function fromTerraform(
   if (!id) return [resource];
   for (const name of ['account_name', 'resource_group_name', 'name', 'parent_id']) {
     const value = argument(values, name);
-    if (value instanceof Blank) report(name, `cannot be resolved: ${value.reason}. Fill it in.`);
+    if (!(value instanceof Blank)) continue;
+    const flag = flagFor(type, name, reading.place);
+    report(name, `cannot be resolved: ${value.reason}. ${flag ? `${flag} is used.` : 'Fill it in.'}`);
   }
   if (type === CLUSTER) return [resource, ...nodeTypes(resource, values, report)];
   const table = TABLES.get(type);

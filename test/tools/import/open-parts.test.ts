@@ -1,0 +1,64 @@
+import { describe, expect, it } from 'vitest';
+import { GROUP, imported, PLACE, terraformPool } from './support.js';
+
+const ID = `${GROUP}/providers/Microsoft.Batch/batchAccounts/farm`;
+
+const armPool = (name: string, properties = {}) => ({
+  $schema: 'https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#',
+  parameters: { account: { type: 'string' } },
+  resources: [{ type: 'Microsoft.Batch/batchAccounts/pools', name, properties }],
+});
+
+describe('an account that the files name by a variable with no value', () => {
+  const module = `variable "account" {}\nvariable "group" {}\n${terraformPool('')}`
+    .replace('"farm"', 'var.account')
+    .replace('"batch"', 'var.group');
+
+  it.each([
+    ['main.tf', module],
+    ['main.json', armPool("[concat(parameters('account'), '/p')]")],
+  ])('is the one of the flags, in %s', async (path, text) => {
+    const { config, notes } = await imported({ [path]: text }, { ...PLACE, account: 'farm' });
+    expect(config.accounts).toEqual({ farm: { id: ID } });
+    expect(notes.filter((note) => note.includes('Fill'))).toEqual([]);
+  });
+
+  it('asks only for the flag that is missing', async () => {
+    const { notes } = await imported({ 'main.tf': module });
+    expect(notes.at(-1)).toMatch(/or pass --account-name\.$/);
+  });
+
+  it('is never put in place of one that the files do name', async () => {
+    const flags = { ...PLACE, resourceGroup: 'other', account: 'other' };
+    expect((await imported({ 'main.tf': terraformPool('') }, flags)).config.accounts).toEqual({
+      farm: { id: ID },
+    });
+  });
+});
+
+describe('fields of earlier API versions', () => {
+  it('are imported with a note on what takes their place', async () => {
+    const { notes } = await imported({
+      'main.tf': terraformPool(`target_node_communication_mode = "Simplified"
+        data_disks {
+          lun = 0
+          disk_size_gb = 64
+          storage_account_type = "Premium_LRS"
+        }`),
+    });
+    expect(notes).toEqual([
+      expect.stringContaining('Every pool now uses simplified communication'),
+      expect.stringContaining('write managedDisk.storageAccountType'),
+    ]);
+  });
+
+  it("include a template's blobSource", async () => {
+    const resourceFiles = [{ blobSource: 'https://a.example.com/b', filePath: 'b' }];
+    const { config } = await imported({
+      'main.json': armPool('farm/p', { startTask: { commandLine: 'run', resourceFiles } }),
+    });
+    expect(config.pools.p.startTask.resourceFiles).toEqual([
+      { httpUrl: 'https://a.example.com/b', filePath: 'b' },
+    ]);
+  });
+});
