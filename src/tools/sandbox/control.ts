@@ -13,6 +13,7 @@ import { listSome, nearest } from '../../core/text.js';
 import { type BatchModel, BatchRefusal } from '../../model/batch/index.js';
 import { CALLERS, type SandboxGate } from './kit/gate.js';
 import type { Hosts } from './kit/hosts.js';
+import type { BatchApi } from './kit/stand-in.js';
 import { type SignalBoard, signalsIn } from './signals/board.js';
 import { listSignals, setSignal, signalBody } from './signals/control.js';
 import type { WorkerLosses } from './world/worker-losses.js';
@@ -20,7 +21,7 @@ import type { SandboxAccount, World } from './world/world.js';
 
 const MAX_BODY_KB = 64;
 const CALLS =
-  'GET /stats, PUT /quota, POST /preempt, POST /spot-outage, POST /break-nodes, PUT /new-nodes, PUT /faults, PUT /omissions, GET /signals, PUT /signals, PUT /app and PUT /watchdog';
+  'GET /stats, PUT /quota, POST /preempt, POST /spot-outage, POST /break-nodes, PUT /new-nodes, PUT /old-certificates, PUT /faults, PUT /omissions, GET /signals, PUT /signals, PUT /app and PUT /watchdog';
 
 const account = z.string().optional();
 const amount = z.int().min(0).optional();
@@ -28,6 +29,11 @@ const quotaBody = z.strictObject({ account, dedicatedCores: amount, spotCores: a
 const outageBody = z.strictObject({ account, duration: duration({ min: SECOND, max: 30 * DAY }) });
 const nodesBody = z.strictObject({ account, pool: z.string(), count: z.int().min(0) });
 const newNodesBody = z.strictObject({ account, pool: z.string(), fail: z.boolean() });
+const oldCertificatesBody = z.strictObject({
+  account,
+  pool: z.string(),
+  thumbprints: z.array(z.string().regex(/^[\da-f]{40}$/i, 'give 40 hexadecimal digits')),
+});
 const runningBody = z.strictObject({ running: z.boolean() });
 const omissionsBody = z.array(
   z.strictObject({ kind: z.enum(['pool', 'node', 'job']), id: z.string(), fields: z.array(z.string()) }),
@@ -50,7 +56,8 @@ const faultsBody = z.array(
 interface Stats {
   now: string;
   requests: { batch: number; arm: number; serviceBus: number; keyVault: number };
-  apiVersions: { batch: string[]; batchManagement: string[] };
+  apiVersions: Record<BatchApi, string[]>;
+  poolkeeperApiVersions: Record<BatchApi, string[]>;
   tasksInterrupted: number;
   workersInterrupted: number;
   paidNodeSeconds: number;
@@ -58,16 +65,18 @@ interface Stats {
 
 class NotFound extends InputError {}
 
+function listed({ batch, batchManagement }: Record<BatchApi, Set<string>>): Record<BatchApi, string[]> {
+  return { batch: [...batch].sort(), batchManagement: [...batchManagement].sort() };
+}
+
 async function statsOf(world: World, gate: SandboxGate, losses: WorkerLosses): Promise<Stats> {
   const now = isoTime(world.now());
   const { batch, arm, serviceBus, keyVault } = gate.requests;
   const stats = {
     now,
     requests: { batch, arm, serviceBus, keyVault },
-    apiVersions: {
-      batch: [...gate.apiVersions.batch].sort(),
-      batchManagement: [...gate.apiVersions.batchManagement].sort(),
-    },
+    apiVersions: listed(gate.apiVersions),
+    poolkeeperApiVersions: listed(gate.poolkeeperApiVersions),
     tasksInterrupted: 0,
     workersInterrupted: await losses.count(),
     paidNodeSeconds: 0,
@@ -172,6 +181,11 @@ export function controlApp(
         body.pool,
         body.fail ? { state: 'starttaskfailed' } : undefined,
       );
+      return Response.json(body);
+    })
+    .put('/old-certificates', async (context) => {
+      const body = await bodyOf(context, oldCertificatesBody);
+      modelOfPool(world, body).seedCertificateReferences(body.pool, body.thumbprints);
       return Response.json(body);
     })
     .put('/:name{(?:app|watchdog)}', async (context) => {

@@ -1,5 +1,6 @@
 import { ServiceBusClient } from '@azure/service-bus';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { DEFAULT_MACHINE } from '../../../src/tools/sandbox/arm/sample-pools.js';
 import { loopbackAgent } from '../../../src/tools/terminal/loopback-agent.js';
 import { fetchThrough } from '../../support/https.js';
 import { SANDBOX_ACCOUNT_ID, testSandbox } from '../../support/sandbox.js';
@@ -33,6 +34,26 @@ describe('what the sandbox creates', () => {
     });
     expect(broker.has('runs/Subscriptions/all')).toBe(true);
     expect(vault.versions('Secret', 'key')).toHaveLength(1);
+  });
+
+  it('makes a pool whose definition has tags, and fields that Azure has dropped', async () => {
+    const { virtualMachineConfiguration } = DEFAULT_MACHINE.deploymentConfiguration;
+    const dataDisks = [{ lun: 0, diskSizeGB: 64, storageAccountType: 'Premium_LRS' }];
+    const definition = {
+      ...DEFAULT_MACHINE,
+      deploymentConfiguration: { virtualMachineConfiguration: { ...virtualMachineConfiguration, dataDisks } },
+      tags: { team: 'render' },
+      resourceTags: { team: 'old' },
+      applicationLicenses: ['maya'],
+      targetNodeCommunicationMode: 'Simplified',
+    };
+    const { arm } = await testSandbox({ pools: { old: { scale: { max: 5 }, definition } } });
+    const { tags, properties } = (await arm('GET', `${SANDBOX_ACCOUNT_ID}/pools/old?api-version=2025-06-01`))
+      .body;
+    expect(tags).toEqual({ team: 'render' });
+    expect(properties.deploymentConfiguration.virtualMachineConfiguration.dataDisks).toMatchObject([
+      { managedDisk: { storageAccountType: 'Premium_LRS' } },
+    ]);
   });
 
   it('makes only accounts and queues when empty', async () => {
@@ -172,11 +193,26 @@ describe('control calls', () => {
       now: '2024-01-01T00:01:40.000Z',
       requests: { batch: expect.any(Number), arm: expect.any(Number), serviceBus: 0, keyVault: 0 },
       apiVersions: { batch: ['2025-06-01'], batchManagement: ['2025-06-01'] },
+      poolkeeperApiVersions: { batch: ['2025-06-01'], batchManagement: ['2025-06-01'] },
       tasksInterrupted: 0,
       workersInterrupted: 0,
       paidNodeSeconds: 3 * 25,
     });
     expect(body.requests.batch).toBeGreaterThan(10);
+  });
+
+  it("tells poolkeeper's API versions from a user's, and gives a pool old certificates", async () => {
+    const { control, advance, ready, standIns, model } = await testSandbox({ pools: fixed });
+    const thumbprints = ['ab'.repeat(20)];
+    await fetchThrough(standIns.agent)(`${ready.batchUrl}/pools?api-version=2022-10-01.16.0`, {
+      headers: { authorization: `Bearer ${ready.tokens.batch}` },
+    });
+    expect((await control('PUT', '/old-certificates', { pool: 'render', thumbprints })).status).toBe(200);
+    expect(model.listCertificateReferences()).toEqual([{ poolId: 'render', thumbprints }]);
+    await advance('20s');
+    const { apiVersions, poolkeeperApiVersions } = (await control('GET', '/stats')).body;
+    expect(apiVersions.batch).toEqual(['2022-10-01.16.0', '2024-07-01.20.0', '2025-06-01']);
+    expect(poolkeeperApiVersions.batch).toEqual(['2024-07-01.20.0', '2025-06-01']);
   });
 
   it('counts the workers that are removed while a message is in flight', async () => {

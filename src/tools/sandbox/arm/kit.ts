@@ -100,7 +100,11 @@ async function dispatch(gate: Gate, routes: readonly ArmRoute[], raw: Request): 
     scope,
     write: raw.method !== 'GET',
     api: route.action.startsWith('Microsoft.Batch/')
-      ? { name: 'batchManagement', version: url.searchParams.get('api-version') ?? '' }
+      ? {
+          name: 'batchManagement',
+          version: url.searchParams.get('api-version') ?? '',
+          userAgent: raw.headers.get('user-agent'),
+        }
       : undefined,
   });
   if (refusal) throw refusalError(refusal, route.action, scope);

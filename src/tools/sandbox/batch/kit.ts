@@ -88,7 +88,7 @@ function admit(
     action: `Microsoft.Batch/batchAccounts/${collection}/${write ? change : 'read'}`,
     scope: poolId === undefined ? accountId : `${accountId}/pools/${poolId}`,
     write,
-    api: { name: 'batch', version: query.get('api-version') ?? '' },
+    api: { name: 'batch', version: query.get('api-version') ?? '', userAgent: raw.headers.get('user-agent') },
     timeoutMs: Math.min(LONGEST_TIMEOUT_SECONDS, Number(query.get('timeout')) || Infinity) * SECOND,
   });
 }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TokenCredential } from '@azure/identity';
+import { USER_AGENT } from '../../../azure/client-options.js';
 import { type Random, seededRandom } from '../../../core/random.js';
 import type { BatchApi, Call, Gate, Omission, Refusal, Service } from './stand-in.js';
 import { mintToken, perService, serviceOfScope, TOKEN_LIFETIME } from './tokens.js';
@@ -11,6 +12,10 @@ type Caller = (typeof CALLERS)[number];
 
 function perCaller<T>(make: (caller: Caller) => T): Record<Caller, T> {
   return { app: make('app'), watchdog: make('watchdog'), user: make('user') };
+}
+
+function noVersions(): Record<BatchApi, Set<string>> {
+  return { batch: new Set(), batchManagement: new Set() };
 }
 
 interface Fault {
@@ -48,7 +53,9 @@ export class SandboxGate implements Gate {
   /** Every request, refused or not. */
   readonly requests = perService(() => 0);
   /** The versions that have been sent. */
-  readonly apiVersions: Record<BatchApi, Set<string>> = { batch: new Set(), batchManagement: new Set() };
+  readonly apiVersions = noVersions();
+  /** Those that poolkeeper sent. Its commands hold the user's tokens, so the user agent tells. */
+  readonly poolkeeperApiVersions = noVersions();
   /** The actions that each caller has tried. */
   readonly actions = perCaller(() => new Set<string>());
   /** How many writes each caller has tried. */
@@ -98,7 +105,11 @@ export class SandboxGate implements Gate {
     const token = /^Bearer +(\S+)$/i.exec(call.authorization ?? '')?.[1];
     const caller = CALLERS.find((who) => this.tokens[who][call.service] === token);
     if (!caller) return { status: 401 };
-    if (call.api?.version) this.apiVersions[call.api.name].add(call.api.version);
+    if (call.api?.version) {
+      const { name, version, userAgent } = call.api;
+      this.apiVersions[name].add(version);
+      if (userAgent?.includes(USER_AGENT)) this.poolkeeperApiVersions[name].add(version);
+    }
     this.actions[caller].add(call.action);
     if (call.write) this.writes[caller][call.service]++;
     if ([...this.revoked].some((right) => covers(right, call))) return { status: 403 };

@@ -13,7 +13,7 @@ export interface Call {
   scope: string;
   write: boolean;
   /** Of a call to Batch, on either plane. */
-  api?: { name: BatchApi; version: string };
+  api?: { name: BatchApi; version: string; userAgent?: string | null };
   /** How long the service works on it before it gives up. */
   timeoutMs?: number;
 }
