@@ -300,3 +300,14 @@ it('takes a list of messages on the command line as JSON, and not as the name of
   const refused = await runCli(['send', '[{"version":1,"type":"evaluate"}]', '--connection-string', nowhere]);
   expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/The argument.*pool/) });
 });
+
+it('sends nothing to a namespace when it was told of a sandbox', async () => {
+  const serviceBus = { connectionString: 'Endpoint=sb://127.0.0.1:1', requestQueue: 'a', rejectedQueue: 'b' };
+  const endpoints = scratchFile(
+    'sandbox.json',
+    JSON.stringify({ armUrl: 'https://127.0.0.1:1', serviceBus, tokens: { serviceBus: 't' } }),
+  );
+  const message = '{"version":1,"type":"evaluate","pool":"p"}';
+  const refused = await runCli(['send', message, '--namespace', '127.0.0.1', '--endpoints', endpoints]);
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('Leave one of them out') });
+});

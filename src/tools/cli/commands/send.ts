@@ -28,6 +28,10 @@ async function destination(
   const typed =
     command.getOptionValueSource('connectionString') === 'cli' ? flags.connectionString : undefined;
   const connectionString = typed ?? endpoints?.serviceBus?.connectionString ?? flags.connectionString;
+  if (namespace && endpoints?.serviceBus)
+    command.error(
+      'error: --namespace is a real host, and the endpoints name a sandbox. Leave one of them out',
+    );
   if (namespace) return { queue, connection: { namespace, credential: context.credential } };
   if (connectionString) return { queue, connection: { connectionString } };
   return command.error('error: say where to send with --namespace, --connection-string or --endpoints');
