@@ -5,6 +5,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageSchemaFiles } from '../src/app/messages/json-schemas.js';
+import { forEditors } from '../src/config/editor-schema.js';
 import { configJsonSchema } from '../src/signals/config.js';
 import { withConditionTables } from './condition-tables.js';
 
@@ -82,7 +83,7 @@ function page(schema: Schema): string {
 export function referenceFiles(): Record<string, string> {
   const schema = configJsonSchema();
   return {
-    'schemas/config.schema.json': `${JSON.stringify(schema, null, 1)}\n`,
+    'schemas/config.schema.json': `${JSON.stringify(forEditors(schema), null, 1)}\n`,
     'docs/config.md': page(schema as Schema),
     'docs/operations.md': withConditionTables(
       readFileSync(new URL('../docs/operations.md', import.meta.url), 'utf8'),

@@ -21,10 +21,10 @@ function changesOf({ pool, conditions }: Subject, before: readonly Condition[]):
       reason: message,
       details: { code, needsPerson },
     })),
-    ...cleared.map(({ code }) => ({
+    ...cleared.map(({ code, about }) => ({
       pool,
       kind: 'conditionCleared',
-      reason: `the condition ${code} is no longer reported`,
+      reason: `the condition ${code}${about ? ` about ${about}` : ''} is no longer reported`,
       details: { code },
     })),
   ];

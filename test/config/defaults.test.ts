@@ -1,8 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { z } from 'zod';
+import { forEditors } from '../../src/config/editor-schema.js';
 import { formulaIn, withFormula } from '../../src/app/dashboard/web/formula/config-text.js';
 import { subjectFromConfig } from '../../src/model/replay/subject.js';
-import { loadConfig, requireConfig } from '../../src/signals/config.js';
+import { configJsonSchema, loadConfig, requireConfig } from '../../src/signals/config.js';
 import { withPoolEnforced } from '../../src/tools/onboarding/enforce.js';
 import { accountId, configText, rigWith } from '../support/rig.js';
 
@@ -54,6 +56,27 @@ describe('a pool', () => {
     const a = { startTask: { commandLine: 'own' } };
     expect(pool(defaults, a).startTask).toMatchObject({ waitForSuccess: true, commandLine: 'own' });
     expect(subjectFromConfig(configText({ defaults, pools: { a } }), 'f').scale).toEqual({ max: 9, min: 2 });
+  });
+});
+
+describe('an editor', () => {
+  const schema = z.fromJSONSchema(forEditors(configJsonSchema()));
+
+  it.each([
+    [
+      true,
+      'defaults: { scale: { max: 9, spot: { fallback: 2 } } }\npools: { a: { scale: { spot: null, max: null } }, b: }',
+    ],
+    [
+      true,
+      'defaults: { startTask: { waitForSuccess: true } }\npools: { a: { startTask: { commandLine: x } } }',
+    ],
+    [true, 'defaults: { price: { dedicated: 1 } }\npools: { a: { price: { spot: 0.2 } } }'],
+    [false, 'defaults: { scale: { mx: 9 } }'],
+    [false, 'defaults: { priority: null }'],
+    [false, 'pools: { a: { certificates: [{}] } }'],
+  ])('agrees with validate (%s) on %s', (ok, rest) => {
+    expect([loadConfig(file(rest)).ok, schema.safeParse(parse(file(rest))).success]).toEqual([ok, ok]);
   });
 });
 

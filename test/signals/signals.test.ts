@@ -104,6 +104,20 @@ describe('a signal', () => {
     expect(readMarks(rig.model.getPool('render').metadata).terms.workers).toBe(true);
   });
 
+  const DAEMON = { startTask: { commandLine: 'start-worker' } };
+  it.each([
+    ['a start task', DAEMON, {}, 2],
+    ['a start task and its own quietFor', DAEMON, { workers: { runAs: 'daemons', quietFor: '2m' } }, 0],
+    ['no way to start a worker', {}, {}, 0],
+  ])('allows for work that it does not count, on a pool with %s', async (_, render, scale, kept) => {
+    const { rig, farm } = await rigAt(20, watching(signal(), scale), { pools: { render } });
+    await rig.run('5m');
+    farm.value = 0;
+    await rig.run('29m');
+    expect(rig.target('render')).toBe(kept);
+    await rig.runUntil(() => rig.target('render') === 0, '5m');
+  });
+
   it('is read once for all who share it, whatever they call it', async () => {
     const entry = (account, name, perSlot) => ({
       account,
@@ -161,6 +175,16 @@ describe('a signal', () => {
       'Bearer new',
     ]);
   });
+});
+
+it('is named in the journal when it can be read again', async () => {
+  const { rig, farm } = await rigAt([], watching());
+  await rig.run('1m');
+  farm.value = 0;
+  await rig.run('1m');
+  expect(rig.journal.map(({ reason }) => reason)).toContain(
+    'the condition SignalUnreadable about frames is no longer reported',
+  );
 });
 
 it('hands a dropped pool back only once its signal is at zero, without storing the hidden parts of it', async () => {

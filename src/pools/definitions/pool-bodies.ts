@@ -6,6 +6,7 @@ import { at, entriesAt, type Fields, listAt, textAt } from '../../core/plain-dat
 import { listSome } from '../../core/text.js';
 import { atMost } from '../../scaling/facts/bounds.js';
 import { NO_MARKS, readMarks, withMarks } from '../ownership/marks.js';
+import { asWritten } from '../start-task/commands.js';
 import { isMark, withName } from '../state/metadata.js';
 import { diffDefinition, type Difference, mergeDefinition, type PoolWrite } from './diff/index.js';
 import type { LivePool } from './live-pool.js';
@@ -29,13 +30,21 @@ function withCertificateVariables(
   return { ...startTask, environmentSettings: [...(theirs ?? []), ...ours] };
 }
 
+/** A rollout may have wrapped the command, so that it survives a reboot. */
+function withCommandAsRun(startTask: StartTaskDefinition, live?: LivePool): StartTaskDefinition {
+  const commandLine = textAt(live?.json, 'properties', 'startTask', 'commandLine');
+  return commandLine && asWritten(commandLine) === startTask.commandLine
+    ? { ...startTask, commandLine }
+    : startTask;
+}
+
 function definitionFor(config: PoolConfig, live?: LivePool): PoolDefinition {
   const { definition = {} } = config;
   const startTask = config.startTask ?? definition.startTask;
   const marks = (live?.metadata ?? []).filter(isMark).map(({ name, value = '' }) => ({ name, value }));
   return {
     ...definition,
-    startTask: startTask && withCertificateVariables(startTask, config, live),
+    startTask: startTask && withCertificateVariables(withCommandAsRun(startTask, live), config, live),
     metadata: definition.metadata && [...definition.metadata.filter((entry) => !isMark(entry)), ...marks],
   };
 }

@@ -4,6 +4,7 @@
 //                           ↑  ↓
 //                           lent     (Batch sizes it while the app cannot)
 import type { PoolConfig } from '../../config/config.js';
+import { waitsLongForDaemons } from '../../config/workers.js';
 import type { WatchedQueue, WatchedSignal } from '../../config/watched.js';
 import type { WorkerSettings } from '../../config/workers.js';
 import type { PoolInfo } from '../../core/batch.js';
@@ -15,6 +16,7 @@ import { type Marks, readMarks } from './marks.js';
 import {
   currentInheritance,
   type KnownInheritance,
+  notingBareness,
   originOf,
   type Remembered,
   withRemembered,
@@ -138,7 +140,11 @@ export function reviewOwnership(seen: SeenPool, before: OwnershipState): Ownersh
   const marks = withRemembered(readMarks(info.metadata), rememberedIn(before));
   const stillOurs = marks.owner === seen.installation || (!marks.owner && !marks.released && !info.autoScale);
   const origin = originOf(info, stillOurs ? rememberedIn(before) : undefined);
-  const inherited = currentInheritance(origin, info, before.inherited, seen.config?.scale.spot !== undefined);
+  const inherited = notingBareness(
+    currentInheritance(origin, info, before.inherited, seen.config?.scale.spot !== undefined),
+    info,
+    waitsLongForDaemons(seen.config?.scale.workers),
+  );
   const config = seen.config && withInheritance(seen.config, inherited);
   const ownership = nextOwnership({ ...seen, config }, marks, before.ownership);
   if (!ownership || ownership.stage === 'released') return { ...NOTHING_REMEMBERED, ownership, inherited };

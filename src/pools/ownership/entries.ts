@@ -8,6 +8,7 @@ import {
 } from '../../config/config.js';
 import { demandSettings } from '../../config/demand.js';
 import { poolEntry } from '../../config/schema.js';
+import { waitsLongForDaemons, withShortWait } from '../../config/workers.js';
 import { NO_NODES } from '../../core/node-counts.js';
 import { FormulaReach } from '../../formula/check/reach.js';
 import type { Formula } from '../../formula/index.js';
@@ -40,6 +41,9 @@ export function withInheritance(config: PoolConfig, inherited: Inheritance | und
       scale: { ...entry.scale, max, min: Math.min(entry.scale.min, max) },
     };
   }
+  const { workers } = entry.scale;
+  if (inherited?.bare && waitsLongForDaemons(workers))
+    entry = { ...entry, scale: { ...entry.scale, workers: withShortWait(workers) } };
   if (config.scale.spot || !inherited?.spotShare) return entry;
   return config.policy.kind === 'formula'
     ? { ...entry, addedSpotShare: spotShareOf(config) }

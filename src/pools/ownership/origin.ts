@@ -22,6 +22,8 @@ export interface Inheritance {
   /** Absent where nothing but the quota held it back, or it was empty. */
   max?: number;
   spotShare: number;
+  /** Nothing on its nodes could start a daemon. Noted only where that shortens a wait. */
+  bare?: true;
 }
 
 /** The marks, with what they have lost filled in from our copy. */
@@ -79,4 +81,15 @@ export function currentInheritance(
   return unrecorded
     ? { of, spotShare: spotShareOf(info.target) }
     : { of, ...inheritanceOf(origin, info.slotsPerNode) };
+}
+
+/** A start task, an extension or an image of the owner's could each start a daemon. */
+export function notingBareness(
+  inherited: KnownInheritance,
+  info: PoolInfo,
+  matters: boolean,
+): KnownInheritance {
+  const bare =
+    (matters && !info.startTask && info.extensions.length === 0 && !!info.image?.publisher) || undefined;
+  return bare === inherited.bare ? inherited : { ...inherited, bare };
 }

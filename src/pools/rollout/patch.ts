@@ -5,6 +5,7 @@ import type { AzureError } from '../../core/errors.js';
 import { retryAfter } from '../../core/throttling.js';
 import type { LifecycleAction } from '../nodes/actions.js';
 import type { StepContext } from '../nodes/context.js';
+import { failsAfterReboot } from '../start-task/commands.js';
 import { withOutdatedNodes } from './outdated-nodes.js';
 import { poolHas } from './revision.js';
 import { referencesIn, unfitToApply } from './secrets.js';
@@ -17,7 +18,8 @@ export function readBack({ info, nodes, now }: StepContext, before: RolloutState
   const { goal, patch } = state;
   // A change of secret cannot be seen on the pool, so Batch must also have accepted the patch.
   const unseen = referencesIn(goal.startTask).length > 0 && !patch?.accepted;
-  if (patch && (unseen || !poolHas(info, goal))) return state;
+  const unfit = failsAfterReboot(info.startTask?.commandLine ?? '') && !patch?.accepted;
+  if (patch && (unseen || unfit || !poolHas(info, goal))) return state;
   const outdatedNodes = state.outdatedNodes.filter(({ revision }) => revision !== goal.id);
   return { ...state, outdatedNodes, patch: undefined, asOf: patch ? now : state.asOf };
 }

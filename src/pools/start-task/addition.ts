@@ -5,7 +5,7 @@ import type { PoolInfo, StartTask } from '../../core/batch.js';
 import { digestOf } from '../../core/digest.js';
 import { oncePerObject } from '../../core/once-per-object.js';
 import { type Fields, isFields, listAt, textAt } from '../../core/plain-data.js';
-import { joinCommands, splitCommands } from './commands.js';
+import { asWritten, joinCommands, repeatable, splitCommands } from './commands.js';
 
 /** The variable that holds the record. */
 const RECORD = 'POOLKEEPER_ADDED';
@@ -55,7 +55,9 @@ export function withAddition(startTask: Fields | undefined, added: Fields | unde
 /** As Batch takes it. Secrets must have been filled in. */
 export function joined(startTask: Fields, { nodeAgentSku = '' }: Pick<PoolInfo, 'nodeAgentSku'>): Fields {
   const { added, ...own } = startTask;
-  if (!isFields(added)) return startTask;
+  const commandLine = textAt(own, 'commandLine');
+  if (!isFields(added))
+    return commandLine ? { ...startTask, commandLine: repeatable(commandLine) } : startTask;
   const variables = variablesOf(added).map(nameOf);
   const isOverridden = (variable: unknown): boolean => variables.includes(nameOf(variable));
   const record: AdditionRecord = {
@@ -65,7 +67,7 @@ export function joined(startTask: Fields, { nodeAgentSku = '' }: Pick<PoolInfo, 
     overridden: variablesOf(own).filter(isOverridden),
     ownUser: added.userIdentity ? (own.userIdentity ?? null) : undefined,
   };
-  const commands = { own: textAt(own, 'commandLine'), added: textAt(added, 'commandLine') ?? '' };
+  const commands = { own: commandLine, added: textAt(added, 'commandLine') ?? '' };
   return tidy({
     ...own,
     commandLine: joinCommands(commands, /windows/i.test(nodeAgentSku) ? 'windows' : 'linux'),
@@ -91,7 +93,9 @@ function recordIn(startTask: StartTask): AdditionRecord | undefined {
 /** An owner may have edited the joined start task. Whatever can still be told to be ours counts as added. */
 const takeApart = oncePerObject((startTask: StartTask): Fields => {
   const [record, commands] = [recordIn(startTask), splitCommands(startTask.commandLine)];
-  if (!record && !commands) return startTask;
+  const commandLine = commands ? commands.own : asWritten(startTask.commandLine);
+  if (!record && !commands)
+    return commandLine === startTask.commandLine ? startTask : { ...startTask, commandLine };
   const { files = [], variables = [], overridden = [], ownUser } = record ?? {};
   const ownFiles = [...filesOf(startTask)];
   const addedFiles = files.flatMap((key) => {
@@ -102,7 +106,7 @@ const takeApart = oncePerObject((startTask: StartTask): Fields => {
   const isAdded = (variable: unknown): boolean => variables.includes(nameOf(variable));
   return tidy({
     ...startTask,
-    commandLine: commands ? commands.own : startTask.commandLine,
+    commandLine,
     resourceFiles: ownFiles,
     environmentSettings: [...all.filter((variable) => !isAdded(variable)), ...overridden],
     userIdentity: ownUser === undefined ? startTask.userIdentity : ownUser,

@@ -12,7 +12,25 @@ const ON_WINDOWS = /^cmd \/s \/c "(?:(.+?) && )??cd \. && (.+)"$/s;
 
 /** Nextflow's command fails if this folder is there, as it can be after the reboot that a rollout needs. */
 const MAKES_BIN = /\bmkdir \$AZ_BATCH_NODE_SHARED_DIR\/bin\b/;
-const CLEAR_BIN = 'rm -rf "${AZ_BATCH_NODE_SHARED_DIR:?}/bin"; ';
+/** A folder that an earlier start task made as an admin can only be moved aside. */
+const CLEAR_BIN = 'bin="${AZ_BATCH_NODE_SHARED_DIR:?}/bin"; rm -rf "$bin" || mv "$bin" "$bin.$(date +%s)"; ';
+const REPEATABLE = /^\/bin\/sh -c '[^']*' poolkeeper-reboot (.+)$/s;
+
+export function failsAfterReboot(commandLine: string): boolean {
+  return MAKES_BIN.test(commandLine) && !ON_LINUX.test(commandLine) && !REPEATABLE.test(commandLine);
+}
+
+/** The command in a form that can run again on the same node. Most need no change. */
+export function repeatable(commandLine: string): string {
+  return failsAfterReboot(commandLine)
+    ? `/bin/sh -c '${CLEAR_BIN}exec "$@"' poolkeeper-reboot ${commandLine}`
+    : commandLine;
+}
+
+/** Undoes `repeatable`. */
+export function asWritten(commandLine: string): string {
+  return REPEATABLE.exec(commandLine)?.[1] ?? commandLine;
+}
 
 export function joinCommands({ own, added }: Commands, os: 'linux' | 'windows'): string {
   // `cd .` does nothing. It shows where the added command begins.

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { stateBlobName } from '../../../src/engine/states.js';
-import { joinCommands, splitCommands } from '../../../src/pools/start-task/commands.js';
+import { joinCommands, repeatable, splitCommands } from '../../../src/pools/start-task/commands.js';
 import { loadConfig } from '../../../src/signals/config.js';
 import { scratchFolder } from '../../support/cli.js';
 import { accountId, configText, rigWith } from '../../support/rig.js';
@@ -18,6 +18,8 @@ const ADDITION = {
   environmentSettings: [{ name: 'SHARE', value: { keyVault: 'https://kv.vault.azure.net/secrets/share' } }],
   userIdentity: { autoUser: { elevationLevel: 'Admin' } },
 };
+
+const FOR_REBOOTS = { ...NEXTFLOW_START_TASK, commandLine: repeatable(NEXTFLOW_START_TASK.commandLine) };
 
 /** An adopted pool of Nextflow's with two nodes. */
 async function adopted(entry = {}, { id = NEXTFLOW_POOL, ...body } = {}) {
@@ -72,7 +74,7 @@ describe('addToStartTask', () => {
     });
     expect(startTask()).toEqual(good);
     await change({});
-    expect(startTask()).toEqual(NEXTFLOW_START_TASK);
+    expect(startTask()).toEqual(FOR_REBOOTS);
   });
 
   it("follows the owner's new start task", async () => {
@@ -141,6 +143,41 @@ describe('the joined command', () => {
 
 describe("Nextflow's own start task", () => {
   const startTask = { commandLine: 'mine' };
+
+  it.skipIf(process.platform === 'win32')(
+    'survives the reboot of a rollback, and is given back as it was',
+    async () => {
+      const pool = await adopted();
+      expect(pool.startTask()).toEqual(NEXTFLOW_START_TASK);
+      expect(await pool.change({ addToStartTask: { commandLine: 'exit 3' } })).toMatchObject({
+        state: 'rolledBack',
+      });
+      const cwd = scratchFolder();
+      writeFileSync(join(cwd, 'azcopy'), '');
+      const boot = ({ commandLine }) =>
+        execSync(commandLine, {
+          cwd,
+          stdio: 'ignore',
+          env: { PATH: process.env.PATH, AZ_BATCH_NODE_SHARED_DIR: cwd },
+        });
+      boot(NEXTFLOW_START_TASK);
+      expect(() => boot(NEXTFLOW_START_TASK)).toThrow();
+      boot(pool.startTask());
+      expect(readdirSync(join(cwd, 'bin'))).toEqual(['azcopy']);
+      expect(pool.patches()).toBe(2);
+      await releaseDirectly(pool.rig);
+      await pool.rig.run('1m');
+      expect(pool.startTask()).toEqual(NEXTFLOW_START_TASK);
+    },
+  );
+
+  it('survives a reboot where the config has a copy of it, and shows no difference from that', async () => {
+    const copy = { ...NEXTFLOW_START_TASK, environmentSettings: [{ name: 'A', value: 'b' }] };
+    const pool = await adopted({ definition: { startTask: copy } });
+    expect(pool.startTask().commandLine).toBe(FOR_REBOOTS.commandLine);
+    expect((await pool.rig.api('POST', '/plan')).body).toMatchObject({ changes: [], unchanged: 1 });
+    expect(pool.patches()).toBe(1);
+  });
 
   it.each([
     [NEXTFLOW_POOL, NEXTFLOW_START_TASK],

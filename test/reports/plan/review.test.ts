@@ -1,4 +1,6 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { HOUR } from '../../../src/core/clock.js';
+import { settingLines } from '../../../src/tools/cli/definitions/review.js';
 import { serve } from '../../../src/tools/sandbox/kit/serve.js';
 import { startTenant } from '../../app/http/tenant.js';
 import { underFormula } from '../../pools/ownership/support.js';
@@ -47,6 +49,25 @@ describe('a plan of a file', () => {
     await rig.configure({ pools: CUT });
     await rig.run('30m');
     expect([rig.target('render'), rig.target('spare')]).toEqual([4, 0]);
+  });
+
+  it('replays the last week, and not only the last day', async () => {
+    const { rig, poolIn } = await farm();
+    await rig.run('20m');
+    rig.advance('25h');
+    await rig.run('1m');
+    const { replay } = await poolIn('render', { pools: CUT });
+    expect(Date.parse(replay.until) - Date.parse(replay.from)).toBeGreaterThan(25 * HOUR);
+    expect(replay.tasks).toBeGreaterThanOrEqual(10);
+    expect(replay.next.meanWaitSeconds).toBeGreaterThan(replay.now.meanWaitSeconds);
+  });
+
+  it('shows once a change that many pools share', () => {
+    const raised = [...'abcdef'].map((id) => ({ path: `pools.${id}.scale.min`, to: 1 }));
+    expect(settingLines([{ path: 'pools.g.scale.min', to: 9 }, ...raised])).toEqual([
+      '+ pools.{a, b, c and 3 more}.scale.min: 1',
+      '+ pools.g.scale.min: 9',
+    ]);
   });
 
   it('finds nothing in the same settings, however they are spelt', async () => {
@@ -154,6 +175,7 @@ it('is reviewed, applied and recorded from the command line', async () => {
   expect(text.code).toBe(3);
   expect(text.stdout).toMatch(/render +settings +10 +2 +\$5\.00 +\$1\.00/);
   expect(text.stdout).toContain('5 settings changed, 1 pool handed back');
+  expect(text.stdout).toMatch(/Warning: Revision 1 .* `apply` will refuse the file/);
   const markdown = await cli('plan', file, '--markdown');
   expect(markdown.code).toBe(0);
   expect(markdown.stdout).toMatch(/^````diff\n[^]*@everyone[^]*\n````$/m);
@@ -169,7 +191,7 @@ it('is reviewed, applied and recorded from the command line', async () => {
   );
   const passes = setInterval(() => void rig.tick(), 100);
   onTestFinished(() => clearInterval(passes));
-  expect((await applying).code).toBe(0);
+  expect(await applying).toMatchObject({ code: 0, stdout: 'Stored revision 2 of the config.\n' });
   expect((await rig.status('render')).configRevision).toBe(2);
   const history = await cli('config', 'history');
   expect(history.stdout).toMatch(/2 .* Cut render, see https:\/\/x.test\/\?REDACTED\n/);

@@ -13,15 +13,15 @@ import type { SavedConfig } from '../../../reports/schemas/config.js';
 import type { ReviewedPlan } from '../../../reports/schemas/review.js';
 import { readConfigFile } from '../../terminal/config-file.js';
 import { note } from '../../terminal/output.js';
-import { Remote } from '../../terminal/remote.js';
-import { storeFile } from '../../terminal/store-file.js';
+import { Remote, RemoteError } from '../../terminal/remote.js';
+import { fileQuery, storeFile } from '../../terminal/store-file.js';
 import { show } from '../remote/command.js';
 import { lines, rolloutDetail } from '../remote/render.js';
 import { rolledOut } from '../remote/rolled-out.js';
 import type { WaitFlags } from '../remote/wait.js';
 import { directTools, type TwoWayFlags } from './direct.js';
 import { planMarkdown } from './markdown.js';
-import { planLines } from './render.js';
+import { appliedLines, planLines } from './render.js';
 import { hasChanges } from './review.js';
 
 const POLLING = { first: SECOND / 2, longest: 15 * SECOND };
@@ -120,18 +120,36 @@ async function run(
   return plan;
 }
 
+/** Tells the reviewer now what would otherwise fail only after the merge. A reader may not ask. */
+async function whyApplyWouldRefuse(remote: Remote, { file, text }: Source): Promise<string[]> {
+  const request = { query: fileQuery(file, 'file'), headers: YAML, body: text };
+  try {
+    const { refusal } = await remote.json<{ refusal?: string }>('POST', '/config/compare', request);
+    const [summary] = refusal?.split(' The file was not stored.') ?? [];
+    return summary
+      ? [`${summary} \`apply\` will refuse the file until it has them, or is given --force.`]
+      : [];
+  } catch (error) {
+    if (error instanceof RemoteError && error.status === 403) return [];
+    throw error;
+  }
+}
+
 export async function plan(file: string | undefined, flags: PlanFlags): Promise<void> {
-  const result = await run(file, flags, {}, (remote, source, only) =>
-    remote.json('POST', '/plan', {
+  const result = await run(file, flags, {}, async (remote, source, only) => {
+    const planned = await remote.json<ReviewedPlan>('POST', '/plan', {
       query: { only, reveal: flags.reveal, replay: flags.replay === false ? false : undefined },
       headers: YAML,
       body: source?.text,
-    }),
-  );
+    });
+    const refusals =
+      source && planned.review?.settings.length ? await whyApplyWouldRefuse(remote, source) : [];
+    return { ...planned, warnings: [...planned.warnings, ...refusals] };
+  });
   if (flags.url === undefined)
     note('This compares only definitions with Azure. To see what a running app would change, give --url.');
   if (flags.exitCode && result.ok && hasChanges(result)) process.exitCode = EXIT_WITH_CHANGES;
-  show(flags, result, flags.markdown ? planMarkdown : planLines);
+  show(flags, result, () => (flags.markdown ? planMarkdown(result) : planLines(result)));
 }
 
 export async function apply(file: string | undefined, flags: ApplyFlags): Promise<void> {
@@ -147,6 +165,6 @@ export async function apply(file: string | undefined, flags: ApplyFlags): Promis
   const pools =
     flags.wait && saved && url !== undefined ? await rolledOut({ ...flags, url }, saved) : undefined;
   show(flags, { ...result, pools }, () =>
-    lines(planLines(result), ...(pools ?? []).map((pool) => `\n${rolloutDetail(pool)}`)),
+    lines(appliedLines(result, saved), ...(pools ?? []).map((pool) => `\n${rolloutDetail(pool)}`)),
   );
 }

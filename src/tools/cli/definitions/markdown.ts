@@ -56,7 +56,7 @@ export function planMarkdown(plan: ReviewedPlan): string {
     '## poolkeeper plan',
     summaryOf(plan),
     ...block('Warnings and errors', problemLines(plan)),
-    ...block('Settings', review?.settings.flatMap(settingLines) ?? [], 'diff'),
+    ...block('Settings', settingLines(review?.settings ?? []), 'diff'),
     ...(review?.pools.length
       ? [
           ...table('Pools', poolTable(review)),

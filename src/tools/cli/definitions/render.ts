@@ -1,6 +1,7 @@
 // Plans and replacements, worded for a terminal.
 import { plural, printable, withoutFullStop } from '../../../core/text.js';
 import type { Change, Plan } from '../../../pools/definitions/plan-schema.js';
+import type { SavedConfig } from '../../../reports/schemas/config.js';
 import type { PoolView } from '../../../reports/schemas/pool.js';
 import type { Review, ReviewedPlan } from '../../../reports/schemas/review.js';
 import { table } from '../../terminal/output.js';
@@ -68,7 +69,7 @@ function tableLines({ header, rows }: Table): string[] {
 function reviewLines(review: Review): string[] {
   const replays = replayTable(review);
   return [
-    review.settings.flatMap(settingLines),
+    settingLines(review.settings),
     review.pools.length > 0 ? [...tableLines(poolTable(review)), totalLine(review)] : [],
     replays.rows.length > 0 ? [`${REPLAY_TITLE}:`, ...tableLines(replays)] : [],
     poolNotes(review),
@@ -79,15 +80,26 @@ export function problemLines({ warnings, errors }: Plan): string[] {
   return [...warnings.map((warning) => `Warning: ${warning}`), ...errors.map((error) => `Error: ${error}`)];
 }
 
-export function planLines(plan: ReviewedPlan): string {
+export function planLines(plan: ReviewedPlan, summary = summaryOf(plan)): string {
   return [
     ...(plan.review ? reviewLines(plan.review) : []),
     ...plan.changes.flatMap(changeLines),
     ...problemLines(plan),
-    summaryOf(plan),
+    summary,
   ]
     .map(printable)
     .join('\n');
+}
+
+/** A config that was stored is a change too, though every definition may be met. */
+export function appliedLines(plan: ReviewedPlan, saved: SavedConfig | undefined): string {
+  if (!saved?.changed) return planLines(plan);
+  const { changes, unchanged } = plan;
+  const inAzure =
+    changes.length + unchanged > 0
+      ? ` ${plural(changes.length, 'change')} to definitions; ${unchanged} as defined.`
+      : '';
+  return planLines(plan, `Stored revision ${saved.revision} of the config.${inAzure}`);
 }
 
 export function replacementLines(pool: PoolView): string {

@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../../../core/clock.js';
 import { formatDuration } from '../../../core/duration.js';
 import { type Currency, formatMoney } from '../../../core/money.js';
 import { total } from '../../../core/node-counts.js';
-import { plural, withoutFullStop } from '../../../core/text.js';
+import { listSome, plural, withoutFullStop } from '../../../core/text.js';
 import type {
   Played,
   PoolReview,
@@ -15,6 +15,7 @@ import type {
 } from '../../../reports/schemas/review.js';
 
 const MOST_UNCHANGED_POOLS = 20;
+const MOST_POOLS_SPELLED_OUT = 4;
 const UNKNOWN = 'unknown';
 
 /** Its first column names a pool, and the others hold only our own words and figures. */
@@ -59,13 +60,33 @@ function changedLines(from: string, to: string): string[] {
   );
 }
 
-export function settingLines({ path, from, to }: Setting): string[] {
+function linesOf({ path, from, to }: Setting): string[] {
   const [before, after] = [JSON.stringify(from), JSON.stringify(to)];
   if (from === undefined) return [`+ ${path}: ${after}`];
   if (to === undefined) return [`- ${path}: ${before}`];
   if (before === after) return [`~ ${path}: a hidden value changes`];
   const isScript = typeof from === 'string' && typeof to === 'string' && /\n./.test(`${from}${to}`);
   return isScript ? [`~ ${path}:`, ...changedLines(from, to)] : [`~ ${path}: ${before} -> ${after}`];
+}
+
+/** A change that many pools share, as from `defaults`, shows once, so that it buries no other. */
+export function settingLines(settings: readonly Setting[]): string[] {
+  const groups = new Map<string, { pool: string; within: string; setting: Setting }[]>();
+  for (const setting of settings) {
+    const [, pool = '', within = ''] = /^pools\.([^.]+)(\..+)$/.exec(setting.path) ?? [];
+    const key = JSON.stringify({ ...setting, path: within || setting.path });
+    const group = groups.get(key) ?? [];
+    group.push({ pool, within, setting });
+    groups.set(key, group);
+  }
+  const shared = new Set<Setting>();
+  const once = [...groups.values()].flatMap((group) => {
+    const [first] = group;
+    if (!first || group.length <= MOST_POOLS_SPELLED_OUT) return [];
+    for (const { setting } of group) shared.add(setting);
+    return { ...first.setting, path: `pools.{${listSome(group.map(({ pool }) => pool))}}${first.within}` };
+  });
+  return [...once, ...settings.filter((setting) => !shared.has(setting))].flatMap(linesOf);
 }
 
 function namer({ pools }: Review): (pool: PoolReview) => string {
