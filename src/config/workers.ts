@@ -15,7 +15,6 @@ export const workerSettings = z.strictObject({
   ),
   quietFor: duration()
     .optional()
-    .meta({ default: '2m' })
     .describe('How long every queue and signal must be at zero before a node is removed or rebooted.'),
   whenQuiet: oneOf('wait', 'requeue', 'terminate')
     .prefault('wait')

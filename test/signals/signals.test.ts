@@ -210,7 +210,7 @@ it('hands a dropped pool back only once its signal is at zero, without storing t
   await rig.runUntil(() => rig.journal.some(({ kind }) => kind === 'released'), '10m');
 });
 
-it('fetches no URL and no secret for a plan or a formula that someone tries', async () => {
+it('sends no secret anywhere for a plan or a formula that someone tries', async () => {
   const { rig, farm } = await rigAt(30, watching());
   rig.vault.setSecret('farm', { value: 'hush' });
   await rig.tick();
@@ -223,4 +223,7 @@ it('fetches no URL and no secret for a plan or a formula that someone tries', as
   expect((await rig.api('POST', '/plan', configText(watching(elsewhere)))).status).toBe(200);
   expect((await rig.api('POST', '/pools/render/formula/try', { formula })).body.run.nodes).toBe(30);
   expect([farm.requests.length, rig.callsTo('vaults')]).toEqual([before, []]);
+
+  const open = configText(watching(signal({ perSlot: 5 }, { url: 'http://elsewhere.test' })));
+  expect((await rig.api('POST', '/plan', open)).body.review.pools[0].next.dedicated).toBe(6);
 });

@@ -1,5 +1,6 @@
 // An account's real pass, as far as its decision. It takes no lease, stores nothing and only reads Azure.
 import type { AccountConfig } from '../../config/config.js';
+import type { Watched } from '../../config/watched.js';
 import { isoTime } from '../../core/clock.js';
 import { AzureError } from '../../core/errors.js';
 import type { RegionPrices } from '../../core/money.js';
@@ -17,6 +18,7 @@ import { ImageObserver } from '../../pools/pass/observe/images.js';
 import { PoolObserver } from '../../pools/pass/observe/pools.js';
 import { observeAndDecide } from '../../pools/pass/pool-pass.js';
 import type { PriceLists } from '../../pools/prices/price-lists.js';
+import { referencesIn } from '../../pools/rollout/secrets.js';
 import type { AccountState } from '../../pools/state/state.js';
 
 /** For an account that no pass has reached, whose pools therefore carry no mark of ours. */
@@ -25,6 +27,7 @@ const NO_INSTALLATION = 'plan';
 const READS = /^(list|get|read)|Counts$/;
 
 const NOT_READ = "only an operator's plan reads what the config in force does not name";
+const NO_SECRET = 'a plan sends no secret to a source that the config in force does not name';
 
 export interface RehearsalTools {
   services: Pick<Ports, 'accounts' | 'batchAt' | 'clock' | 'vaults'>;
@@ -63,6 +66,11 @@ function readOnly(port: BatchPort): BatchPort {
 /** Outside Batch, the last pass's readings serve. */
 function observersFor({ services, queues, readsNewSources }: RehearsalTools): Observers {
   const certificates = new CertificateObserver(services.vaults);
+  // A file under review could otherwise have any secret sent to any URL, and leave no trace in the history.
+  const whyNotRead = ({ address }: Watched): string | undefined => {
+    if (!readsNewSources) return NOT_READ;
+    return referencesIn(address).length > 0 ? NO_SECRET : undefined;
+  };
   return {
     pools: new PoolObserver(),
     images: new ImageObserver(),
@@ -74,10 +82,16 @@ function observersFor({ services, queues, readsNewSources }: RehearsalTools): Ob
     queues: {
       async read(watched, stored, now) {
         const unread = watched.filter(({ key }) => !stored.some((reading) => reading.key === key));
-        const added = readsNewSources
-          ? (await queues.read(unread, [], now)).readings
-          : unread.map(({ key }) => ({ key, asOf: now, failure: { why: NOT_READ, inARow: 0 } }));
-        return { readings: [...stored, ...added], throttled: 0 };
+        const refused = unread.flatMap((one) => {
+          const why = whyNotRead(one);
+          return why ? { key: one.key, asOf: now, failure: { why, inARow: 0 } } : [];
+        });
+        const { readings } = await queues.read(
+          unread.filter((one) => !whyNotRead(one)),
+          [],
+          now,
+        );
+        return { readings: [...stored, ...refused, ...readings], throttled: 0 };
       },
     },
   };
