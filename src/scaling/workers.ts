@@ -14,12 +14,18 @@ import type { KeepRule } from './keep.js';
 /** An older count says too little about what workers have picked up since. */
 const COUNT_HOLDS_FOR = MINUTE;
 
+/** A long wait that began again at each missed read would never end. So a brief gap costs only this much. */
+const WAIT_AFTER_GAP = 2 * MINUTE;
+
 /** Since when every watched queue has been known to be empty, messages in flight included. */
 export function quietSince(
+  { quietFor }: WorkerSettings,
   before: number | undefined,
-  { emptyAt }: Backlog,
+  { emptyAt, briefGap }: Backlog,
   now: number,
 ): number | undefined {
+  if (briefGap && before !== undefined && quietFor > WAIT_AFTER_GAP)
+    return Math.max(before, now - quietFor + WAIT_AFTER_GAP);
   return emptyAt === undefined ? undefined : (before ?? now);
 }
 

@@ -21,10 +21,14 @@ export interface Backlog {
   unknown: readonly string[];
   /** Where every part was seen to be at zero, messages in flight included: when the oldest was read. */
   emptyAt?: number;
+  /** It was empty, and all that has changed is that a signal has missed a few reads. */
+  briefGap?: true;
   /** The fallbacks in force. */
   floors: readonly Floor[];
   conditions: readonly Condition[];
 }
+
+const MOST_READS_IN_A_BRIEF_GAP = 3;
 
 const NO_BACKLOG: Backlog = { parts: [], slots: 0, unknown: [], floors: [], conditions: [] };
 
@@ -93,14 +97,16 @@ export function measureBacklog(scale: Watching, readings: readonly SignalReading
   const floors: Floor[] = [];
   const conditions: Condition[] = [];
   let emptyAt: number | undefined;
-  let empty = true;
+  let [empty, gap] = [true, false];
   for (const watched of watchedBy(scale)) {
     const { noun, name, metric, key, perSlot, maxSlots = Infinity, fallback } = watched;
     const reading = readings.find((candidate) => candidate.key === key);
     if (!reading?.depth || reading.failure) {
       parts.push({ noun, name, metric, amount: null, slots: 0 });
       conditions.push(unreadable(watched, reading));
-      empty = false;
+      const missed = reading?.failure?.inARow ?? Infinity;
+      empty &&= noun === 'signal' && reading?.depth?.active === 0 && missed <= MOST_READS_IN_A_BRIEF_GAP;
+      gap = true;
       if (fallback && (reading?.failure?.inARow ?? 0) >= fallback.after)
         floors.push({ nodes: fallback.nodes, why: `the fallback of ${labelOf(watched)}` });
       continue;
@@ -116,7 +122,8 @@ export function measureBacklog(scale: Watching, readings: readonly SignalReading
     parts,
     slots: parts.reduce((sum, part) => sum + part.slots, 0),
     unknown: parts.filter((part) => part.amount === null).map(labelOf),
-    emptyAt: empty ? emptyAt : undefined,
+    emptyAt: empty && !gap ? emptyAt : undefined,
+    briefGap: (empty && gap) || undefined,
     floors,
     conditions,
   };

@@ -118,6 +118,23 @@ describe('a signal', () => {
     await rig.runUntil(() => rig.target('render') === 0, '5m');
   });
 
+  it.each([
+    ['1m', 0],
+    ['3m', 2],
+  ])('after a gap of %s in that wait, keeps %i nodes', async (gap, kept) => {
+    const { rig, farm } = await rigAt(20, watching(), { pools: { render: DAEMON } });
+    for (const [value, length] of [
+      [20, '5m'],
+      [0, '15m'],
+      [[], gap],
+      [0, '18m'],
+    ]) {
+      farm.value = value;
+      await rig.run(length);
+    }
+    expect(rig.target('render')).toBe(kept);
+  });
+
   it('is read once for all who share it, whatever they call it', async () => {
     const entry = (account, name, perSlot) => ({
       account,

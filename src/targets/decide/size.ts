@@ -130,7 +130,7 @@ export function planSize(
   const { desired: asked, memory } = applyPolicy(subject, state);
 
   const { workers } = scale;
-  const quiet = workers && quietSince(state.quietSince, backlog, now);
+  const quiet = workers && quietSince(workers, state.quietSince, backlog, now);
   const busy = workers !== undefined && !isQuiet(workers, quiet, now);
   const hardMax = ceilingWithin({ nodes: scale.max, why: 'max' }, size);
   const bounded = (waits: boolean): Bounded =>

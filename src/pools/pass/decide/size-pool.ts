@@ -171,7 +171,7 @@ export function sizePool(
   const { info, nodes } = snapshot;
   const { workers } = entry.scale;
   const backlog = measureBacklog(entry.scale, queues);
-  const quiet = workers && quietSince(before.quietSince, backlog, now);
+  const quiet = workers && quietSince(workers, before.quietSince, backlog, now);
   const mayWork = workersMayWork(workers, quiet, backlog, now);
   const config = mayWork ? withRoomForWorkers(entry, info) : entry;
   const startLimits = { repair: config.repair, now };
