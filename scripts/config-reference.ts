@@ -6,6 +6,7 @@ import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageSchemaFiles } from '../src/app/messages/json-schemas.js';
 import { SETTINGS } from '../src/app/settings.js';
+import { forEditors } from '../src/config/editor-schema.js';
 import { configJsonSchema } from '../src/signals/config.js';
 import { conditionTables } from './condition-tables.js';
 
@@ -113,7 +114,7 @@ function withTables(path: string, tables: string): Record<string, string> {
 export function referenceFiles(): Record<string, string> {
   const schema = configJsonSchema();
   return {
-    'schemas/config.schema.json': `${JSON.stringify(schema, null, 1)}\n`,
+    'schemas/config.schema.json': `${JSON.stringify(forEditors(schema), null, 1)}\n`,
     ...withTables('docs/config.md', configTables(schema as Schema)),
     ...withTables('docs/operations.md', conditionTables()),
     ...withTables('docs/settings.md', settingsTable()),

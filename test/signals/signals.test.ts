@@ -104,6 +104,37 @@ describe('a signal', () => {
     expect(readMarks(rig.model.getPool('render').metadata).terms.workers).toBe(true);
   });
 
+  const DAEMON = { startTask: { commandLine: 'start-worker' } };
+  it.each([
+    ['a start task', DAEMON, {}, 2],
+    ['a start task and its own quietFor', DAEMON, { workers: { runAs: 'daemons', quietFor: '2m' } }, 0],
+    ['no way to start a worker', {}, {}, 0],
+  ])('allows for work that it does not count, on a pool with %s', async (_, render, scale, kept) => {
+    const { rig, farm } = await rigAt(20, watching(signal(), scale), { pools: { render } });
+    await rig.run('5m');
+    farm.value = 0;
+    await rig.run('29m');
+    expect(rig.target('render')).toBe(kept);
+    await rig.runUntil(() => rig.target('render') === 0, '5m');
+  });
+
+  it.each([
+    ['1m', 0],
+    ['3m', 2],
+  ])('after a gap of %s in that wait, keeps %i nodes', async (gap, kept) => {
+    const { rig, farm } = await rigAt(20, watching(), { pools: { render: DAEMON } });
+    for (const [value, length] of [
+      [20, '5m'],
+      [0, '15m'],
+      [[], gap],
+      [0, '18m'],
+    ]) {
+      farm.value = value;
+      await rig.run(length);
+    }
+    expect(rig.target('render')).toBe(kept);
+  });
+
   it('is read once for all who share it, whatever they call it', async () => {
     const entry = (account, name, perSlot) => ({
       account,
@@ -163,6 +194,16 @@ describe('a signal', () => {
   });
 });
 
+it('is named in the journal when it can be read again', async () => {
+  const { rig, farm } = await rigAt([], watching());
+  await rig.run('1m');
+  farm.value = 0;
+  await rig.run('1m');
+  expect(rig.journal.map(({ reason }) => reason)).toContain(
+    'the condition SignalUnreadable about frames is no longer reported',
+  );
+});
+
 it('hands a dropped pool back only once its signal is at zero, without storing the hidden parts of it', async () => {
   const hidden = { url: 'http://farm.test/backlog?key=MARK-url', headers: { 'X-Team': 'MARK-header' } };
   const { rig, farm } = await rigAt(30, watching(signal({}, hidden)));
@@ -186,7 +227,7 @@ it('hands a dropped pool back only once its signal is at zero, without storing t
   await rig.runUntil(() => rig.journal.some(({ kind }) => kind === 'released'), '10m');
 });
 
-it('fetches no URL and no secret for a plan or a formula that someone tries', async () => {
+it('sends no secret anywhere for a plan or a formula that someone tries', async () => {
   const { rig, farm } = await rigAt(30, watching());
   rig.vault.setSecret('farm', { value: 'hush' });
   await rig.tick();
@@ -199,4 +240,7 @@ it('fetches no URL and no secret for a plan or a formula that someone tries', as
   expect((await rig.api('POST', '/plan', configText(watching(elsewhere)))).status).toBe(200);
   expect((await rig.api('POST', '/pools/render/formula/try', { formula })).body.run.nodes).toBe(30);
   expect([farm.requests.length, rig.callsTo('vaults')]).toEqual([before, []]);
+
+  const open = configText(watching(signal({ perSlot: 5 }, { url: 'http://elsewhere.test' })));
+  expect((await rig.api('POST', '/plan', open)).body.review.pools[0].next.dedicated).toBe(6);
 });
