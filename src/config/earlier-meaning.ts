@@ -32,7 +32,7 @@ function spellingOf(value: unknown): string {
  * Code that a folded comment had swallowed is the one exception: it may be the formula's cap, so it comes back.
  * It was never checked, though, and stays a comment if the config would not load with it.
  */
-export function withEarlierMeaning(stored: string, { loadConfig }: ConfigReader): string {
+export function withEarlierMeaning(stored: string, { loadsAsStored }: ConfigReader): string {
   const text = cleanText(stored);
   const composed = documentOf(text);
   const spellings: Spellings = new Map();
@@ -56,7 +56,7 @@ export function withEarlierMeaning(stored: string, { loadConfig }: ConfigReader)
       spellings.set(scalar, spellingOf(meant));
   }
   const upgraded = spellings.size > 0 ? respelt(text, spellings) : stored;
-  return folded.size === 0 || loadConfig(upgraded).ok
+  return folded.size === 0 || loadsAsStored(upgraded)
     ? upgraded
     : respelt(text, new Map([...spellings, ...folded]));
 }

@@ -136,6 +136,7 @@ export interface ConfigReader {
   requireConfig: (text: string, file: string) => Config;
   /** As `requireConfig`, but it also takes what only an earlier release would have stored. */
   requireStored: (text: string, revision: number) => Config;
+  loadsAsStored: (text: string) => boolean;
   configJsonSchema: () => JsonSchema;
 }
 
@@ -151,6 +152,7 @@ export function configReader(sources: readonly SourceSettings[]): ConfigReader {
     loadConfig: (text) => load(schema, text, new Findings('all')),
     requireConfig: (text, file) => required(text, file, false),
     requireStored: (text, revision) => required(text, `stored config ${revision}`, true),
+    loadsAsStored: (text) => load(schema, text, new Findings('errors'), true).ok,
     configJsonSchema: () => ({ title: 'poolkeeper config', ...inputJsonSchema(schema) }),
   };
 }

@@ -62,6 +62,29 @@ it.each([
   expect(rig.target('render')).toBe(nodes);
 });
 
+it('runs that cap beside a window that a new file may not have', async () => {
+  const scale = `
+      max: 10
+      schedules: [{ from: "08:00", to: "08:00", min: 1 }]
+      formula: >
+        $TargetDedicatedNodes = 9; // the most
+        $TargetDedicatedNodes = 2;
+`;
+  const rig = await upgradedWith(`${HEAD}pools:\n  render:\n    scale:${scale}`, ['render']);
+  await rig.run('1m');
+  expect(rig.target('render')).toBe(2);
+});
+
+it("runs a formula whose own variable has a signal's name", async () => {
+  const formula = '$Signal_level = 3; $TargetDedicatedNodes = $Signal_level + 1;';
+  const pools = `pools: { render: { scale: { max: 9, formula: "${formula}" } } }`;
+  const rig = await upgradedWith(HEAD + pools, ['render']);
+  await rig.run('1m');
+  expect(rig.target('render')).toBe(4);
+  const sampled = pools.replace('+ 1', '+ max($Signal_level.GetSample(1))');
+  expect((await rig.api('PUT', '/config', HEAD + sampled)).body.detail).toContain('no configured signal');
+});
+
 it.each([
   [
     'keys that are now one',

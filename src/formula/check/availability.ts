@@ -90,6 +90,9 @@ export function checkAvailability({ formula, expressions }: Analysis, options: C
   for (const { name, at } of [...formula.statements, ...reads]) {
     if (name?.startsWith('$') && !mentions.has(name)) mentions.set(name, at);
   }
+  for (const { name } of formula.statements) {
+    if (name && names.mayBeOwn(name) && !formula.metrics.has(name.slice(1))) mentions.delete(name);
+  }
   return [...mentions].flatMap(([name, at]) => {
     const verdict = unoffered(name, use) ?? batchOnly(name, use) ?? extension(name, options);
     return verdict ? diagnose(verdict[0], at, verdict[1]) : [];

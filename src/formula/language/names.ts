@@ -113,7 +113,13 @@ export const BUILT_IN_NAMES: readonly string[] = [
   ]),
 ];
 
+/** Formulas that are older than signals may have a variable of their own by such a name. */
+export function mayBeOwn(name: string): boolean {
+  return name.startsWith(`$${SIGNAL_PREFIX}`);
+}
+
 export function isReadOnly(name: string): boolean {
+  if (mayBeOwn(name)) return false;
   return CONSTANTS.has(name) || POOL_VARIABLES.has(name) || metricOf(name) !== undefined;
 }
 
