@@ -19,7 +19,12 @@ describe('what the sandbox creates', () => {
         commandLine: 'setup',
         environmentSettings: [{ name: 'KEY', value: { keyVault: 'https://kv.vault.azure.net/secrets/key' } }],
       },
-      definition: { taskSlotsPerNode: 4, scaleSettings: { fixedScale: { targetDedicatedNodes: 2 } } },
+      definition: {
+        taskSlotsPerNode: 4,
+        scaleSettings: { fixedScale: { targetDedicatedNodes: 2 } },
+        // Azure has dropped this field, and would refuse it.
+        targetNodeCommunicationMode: 'Simplified',
+      },
     },
   };
 

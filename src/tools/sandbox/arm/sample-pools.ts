@@ -1,6 +1,6 @@
 // The pools that the sandbox creates for a config.
 import { type AccountConfig, configOfPool, isGlob, type PoolConfig } from '../../../config/config.js';
-import { isSecretReference } from '../../../config/definition/index.js';
+import { isSecretReference, withoutDroppedFields } from '../../../config/definition/index.js';
 import { API_VERSIONS } from '../../../core/api-versions.js';
 import { InputError, messageOf } from '../../../core/errors.js';
 import { isFields } from '../../../core/plain-data.js';
@@ -59,7 +59,8 @@ function sampleIdentity({ id }: AccountConfig): object {
 /** The pool as its owner would have sent it to Resource Manager. */
 function bodyOf(account: AccountConfig, entry: PoolConfig): unknown {
   const { definition = {}, startTask, certificates } = entry;
-  const { identity, applicationPackages, timeouts, stopPendingResizeOperation, ...properties } = definition;
+  const { identity, applicationPackages, timeouts, stopPendingResizeOperation, ...properties } =
+    withoutDroppedFields(definition);
   const packages = applicationPackages?.map(({ id, version }) => ({
     id: id.includes('/') ? id : `${account.id}/applications/${id}`,
     version,
