@@ -9,6 +9,7 @@ export const readShared = (path: string) => readFileSync(sharedPath(path), 'utf8
 
 export function describeWithShared(name: string, body: () => void, folder = 'formulas') {
   if (existsSync(sharedPath(folder))) return describe(name, body);
-  console.warn(`Skipping "${name}": ../shared has no ${folder}.`);
+  // Not through the console, which some reporters show only for tests that fail.
+  process.stderr.write(`Skipping "${name}": ../shared has no ${folder}.\n`);
   return describe(name, () => it.skip('needs ../shared'));
 }
