@@ -13,7 +13,7 @@ import { configWith } from '../../src/tools/sandbox/kit/config-source.js';
 import { startStandIns } from '../../src/tools/sandbox/world/stand-ins.js';
 import { startIdentity } from '../support/identity.js';
 
-const ADMIN_KEY = 'a-key-for-this-test-alone';
+export const ADMIN_KEY = 'a-key-for-this-test-alone';
 const STEP = 30 * SECOND;
 const WAVE = 20 * MINUTE;
 const MIN = 2;
@@ -30,9 +30,9 @@ export async function buildApp(folder: string) {
   await build({ entryPoints, outfile: join(folder, 'worker.cjs'), bundle: true, platform: 'node' });
 }
 
-async function startApp(folder, env, now) {
+export async function startApp(folder, env, now, app = join(folder, 'app')) {
   const child = fork(join(folder, 'worker.cjs'), [String(now)], {
-    cwd: join(folder, 'app'),
+    cwd: app,
     env,
     execArgv: [],
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
@@ -46,7 +46,7 @@ async function startApp(folder, env, now) {
 }
 
 /** Stands for the 30 s in which a dead holder's leases lapse. */
-async function breakLeases(container: ContainerClient) {
+export async function breakLeases(container: ContainerClient) {
   for await (const { name, properties } of container.listBlobsFlat())
     if (properties.leaseState === 'leased')
       await container.getBlobClient(name).getBlobLeaseClient().breakLease(0);
