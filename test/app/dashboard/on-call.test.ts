@@ -54,6 +54,8 @@ describeWithBrowser('the dashboard, on call', (browser) => {
     await sees(page, /runs failed/);
     await button(page, 'Save formula').click();
     await sees(dialog, /runs failed/);
+    await sees(dialog, 'It fails now');
+    expect(await dialog.getByText('on an empty, idle pool').count()).toBe(0);
     await sees(dialog, '8 tasks would still be waiting');
     await expectUsable(page);
   });
@@ -102,6 +104,9 @@ describeWithBrowser('the dashboard, on call', (browser) => {
     await button(page, 'Resume everything').click();
     await sees(page, 'The fleet is resumed.');
     expect((await rig.status('render')).pause).toBeUndefined();
+    await rig.run('10s');
+    await readAgain(page);
+    await sees(card(page, 'Decisions'), 'No longer reported: Paused');
   });
 
   it('shows one row for a quota that Azure has refused below, and whole reasons in local time on a phone', async () => {
@@ -122,10 +127,16 @@ describeWithBrowser('the dashboard, on call', (browser) => {
     const reason = page.locator('.pool-reason');
     expect(await reason.innerText()).toContain('1 Jan 2024, 11:19');
     expect(await reason.evaluate((line) => line.scrollWidth - line.clientWidth)).toBe(0);
+    expect((await reason.boundingBox()).width).toBeGreaterThan(PHONE.viewport.width * 0.7);
     await expectUsable(page);
     await link(page, 'Savings').click();
     await sees(page, /s wait$/);
     await expectUsable(page);
+    for (const width of [320, 360, 375, 430]) {
+      await page.setViewportSize({ width, height: 740 });
+      const sections = page.getByRole('navigation', { name: 'Main' });
+      expect(await sections.evaluate((bar) => bar.scrollWidth - bar.clientWidth)).toBe(0);
+    }
   });
 
   it('offers no retry of a revision that the config has dropped', async () => {

@@ -97,7 +97,7 @@ export function PoolTable({ rows, ...props }: Props & { rows: readonly FleetRow[
       {matching.length === 0 ? (
         <Empty icon="search" title={`No pool matches “${filter.trim()}”`} />
       ) : (
-        <table class="pools">
+        <table class="pools fleet">
           <thead>
             <tr>
               {heading('pool', 'Pool')}

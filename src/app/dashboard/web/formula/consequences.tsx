@@ -15,15 +15,15 @@ interface Props {
 }
 
 export function Consequences({ pool, replay: { data, error }, trial }: Props): VNode {
-  const failure = trial?.run?.error;
+  const fault = trial?.run?.error;
+  const failure = fault && (fault.values[0]?.value ?? fault.message);
+  // A check that foresees the same failure adds nothing.
+  const isNews = (message: string): boolean => !failure?.endsWith(message.replace(/^[^:]*: /, ''));
   const warnings = [
-    ...(failure
-      ? [
-          `It fails now, and a run that fails leaves the size as it is: ${failure.values[0]?.value ?? failure.message}`,
-        ]
-      : []),
-    ...(trial?.diagnostics.filter(({ severity }) => severity === 'warning').map(({ message }) => message) ??
-      []),
+    ...(failure ? [`It fails now, and a run that fails leaves the size as it is: ${failure}`] : []),
+    ...(trial?.diagnostics ?? [])
+      .filter(({ severity, message }) => severity === 'warning' && isNews(message))
+      .map(({ message }) => message),
     ...(data?.warnings ?? [`It could not be replayed. ${error ?? ''}`]),
   ];
   return (

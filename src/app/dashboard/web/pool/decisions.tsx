@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { JournalPage } from '../../../../reports/schemas/journal.js';
-import { clockWithSeconds, date, sentence } from '../common/format.js';
+import { clockWithSeconds, date, sentence, words } from '../common/format.js';
 import { Badge, Empty, More } from '../ui/parts.js';
 import { useWidth } from '../ui/width.js';
 
@@ -51,8 +51,17 @@ function intoMarks(entries: readonly Entry[], apart: number): { time: number; en
   return marks;
 }
 
+/** The journal names an ended condition by its code, and the page names it as it did while it held. */
+function reasonOf({ kind, reason, details }: Entry): string {
+  const code = details?.code;
+  return kind === 'conditionCleared' && typeof code === 'string'
+    ? `No longer reported: ${words(code)}`
+    : reason;
+}
+
 /** A reason reads "what: why". */
-function Reason({ entry: { reason } }: { entry: Entry }): VNode {
+function Reason({ entry }: { entry: Entry }): VNode {
+  const reason = reasonOf(entry);
   const [, what, why] = /^([^:]{1,80}): (.*)$/s.exec(reason) ?? [];
   return what ? (
     <>
@@ -94,7 +103,7 @@ export function Marks({ entries, from, until, onPoint }: MarksProps): VNode {
           <div key={time} class="mark" style={{ '--at': share }}>
             <button
               tabIndex={index === marks.length - 1 ? 0 : -1}
-              aria-label={`${clockWithSeconds(first.time)}: ${first.reason}`}
+              aria-label={`${clockWithSeconds(first.time)}: ${reasonOf(first)}`}
               {...{ onFocus: show, onPointerEnter: show, onBlur: hide, onPointerLeave: hide }}
             >
               <Glyph entry={first} />
@@ -102,7 +111,7 @@ export function Marks({ entries, from, until, onPoint }: MarksProps): VNode {
             <div class="tip" role="tooltip">
               {[first, ...others].slice(0, LINES_PER_MARK).map((entry, line) => (
                 <p key={line}>
-                  <time>{clockWithSeconds(entry.time)}</time> {sentence(entry.reason)}
+                  <time>{clockWithSeconds(entry.time)}</time> {sentence(reasonOf(entry))}
                 </p>
               ))}
               {others.length >= LINES_PER_MARK && <p>and {others.length + 1 - LINES_PER_MARK} more</p>}
