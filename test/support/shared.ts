@@ -9,7 +9,8 @@ export const readShared = (path: string) => readFileSync(sharedPath(path), 'utf8
 
 export function describeWithShared(name: string, body: () => void, folder = 'formulas') {
   if (existsSync(sharedPath(folder))) return describe(name, body);
+  const missing = existsSync(sharedPath()) ? `../shared/${folder}` : '../shared';
   // Not through the console, which some reporters show only for tests that fail.
-  process.stderr.write(`Skipping "${name}": ../shared has no ${folder}.\n`);
+  process.stderr.write(`Skipping "${name}": it needs ${missing}, which is not there.\n`);
   return describe(name, () => it.skip('needs ../shared'));
 }
