@@ -59,7 +59,7 @@ function sampleIdentity({ id }: AccountConfig): object {
 /** The pool as its owner would have sent it to Resource Manager. */
 function bodyOf(account: AccountConfig, entry: PoolConfig): unknown {
   const { definition = {}, startTask, certificates } = entry;
-  const { identity, applicationPackages, timeouts, stopPendingResizeOperation, ...properties } =
+  const { identity, tags, applicationPackages, timeouts, stopPendingResizeOperation, ...properties } =
     withoutDroppedFields(definition);
   const packages = applicationPackages?.map(({ id, version }) => ({
     id: id.includes('/') ? id : `${account.id}/applications/${id}`,
@@ -67,6 +67,7 @@ function bodyOf(account: AccountConfig, entry: PoolConfig): unknown {
   }));
   return withSampleSecrets({
     identity: !entry.definition && certificates.length > 0 ? sampleIdentity(account) : identity,
+    tags,
     properties: {
       ...DEFAULT_MACHINE,
       ...properties,
