@@ -42,6 +42,8 @@ export const storedHolds = (rig: Rig, pool: string) =>
 
 export class Rules {
   private writes: Call[] = [];
+  /** A call that hangs is journalled when the pass gives up on it, and may reach Batch a step or two later. */
+  private unanswered = [];
 
   constructor(
     private readonly rig: Rig,
@@ -75,8 +77,8 @@ export class Rules {
           `${pool}/${id} is out of scheduling and forgotten`,
         );
     }
-    for (const { method, args } of faults.mishaps.crashed ? [] : this.writes) {
-      const told = rig.journal.some(
+    for (const { method, args, at } of faults.mishaps.crashed ? [] : this.writes) {
+      const told = (at < rig.clock.now() ? this.unanswered : rig.journal).some(
         ({ pool, kind, reason }) =>
           pool === args[0] && kind === (JOURNAL_KINDS[method] ?? method) && /: \S.{8,}/.test(reason),
       );
@@ -87,6 +89,7 @@ export class Rules {
       );
     }
     this.writes = [];
+    this.unanswered.push(...rig.journal.filter(({ error }) => error?.includes('slow to answer')));
     if (rig.clock.now() - faults.lastFaultAt > FAULTS_WEAR_OFF) this.checkNoneIsHeldUp();
   }
 

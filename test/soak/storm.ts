@@ -1,5 +1,6 @@
 // What every story of the simulation has: two instances under faults, a storm, and the calm after it.
 import type { Rig } from '../support/rig.js';
+import { Bill } from './bill.js';
 import type { Dice } from './dice.js';
 import { Faults } from './faults.js';
 import { letTimePass } from './timers.js';
@@ -17,6 +18,9 @@ const QUIRKS = [
   'rebootRefusedOutOfScheduling',
   'rebootEnablesScheduling',
   'rebootRefusedOnUnusable',
+  'rebootRefusedOnStartTaskFailed',
+  'schedulingNeedsReadyNode',
+  'spotShortfallHoldsResize',
   'reuseNodeIds',
   'removalKeepsTargets',
   'shrinkPicksBusyNodes',
@@ -28,13 +32,14 @@ export type Trace = (line: string) => void;
 
 /** A Batch in which each behaviour that Azure does not document is on or off by chance. */
 export function chancyModel(seed: number, roll: Dice) {
-  const quirks = Object.fromEntries(QUIRKS.map((quirk) => [quirk, roll.chance(0.3)]));
+  const quirks = Object.fromEntries(QUIRKS.map((quirk) => [quirk, roll.chance(0.5)]));
   return { seed, quirks, timings: TIMINGS };
 }
 
 export class Storm {
   readonly violations: string[] = [];
   readonly faults: Faults;
+  private readonly bill: Bill;
   /** The story's own checks. */
   afterStep: () => unknown = () => {};
 
@@ -44,6 +49,7 @@ export class Storm {
     readonly trace?: Trace,
   ) {
     this.faults = new Faults(rig, roll);
+    this.bill = new Bill(rig);
   }
 
   get isClean() {
@@ -65,7 +71,10 @@ export class Storm {
   }
 
   /** Runs until `unsettled` has no complaint three times in a row, since passing through is not settling. */
-  async settle(unsettled: () => Promise<string | undefined> | string | undefined, beforeStep: () => unknown = () => {}) {
+  async settle(
+    unsettled: () => Promise<string | undefined> | string | undefined,
+    beforeStep: () => unknown = () => {},
+  ) {
     const since = this.rig.clock.now();
     for (let settledFor = 0; settledFor < 3 && this.isClean;) {
       await beforeStep();
@@ -74,6 +83,8 @@ export class Storm {
       settledFor = why ? 0 : settledFor + 1;
       this.check('of settling', !why || this.rig.clock.now() - since < SETTLES_WITHIN, why);
     }
+    const mismatch = this.isClean && this.rig.model ? await this.bill.mismatch() : undefined;
+    this.check('of the ledger', !mismatch, mismatch);
   }
 
   /** With no instance, the app is dead. */
@@ -85,13 +96,15 @@ export class Storm {
     const [first] = instances;
     await Promise.all([
       ...instances.map((slot) => faults.instances[slot].tick().catch(() => undefined)),
-      first !== undefined && rig.deliver({ receive: (delivery) => faults.instances[1 - first].receive(delivery) }),
+      first !== undefined &&
+        rig.deliver({ receive: (delivery) => faults.instances[1 - first].receive(delivery) }),
     ]);
     await faults.usurper;
     // The loop catches an exception in one pool's decision or upkeep, so it would not fail the run by itself.
     const thrown = rig.journal.find(({ details }) => CAUGHT_BUGS.includes(details?.code));
     this.check(7, !thrown, `deciding ${thrown?.pool} threw: ${thrown?.reason}`);
     await this.afterStep();
+    this.bill.afterStep(faults.lastFaultAt < rig.clock.now());
     for (const { time, pool, kind, reason, error } of rig.journal)
       this.trace?.(`${time} ${pool ?? ''} ${kind}: ${reason} ${error ?? ''}`);
     rig.journal.length = rig.calls.length = 0;
