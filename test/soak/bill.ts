@@ -2,6 +2,8 @@
 import { HOUR } from '../../src/core/clock.js';
 import type { Rig } from '../support/rig.js';
 
+const CLOCK_SKEW = 20_000;
+
 export class Bill {
   private nodes = new Set<string>();
   /** The node-hours billed up to each step. */
@@ -44,7 +46,7 @@ export class Bill {
     const upTo = (time: string) => this.billedAt.findLast(([at]) => at <= Date.parse(time))?.[1] ?? 0;
     const from = (time: string) => this.billedAt.find(([at]) => at >= Date.parse(time))?.[1] ?? billed;
     const inGaps = gaps.reduce((sum, gap) => sum + from(gap.until) - upTo(gap.from), 0);
-    const allowed = 0.01 * billed + this.hoursInDoubt;
+    const allowed = 0.01 * billed + this.hoursInDoubt + (this.nodes.size * CLOCK_SKEW) / HOUR;
     const least = billed - inGaps - allowed;
     const most = billed + (gaps.length > 0 ? total.estimatedNodeHours : 0) + allowed;
     if (total.nodeHours >= least && total.nodeHours <= most) return undefined;

@@ -78,7 +78,7 @@ export class Rules {
         );
     }
     for (const { method, args, at } of faults.mishaps.crashed ? [] : this.writes) {
-      const told = (at < rig.clock.now() ? this.unanswered : rig.journal).some(
+      const told = [...rig.journal, ...(at < rig.clock.now() ? this.unanswered : [])].some(
         ({ pool, kind, reason }) =>
           pool === args[0] && kind === (JOURNAL_KINDS[method] ?? method) && /: \S.{8,}/.test(reason),
       );

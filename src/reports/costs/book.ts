@@ -1,7 +1,7 @@
 // The newest part of an account's ledger. It lives in the account's state, whose ETag lets only one pass book any
 // stretch of time: a pass that crashes or loses its lease books nothing, and the next one covers its time.
 import { type AccountConfig, configOfPool } from '../../config/config.js';
-import { DAY, HOUR } from '../../core/clock.js';
+import { DAY, HOUR, MINUTE } from '../../core/clock.js';
 import { total } from '../../core/node-counts.js';
 import type { RegionPrices } from '../../core/money.js';
 import { batchIdOf, familyOf } from '../../pools/lineage/names.js';
@@ -24,6 +24,8 @@ const MOST_WAITING = 24;
 export interface Book {
   /** The first pass. */
   began: number;
+  /** When the oldest node of the first pass came, from which time on the book has estimates. */
+  reachesBackTo?: number;
   /** The last. State that differs only in fields of this name is not stored each time. */
   asOf: number;
   meters: readonly Meter[];
@@ -104,6 +106,17 @@ function startOfFirstBook({ pools, now }: PassFacts): number {
   return Math.max(start, now - REACH_BACK);
 }
 
+function firstBook(facts: PassFacts): Book {
+  const start = startOfFirstBook(facts);
+  return { began: facts.now, reachesBackTo: start, asOf: start, meters: [], sheets: [] };
+}
+
+/** A sheet of no length, just after the first pass. If the book is lost before it files another, the gap still shows. */
+export function openingSheet({ began }: Book): Sheet {
+  const at = tileAt(began, MINUTE).at + MINUTE;
+  return { at, length: 0, span: [at, at], pools: [], gaps: [] };
+}
+
 function gapSheets(gap: Span): Sheet[] {
   return tilesOver(gap).flatMap((tile) => {
     const span: Span = [Math.max(gap[0], tile.at), Math.min(gap[1], endOf(tile))];
@@ -139,7 +152,7 @@ export function earliestUnbooked({ asOf, meters }: Pick<Book, 'asOf' | 'meters'>
 /** The book after a pass that has listed the account's pools. */
 export function withPass(before: Book | undefined, facts: PassFacts): Book {
   const { now } = facts;
-  const earlier = before ?? { began: now, asOf: startOfFirstBook(facts), meters: [], sheets: [] };
+  const earlier = before ?? firstBook(facts);
   // Instances' clocks differ a little, and no time may be booked twice.
   if (now <= earlier.asOf) return earlier;
   const span: Span = [earlier.asOf, now];

@@ -9,7 +9,7 @@ import type { CostRecorder } from '../../pools/pass/account-pass.js';
 import type { AccountState } from '../../pools/state/state.js';
 import type { StateStore } from '../../pools/state/stored-format.js';
 import type { CostFigures } from '../schemas/costs.js';
-import { type Book, closedSheets, earliestUnbooked, withoutFiled, withPass } from './book.js';
+import { type Book, closedSheets, earliestUnbooked, openingSheet, withoutFiled, withPass } from './book.js';
 import { type CostQuery, costReport, type CostReport, type Sources } from './report.js';
 import { endOf, tileAt } from './sheet.js';
 import { type Outlook, outlookOf, scopeOf, spendingOf } from './spending.js';
@@ -24,6 +24,8 @@ type Question = Partial<CostQuery>;
 interface Progress {
   filedUntil: number;
   summedUntil: number;
+  /** When the book began whose opening sheet it has filed. */
+  opened?: number;
 }
 
 export class CostLedger implements CostRecorder {
@@ -61,8 +63,9 @@ export class CostLedger implements CostRecorder {
 
   /** Starts filing what a pass has stored, and working out the budgets. Nothing waits for either. */
   afterPass(account: AccountConfig, { costs: book }: AccountState): void {
-    const { filedUntil } = this.progressOf(account);
-    if (book && closedSheets(book).some((sheet) => endOf(sheet) > filedUntil))
+    const { filedUntil, opened } = this.progressOf(account);
+    const isNew = book?.filedUntil === undefined && book?.began !== opened;
+    if (book && (isNew || closedSheets(book).some((sheet) => endOf(sheet) > filedUntil)))
       this.inBackground(`The costs of account ${account.name} could not be filed`, 0, () =>
         this.file(account, book),
       );
@@ -108,6 +111,9 @@ export class CostLedger implements CostRecorder {
 
   private async file(account: AccountConfig, book: Book): Promise<void> {
     const progress = this.progressOf(account);
+    if (book.filedUntil === undefined && book.began !== progress.opened)
+      await this.sheets.file(account, openingSheet(book));
+    progress.opened = book.began;
     for (const sheet of closedSheets(book)) {
       if (endOf(sheet) <= progress.filedUntil) continue;
       await this.sheets.file(account, sheet);

@@ -12,7 +12,7 @@ import { type Book, sheetsUpTo } from './book.js';
 import { isLabelKey } from './labels.js';
 import { withLatePrices } from './late-prices.js';
 import { portionsByDay, type SheetReader } from './portions.js';
-import { endOf, joinedSpans, overlap, type Span, type Tile, tileAt } from './sheet.js';
+import { endOf, joinedSpans, overlap, parentOf, type Span, type Tile, tileAt } from './sheet.js';
 import { folderFor, keptSince, type Owner, type SheetStore } from './store.js';
 import { type Grouping, type Steps, Tally } from './tally.js';
 
@@ -74,14 +74,23 @@ async function recordsOf({ sheets, accounts }: Sources, name: string | undefined
   throw new InputError(`There are no costs of an account called "${name}". The accounts are: ${names}.`);
 }
 
+const keyOf = ({ at, length }: Tile): string => `${at} ${length}`;
+
 /** Time that has no sheet: since the last pass, and between the sheets and a book that was begun afresh. */
 function unrecorded({ filed, inConfig }: Records, book: Book | undefined, now: number): Span[] {
-  const lastBefore = (time: number): number =>
-    filed.reduce((last, tile) => (tile.at < time ? Math.max(last, endOf(tile)) : last), -Infinity);
+  if (!inConfig) return [];
+  const lastEnd = (tiles: readonly Tile[]): number =>
+    tiles.reduce((last, tile) => Math.max(last, endOf(tile)), -Infinity);
   const began = book?.began ?? now;
-  const spans: Span[] = [[lastBefore(began), began]];
+  const spans: Span[] = [[lastEnd(filed.filter(({ at }) => at < began)), began]];
   if (book) spans.push([book.asOf, now]);
-  return inConfig ? spans.filter(([from, until]) => from > -Infinity && until - from > GAP_AFTER) : [];
+  const gaps = spans.filter(([from, until]) => until - from > GAP_AFTER);
+  // A fresh book files estimates for the nodes that it finds, which would hide the time before those came.
+  const start = book?.reachesBackTo ?? began;
+  const earlier = filed.filter((tile) => endOf(tile) <= start);
+  const sums = new Set(earlier.flatMap((tile) => parentOf(tile) ?? []).map(keyOf));
+  if (start < began) gaps.push([lastEnd(earlier.filter((tile) => !sums.has(keyOf(tile)))), start]);
+  return gaps.filter(([from, until]) => from > -Infinity && until > from);
 }
 
 function stepsOf([from, until]: Span, length: number | undefined): Steps | undefined {
@@ -143,7 +152,6 @@ class Reporter {
   private readerOf({ id, filed }: Records, book: Book | undefined): SheetReader {
     const { sheets, now } = this.sources;
     const folder = folderFor(id);
-    const keyOf = ({ at, length }: Tile): string => `${at} ${length}`;
     const isFiled = new Set(filed.map(keyOf));
     const inBook = new Map((book ? sheetsUpTo(book, now) : []).map((sheet) => [keyOf(sheet), sheet]));
     return async (tile) => {

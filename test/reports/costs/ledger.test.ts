@@ -174,6 +174,26 @@ describe('time that was not seen', () => {
     expectNear(total.estimatedNodeHours, total.nodeHours - 0.2, 0.005);
   });
 
+  it.each([4, 25])(
+    'is a gap where the state was lost after %i minutes, and other nodes have come since',
+    async (minutes) => {
+      const rig = await fixed();
+      await runMinutes(rig, minutes, 1);
+      const lostAt = rig.clock.now();
+      rig.model.resize('render', { dedicated: 0 });
+      rig.advance('1h');
+      rig.model.resize('render', { dedicated: 1 });
+      rig.advance('1h');
+      await rig.blobs.port.remove(stateBlobName(accountId()));
+      rig.restart();
+      await runMinutes(rig, 20, 1);
+      const { gaps } = await costs(rig);
+      expect(gaps).toHaveLength(1);
+      expect(Date.parse(gaps[0].from)).toBeLessThanOrEqual(lostAt);
+      expect(Date.parse(gaps[0].until)).toBeGreaterThanOrEqual(lostAt + 2 * 3_600_000);
+    },
+  );
+
   it('is never counted twice after the state was deleted, and a damaged sheet is a gap', async () => {
     const rig = await fixed();
     rig.submit('render', 30, '25m');
