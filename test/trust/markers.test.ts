@@ -99,6 +99,13 @@ const sharedConfig = () => ({
   },
 });
 
+const addingConfig = () => {
+  const { commandLine, resourceFiles, environmentSettings } = startTask('more');
+  const addToStartTask = { commandLine, resourceFiles, environmentSettings };
+  const scale = { max: 1, fixed: 1 };
+  return { defaults: { addToStartTask }, pools: { p: { scale, addToStartTask }, q: { scale } } };
+};
+
 const HANDLER = { publisher: 'p', type: 't', typeHandlerVersion: '1.0' };
 const targetConfig = (forceUpdateTag = 'one') => ({
   notify: { webhook: secret('webhook') },
@@ -137,9 +144,13 @@ function expectNoMarkerIn(places) {
 it('plants a marker in every field of the config that can hold a secret', () => {
   const fields = secretFields();
   const unmarked = fields.filter(({ path, takesReference, takesText }) => {
-    const planted = [configFor('setup'), targetConfig(), signalConfig(), sharedConfig()].flatMap((config) =>
-      valuesAt(config, path),
-    );
+    const planted = [
+      configFor('setup'),
+      targetConfig(),
+      signalConfig(),
+      sharedConfig(),
+      addingConfig(),
+    ].flatMap((config) => valuesAt(config, path));
     const hasReference = planted.some((value) => value.keyVault);
     return (takesReference && !hasReference) || (takesText && markersIn(planted).length === 0);
   });
@@ -444,4 +455,20 @@ it('does not repeat a secret on the command line', async () => {
   ];
   expect(outputs.map(({ code }) => code)).toEqual([1, 1, 2]);
   expect(markersIn(outputs)).toEqual([]);
+});
+
+it('shows no secret of an addition to a start task, as it is rolled out and given back', async () => {
+  const rig = new Rig({ pools: { p: { startTask: THEIR_START_TASK } } });
+  for (const name of ['link', 'container-link']) rig.vault.setSecret(name, { value: link(`vault-${name}`) });
+  rig.vault.setSecret('licence', { value: mark('vault-licence') });
+  await rig.configure(addingConfig());
+  await rig.run('6m');
+  expect(markersIn(rig.model.getPool('p').startTask)).toEqual(
+    expect.arrayContaining(['command', 'theirs', 'vault-licence']),
+  );
+  const replies = [];
+  for (const path of ['/config', '/pools', '/pools/p/why', '/journal'])
+    replies.push((await rig.api('GET', path)).body);
+  replies.push((await rig.api('POST', '/pools/p/release')).body);
+  expectNoMarkerIn({ replies, journal: rig.journal });
 });

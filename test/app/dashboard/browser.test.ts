@@ -96,7 +96,7 @@ describeWithBrowser('the dashboard', (browser) => {
     const rig = await busyPool(render({ price: { dedicated: 1.5 } }));
     const page = await open(rig);
     await sees(page.getByRole('row', { name: /render/ }), '3.00');
-    await sees(page, 'Dedicated cores: 4 of 10,000');
+    await sees(card(page, 'Quotas and budgets'), '4 of 10,000');
     expect(page.url()).not.toContain(ADMIN_KEY);
     await expectUsable(page);
 
@@ -109,7 +109,7 @@ describeWithBrowser('the dashboard', (browser) => {
 
     await button(page, 'Pin size').press('Enter');
     await page.getByLabel('Nodes (at most 20)').fill('10');
-    await sees(page.getByRole('dialog'), '10 node-hours, or about 15.00');
+    await sees(page.getByRole('dialog'), '10 node-hours, or about $15.00');
     await expectUsable(page);
     await page.keyboard.press('Escape');
     expect(await page.evaluate(() => document.activeElement.textContent)).toBe('Pin size');

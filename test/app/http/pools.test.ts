@@ -84,7 +84,9 @@ describe('the list of pools', () => {
     for (const path of ['/accounts', '/targets', '/history', '/metrics', '/journal', '/health']) {
       rig.calls.length = 0;
       expect((await rig.api('GET', path)).status, path).toBe(200);
-      expect(rig.calls.map(({ service }) => service).join(' '), path).toMatch(/^(blobs ?){1,3}$/);
+      // The metrics read the ledger as well.
+      const few = path === '/metrics' ? /^(blobs ?){1,7}$/ : /^(blobs ?){1,3}$/;
+      expect(rig.calls.map(({ service }) => service).join(' '), path).toMatch(few);
     }
   });
 });

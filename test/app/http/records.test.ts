@@ -50,5 +50,6 @@ it('gives Prometheus and Application Insights the same figures, and none that is
     ...asSamples(figures, ''),
     ...pools.flatMap(({ pool, ...values }) => asSamples(values, `,pool="${pool}"`)),
   ];
-  expect(reported.sort()).toEqual(samples.filter((sample) => !sample.includes('code=')).sort());
+  // The month's sums need the ledger, which a pass does not read.
+  expect(reported.sort()).toEqual(samples.filter((sample) => !/code=|_month_/.test(sample)).sort());
 });

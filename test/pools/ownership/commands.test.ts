@@ -28,14 +28,14 @@ it('adopt says what changes, before and after, and --dry-run only says it', asyn
   const observed = await runCli(['adopt', 'render', '--dry-run'], { env });
   expect(observed.stdout).toMatch(/Cap +4 nodes +12 nodes\n[^]*would not be adopted: it is in observe mode/);
   const table =
-    /Policy +Batch's own autoscaler +demand.*\nKinds +Spot +Spot\nCap +4 nodes +7 nodes\nMost cost an hour +4.00 +7.00\n/;
+    /Policy +Batch's own autoscaler +demand.*\nKinds +Spot +Spot\nCap +4 nodes +7 nodes\nMost cost an hour +\$4.00 +\$7.00\n/;
   const dry = await runCli(['adopt', 'render', '--enforce', file, '--dry-run'], { env });
   expect([dry.code, dry.stdout]).toEqual([0, expect.stringMatching(table)]);
   expect([readFileSync(file, 'utf8'), sandbox.gate.writes.app.batch]).toEqual([text, 0]);
 
   const { code, stdout } = await runCli(['adopt', 'render', '--enforce', file], { env });
   expect([code, stdout]).toEqual([0, expect.stringMatching(table)]);
-  expect(stdout).toMatch(/Adopted render\. .*Kinds: Spot\. Cap: 7 nodes\. Most cost an hour: 7.00\./);
+  expect(stdout).toMatch(/Adopted render\. .*Kinds: Spot\. Cap: 7 nodes\. Most cost an hour: \$7.00\./);
 }, 90_000);
 
 it("the sandbox's watchdog gives a dead app's pool to Batch, and the app takes it again", async () => {
@@ -93,6 +93,8 @@ it('serve hands its pools to Batch when it is stopped, and takes them again when
     });
     await serving.shows(/^\{.*\}$/m);
     expect(azure.model.getPool('render').autoScale).toBeUndefined();
+    // Batch takes a formula only once in 30 seconds.
+    azure.advance(60_000);
     serving.child.kill('SIGINT');
     expect(await serving.ended).toMatchObject({
       code: 0,

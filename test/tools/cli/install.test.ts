@@ -13,7 +13,7 @@ it('depends at run time on just the Terraform parser and what the library and it
     .filter((name) => /\.[jt]s$/.test(name))
     .flatMap((name) => [
       ...readFileSync(join(folder, name), 'utf8').matchAll(
-        /(?: from |import\()["'](?!node:)((?:@[\w-]+\/)?[\w-]+)/g,
+        /(?: from |import\()["'](?!node:)((?:@[\w-]+\/)?\w[\w.-]*)/g,
       ),
     ])
     .map(([, name]) => name);

@@ -38,6 +38,8 @@ it("takes Nextflow's pools from init through a Spot outage, and adopts those of 
     stdout: expect.stringContaining(`Adopted ${NEXTFLOW_POOL}.`),
   });
 
+  // Otherwise the resize would outlast so short an outage, and leave no error.
+  sandbox.model.setQuirks({ spotShortfallHoldsResize: false });
   expect((await sandbox.control('POST', '/spot-outage', { duration: 90 })).status).toBe(400);
   expect((await sandbox.control('POST', '/spot-outage', { duration: '90s' })).status).toBe(200);
   await first.submit('align', 20);

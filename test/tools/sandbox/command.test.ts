@@ -23,7 +23,7 @@ describe.skipIf(process.platform === 'win32')('poolkeeper sandbox, until it is s
       keyVaultUrl: secure,
       controlUrl: text,
       caFile: text,
-      tokens: { batch: text, arm: text, keyVault: text, serviceBus: text, storage: text },
+      tokens: { batch: text, arm: text, keyVault: text, serviceBus: text, storage: text, prometheus: text },
       routes: expect.any(Object),
       serviceBus: { connectionString: text, requestQueue: 'requests', rejectedQueue: 'rejected' },
       watchdog: { storageUrl: text, container: text },
