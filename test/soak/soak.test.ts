@@ -15,7 +15,7 @@ it.each(STORY_NAMES.flatMap((story) => SEEDS.map((seed) => [story, seed])))(
 it.each(STORY_NAMES)('plays the story %s alike from the same seed', async (story) => {
   const [first, second] = [[], []];
   // The vault gives each version a random id, which goes into the id of a revision.
-  const into = (lines) => (line) => lines.push(line.replace(/\b[\da-f]{8,}\b/g, 'id'));
+  const into = (lines) => (line) => lines.push(line.replace(/\b[\da-f]{8,}\b/gi, 'id'));
   await play(story, 7, into(first));
   await play(story, 7, into(second));
   expect(first.length).toBeGreaterThan(5);

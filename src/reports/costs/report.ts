@@ -79,17 +79,18 @@ const keyOf = ({ at, length }: Tile): string => `${at} ${length}`;
 /** Time that has no sheet: since the last pass, and between the sheets and a book that was begun afresh. */
 function unrecorded({ filed, inConfig }: Records, book: Book | undefined, now: number): Span[] {
   if (!inConfig) return [];
+  // An hour that was summed from a few of its parts may hold less than it seems to.
+  const sums = new Set(filed.flatMap((tile) => parentOf(tile) ?? []).map(keyOf));
+  const parts = filed.filter((tile) => !sums.has(keyOf(tile)));
   const lastEnd = (tiles: readonly Tile[]): number =>
     tiles.reduce((last, tile) => Math.max(last, endOf(tile)), -Infinity);
   const began = book?.began ?? now;
-  const spans: Span[] = [[lastEnd(filed.filter(({ at }) => at < began)), began]];
+  const spans: Span[] = [[lastEnd(parts.filter(({ at }) => at < began)), began]];
   if (book) spans.push([book.asOf, now]);
   const gaps = spans.filter(([from, until]) => until - from > GAP_AFTER);
   // A fresh book files estimates for the nodes that it finds, which would hide the time before those came.
   const start = book?.reachesBackTo ?? began;
-  const earlier = filed.filter((tile) => endOf(tile) <= start);
-  const sums = new Set(earlier.flatMap((tile) => parentOf(tile) ?? []).map(keyOf));
-  if (start < began) gaps.push([lastEnd(earlier.filter((tile) => !sums.has(keyOf(tile)))), start]);
+  if (start < began) gaps.push([lastEnd(parts.filter((tile) => endOf(tile) <= start)), start]);
   return gaps.filter(([from, until]) => from > -Infinity && until > from);
 }
 

@@ -174,15 +174,19 @@ describe('time that was not seen', () => {
     expectNear(total.estimatedNodeHours, total.nodeHours - 0.2, 0.005);
   });
 
-  it.each([4, 25])(
-    'is a gap where the state was lost after %i minutes, and other nodes have come since',
-    async (minutes) => {
+  it.each([
+    [4, 1],
+    [25, 1],
+    [25, 0],
+  ])(
+    'is a gap where the state was lost after %i minutes, and %i other nodes have come since',
+    async (minutes, others) => {
       const rig = await fixed();
       await runMinutes(rig, minutes, 1);
       const lostAt = rig.clock.now();
       rig.model.resize('render', { dedicated: 0 });
       rig.advance('1h');
-      rig.model.resize('render', { dedicated: 1 });
+      rig.model.resize('render', { dedicated: others });
       rig.advance('1h');
       await rig.blobs.port.remove(stateBlobName(accountId()));
       rig.restart();

@@ -29,7 +29,7 @@ export interface Subject {
 
 export type SubjectOf = (scene: Scene, roll: Dice, storm: Storm) => Subject;
 
-export const ODD_JOB = 'too-large';
+const ODD_JOB = 'too-large';
 
 function someTasks({ rig }: Scene, roll: Dice, slots = 1) {
   if (!roll.chance(0.1)) return;
