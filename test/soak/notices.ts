@@ -20,11 +20,19 @@ export class Notices {
   judge(storm: Storm) {
     const isSo = (code: string) => this.truths[code]?.() ?? false;
     for (const notice of this.standing.values()) notice.stillSo &&= isSo(notice.code);
-    for (const { event, subject, condition: { code, about } } of this.heard.splice(0)) {
+    for (const {
+      event,
+      subject,
+      condition: { code, about },
+    } of this.heard.splice(0)) {
       const key = `${subject.name} ${code} ${about}`;
       storm.trace?.(`notice: ${event} ${key}`);
       if (event === 'cleared')
-        storm.check('of true notices', !this.standing.get(key)?.stillSo, `${code} is said to have cleared, and has not`);
+        storm.check(
+          'of true notices',
+          !this.standing.get(key)?.stillSo,
+          `${code} is said to have cleared, and has not`,
+        );
       if (event === 'raised') this.standing.set(key, { code, stillSo: isSo(code) });
       else this.standing.delete(key);
     }

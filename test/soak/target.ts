@@ -26,7 +26,11 @@ export async function targetStory(seed: number, trace?: Trace): Promise<string[]
   const roll = dice(seed);
   const { id, least, sizeOf } = roll.pick(KINDS);
   const max = roll.between(5, 8);
-  const configIn = (mode: string) => ({ notify: NOTIFY, accounts: {}, targets: { t: { id, mode, scale: { max, queues } } } });
+  const configIn = (mode: string) => ({
+    notify: NOTIFY,
+    accounts: {},
+    targets: { t: { id, mode, scale: { max, queues } } },
+  });
   const gate = new SandboxGate();
   const context = {
     credential: gate.credential(),
@@ -37,9 +41,15 @@ export async function targetStory(seed: number, trace?: Trace): Promise<string[]
   };
   const targets = azureTargets(context);
   const notices = new Notices();
-  const rig = new Rig({ services: (_, watch) => ({ targets: watch('targets', targets), webhook: notices.port }) });
+  const rig = new Rig({
+    services: (_, watch) => ({ targets: watch('targets', targets), webhook: notices.port }),
+  });
   rig.broker.ensureQueue('jobs');
-  const estate = sampleEstate(requireConfig(configText(configIn('enforce')), 'config').targets, rig.vault, rig.clock);
+  const estate = sampleEstate(
+    requireConfig(configText(configIn('enforce')), 'config').targets,
+    rig.vault,
+    rig.clock,
+  );
   const client = inMemoryClient(armApp(gate, [targetsProvider(estate)]));
   await rig.configure(configIn('enforce'));
 
@@ -56,7 +66,11 @@ export async function targetStory(seed: number, trace?: Trace): Promise<string[]
     const { nodes } = args[2];
     storm.check(4, mode === 'enforce', 'a target in observe mode was written to');
     storm.check(3, nodes <= max, `${nodes} nodes asked for, where max is ${max}`);
-    storm.check(1, nodes >= size() || at - (busySince ?? at) <= 2 * MINUTE, 'it shrank while its workers may hold messages');
+    storm.check(
+      1,
+      nodes >= size() || at - (busySince ?? at) <= 2 * MINUTE,
+      'it shrank while its workers may hold messages',
+    );
     return proceed();
   });
   const backlog = (count: number) => {
@@ -81,12 +95,16 @@ export async function targetStory(seed: number, trace?: Trace): Promise<string[]
   backlog(0);
   if (roll.chance(0.3)) {
     refused = true;
-    const allow = rig.fail(({ service, method }) => service === 'targets' && method === 'write', 'denied', { status: 403 });
+    const allow = rig.fail(({ service, method }) => service === 'targets' && method === 'write', 'denied', {
+      status: 403,
+    });
     for (let count = 0; count < 30; count++) await storm.step(3 * MINUTE, [0]);
     storm.check(10, size() === least || notices.someoneKnows(), 'idle nodes are billed, and nobody was told');
     allow();
     refused = false;
   }
-  await storm.settle(() => (size() === least && !estate.get(id).running ? undefined : `it has ${size()} nodes`));
+  await storm.settle(() =>
+    size() === least && !estate.get(id).running ? undefined : `it has ${size()} nodes`,
+  );
   return storm.violations;
 }

@@ -6,7 +6,11 @@ export function inMemoryClient(standIn: Hono) {
   return {
     async sendRequest(request: PipelineRequest) {
       const { url, method, headers, body } = request;
-      const reply = await standIn.request(url, { method, headers: headers.toJSON(), body: body as string | undefined });
+      const reply = await standIn.request(url, {
+        method,
+        headers: headers.toJSON(),
+        body: body as string | undefined,
+      });
       const replyHeaders = createHttpHeaders(Object.fromEntries(reply.headers));
       return { request, status: reply.status, headers: replyHeaders, bodyAsText: await reply.text() };
     },

@@ -16,7 +16,7 @@ export class Judge {
   /** We have turned this very pool's autoscaler off, or marked it. Before that, what it does is its owner's affair. */
   private taken = false;
   private createdAt?: number;
-  private waitEnds = 0;
+  private toldAt = -Infinity;
   private readonly idleSince = new Map<string, number>();
   private stuckSince?: number;
   private mostNodes = 0;
@@ -86,11 +86,12 @@ export class Judge {
     storm.check(9, !abandoned || keepsSize || pool.autoScale !== undefined, 'nobody sizes it');
 
     const told = this.notices.someoneKnows(ABOUT_SOMETHING_ELSE);
-    // After an outage, nobody knows what the workers took meanwhile, so their wait begins again.
-    if (scene.outage) this.waitEnds = this.now + (this.subject.waitAfterOutage ?? 0);
+    if (told) this.toldAt = this.now;
+    // Once the cause that a notice named is gone, the nodes still need time to leave.
+    const toldLately = this.now - this.toldAt <= (this.subject.timeToLeave ?? 10 * MINUTE);
     storm.check(
       10,
-      told || (!scene.outage && this.now < this.waitEnds) || this.spareNodes(IDLE_TOLD_WITHIN) <= 0,
+      toldLately || this.spareNodes(IDLE_TOLD_WITHIN) <= 0,
       'idle nodes are billed, and nobody was told',
     );
     storm.check(

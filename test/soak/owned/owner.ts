@@ -79,7 +79,9 @@ export class Owner {
   private resize() {
     const { rig, origin, otherSizes } = this.scene;
     const size = this.roll.between(1, 6);
-    rig.model.resize(POOL, origin.spot ? { spot: size } : { dedicated: size }, { deallocation: 'taskcompletion' });
+    rig.model.resize(POOL, origin.spot ? { spot: size } : { dedicated: size }, {
+      deallocation: 'taskcompletion',
+    });
     otherSizes.push(size);
     this.storm.trace?.(`someone resizes the pool to ${size}`);
   }

@@ -11,7 +11,10 @@ export function originOf(roll: Dice) {
   const size = roll.between(2, 4);
   const spot = roll.chance(0.4);
   const target = spot ? '$TargetLowPriorityNodes' : '$TargetDedicatedNodes';
-  const formula = roll.pick([nextflowLike(target, size), `${target} = min(${size}, max(0, $PendingTasks.GetSample(1)));`]);
+  const formula = roll.pick([
+    nextflowLike(target, size),
+    `${target} = min(${size}, max(0, $PendingTasks.GetSample(1)));`,
+  ]);
   return roll.pick([
     { kind: 'empty', size: 0, spot: false, body: {} },
     { kind: 'formula', size, spot, body: underFormula(formula) },
@@ -47,7 +50,9 @@ export class Scene {
   }
 
   get nodes() {
-    return this.pool ? this.rig.model.listNodes(POOL).filter(({ state }) => state !== 'preempted' && state !== 'leavingpool') : [];
+    return this.pool
+      ? this.rig.model.listNodes(POOL).filter(({ state }) => state !== 'preempted' && state !== 'leavingpool')
+      : [];
   }
 
   get isMarked() {

@@ -9,7 +9,15 @@ import type { Scene } from './scene.js';
 /** Begins a trouble, and gives the function that ends it. */
 type Spell = (scene: Scene, roll: Dice, storm: Storm) => () => unknown;
 
-const REFUSED = [['removeNodes'], ['resize'], ['disableScheduling'], ['listNodes'], ['taskCounts'], ['listJobs'], ['resize', 'removeNodes', 'setMetadata', 'patchPool', 'enableAutoScale']];
+const REFUSED = [
+  ['removeNodes'],
+  ['resize'],
+  ['disableScheduling'],
+  ['listNodes'],
+  ['taskCounts'],
+  ['listJobs'],
+  ['resize', 'removeNodes', 'setMetadata', 'patchPool', 'enableAutoScale'],
+];
 
 export const SPELLS: Record<string, Spell> = {
   neglect: () => () => {},
@@ -37,12 +45,17 @@ export const SPELLS: Record<string, Spell> = {
   refusal({ rig }, roll, storm) {
     const [methods, status] = [roll.pick(REFUSED), roll.pick([403, 409])];
     storm.trace?.(`Batch answers ${methods} with ${status}`);
-    return rig.fail(({ method, by }) => by !== 'watchdog' && methods.includes(method), status === 403 ? 'denied' : 'conflict', { status });
+    return rig.fail(
+      ({ method, by }) => by !== 'watchdog' && methods.includes(method),
+      status === 403 ? 'denied' : 'conflict',
+      { status },
+    );
   },
 
   flakiness: ({ rig }, roll) =>
     rig.intercept(async (call, proceed) => {
-      if (call.service === 'batch' && roll.chance(0.3)) throw new AzureError('unavailable', 'HTTP 500', { status: 500 });
+      if (call.service === 'batch' && roll.chance(0.3))
+        throw new AzureError('unavailable', 'HTTP 500', { status: 500 });
       return proceed();
     }),
 };

@@ -10,7 +10,7 @@ export interface Subject {
   body?: object;
   entry?: { scale?: object; [setting: string]: unknown };
   /** Its quiet time, and the time that nodes take to leave. */
-  waitAfterOutage?: number;
+  timeToLeave?: number;
   /** What a signal's server answers. */
   reply?(): unknown;
   /** Its nodes do work that Batch cannot see, so a lent pool keeps its size. */
@@ -124,7 +124,7 @@ export const signalWorkers: SubjectOf = (scene, roll, storm) => {
   let backlog = 0;
   return {
     ...daemons(scene, roll, storm, (count) => (backlog = count)),
-    waitAfterOutage: 40 * MINUTE,
+    timeToLeave: 40 * MINUTE,
     entry: { scale: { signals: { frames: { http: { url: 'http://farm.test/status', path: '$.open' } } } } },
     reply: () =>
       storm.faults.rate > 0 && roll.chance(0.15)
