@@ -163,7 +163,7 @@ async function answersInTime(): Promise<void> {
         : body.rows.map(({ nodeHours }) => nodeHours);
     const addsUp = Math.abs(hours.reduce((sum, one) => sum + one, 0) / fleet.nodeHours - 1) < 1e-4;
     const measured = `${hours.length} rows that ${addsUp ? 'add' : 'do not add'} up, in ${cpuMs} ms of CPU and ${wallMs} ms in all`;
-    target(`${question} in 2 s of CPU`, measured, addsUp && cpuMs <= ANSWER_WITHIN);
+    target(`${question} in 2 s`, measured, addsUp && wallMs <= ANSWER_WITHIN);
   }
 }
 

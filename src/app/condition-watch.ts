@@ -47,7 +47,11 @@ function surveyAccount({ states, services }: Keeper, account: AccountConfig): Pr
     const pools = named.map((pool): Surveyed => ({
       subject: { kind: 'pool', name: pool.id, account: name },
       conditions: pool.status?.conditions ?? [],
-      absenceOf: (condition) => absenceOnPool(condition, configOfPool(account, pool.id), pool),
+      absenceOf(condition) {
+        const absence = absenceOnPool(condition, configOfPool(account, pool.id), pool);
+        // A pass under another config may not have looked for it.
+        return absence === 'cleared' && state.configRevision !== account.configRevision ? 'unknown' : absence;
+      },
     }));
     const own: Surveyed = {
       subject,
