@@ -23,10 +23,10 @@ export class Bill {
 
   afterStep(sawAll: boolean) {
     const { model, clock } = this.rig;
-    const billed = (model?.listPools() ?? []).flatMap(({ id, state }) =>
-      (state === 'active' ? model.listNodes(id) : []).flatMap((node) =>
-        node.state === 'preempted' ? [] : `${id} ${node.id} ${node.allocatedAt}`,
-      ),
+    const billed = (model?.listPools() ?? []).flatMap(({ id }) =>
+      model
+        .listNodes(id)
+        .flatMap((node) => (node.state === 'preempted' ? [] : `${id} ${node.id} ${node.allocatedAt}`)),
     );
     const gone = [...this.nodes].filter((node) => !billed.includes(node)).length;
     this.hoursInDoubt += (gone * (clock.now() - this.seenAt)) / HOUR;

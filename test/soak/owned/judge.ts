@@ -131,7 +131,7 @@ export class Judge {
   /** The nodes above `min` that have been idle for this long. */
   private spareNodes(length: number) {
     const idle = [...this.idleSince.values()].filter((since) => this.now - since >= length).length;
-    return Math.min(idle, this.scene.nodes.length - this.scene.scale.min);
+    return idle - this.scene.scale.min;
   }
 
   private beforeWrite({ method, args }: Call) {
