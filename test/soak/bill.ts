@@ -29,7 +29,7 @@ export class Bill {
         .flatMap((node) => (node.state === 'preempted' ? [] : `${id} ${node.id} ${node.allocatedAt}`)),
     );
     const gone = [...this.nodes].filter((node) => !billed.includes(node)).length;
-    this.hoursInDoubt += (gone * (clock.now() - this.seenAt)) / HOUR;
+    this.hoursInDoubt += (gone * (clock.now() - this.seenAt + CLOCK_SKEW)) / HOUR;
     this.nodes = new Set(billed);
     this.billedAt.push([clock.now(), this.billed]);
     if (sawAll) this.seenAt = clock.now();
