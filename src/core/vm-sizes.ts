@@ -11,7 +11,7 @@ export interface ListedVmSize {
   price?: number;
 }
 
-export const LIST_PRICE_TERMS = 'Linux, East US, June 2026';
+export const LIST_PRICE_TERMS = 'Linux, East US, 2023 to June 2026';
 
 const UP_TO_64 = [2, 4, 8, 16, 32, 48, 64];
 const UP_TO_96 = [...UP_TO_64, 96];
