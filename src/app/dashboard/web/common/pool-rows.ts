@@ -1,7 +1,5 @@
-import type { Price } from '../../../../core/money.js';
 import type { FleetHistory } from '../../../../reports/schemas/history.js';
 import type { PoolView } from '../../../../reports/schemas/pool.js';
-import { costOf } from '../../../../scaling/facts/node-prices.js';
 
 export interface FleetRow {
   key: string;
@@ -9,15 +7,10 @@ export interface FleetRow {
   outline?: FleetHistory['pools'][number];
   /** The nodes that its demand would fill. */
   demand: number | null;
-  costPerHour: number | null;
 }
 
 export function demandInNodes({ demand, slotsPerNode }: PoolView): number | null {
   return demand === null ? null : Math.ceil(demand / (slotsPerNode ?? 1));
-}
-
-export function costPerHour({ nodes, current }: PoolView, price: Price | null | undefined): number | null {
-  return price && nodes !== null ? costOf(price, nodes, current?.spot ?? 0) : null;
 }
 
 export function fleetRows(pools: readonly PoolView[], history: FleetHistory | undefined): FleetRow[] {
@@ -30,7 +23,6 @@ export function fleetRows(pools: readonly PoolView[], history: FleetHistory | un
       pool,
       outline,
       demand: demandInNodes(pool),
-      costPerHour: costPerHour(pool, outline?.price),
     };
   });
 }

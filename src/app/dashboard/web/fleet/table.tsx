@@ -19,7 +19,7 @@ const ORDERS = {
   pool: ({ pool }: FleetRow) => urgencyOf(pool),
   demand: ({ demand }: FleetRow) => demand ?? -1,
   nodes: ({ pool }: FleetRow) => pool.nodes ?? -1,
-  cost: ({ costPerHour }: FleetRow) => costPerHour ?? -1,
+  cost: ({ pool }: FleetRow) => pool.costPerHour ?? -1,
 };
 
 const HEALTH = [
@@ -39,7 +39,7 @@ export function HealthDot({ of }: { of: Pick<PoolView, 'conditions'> }): VNode {
 }
 
 function PoolRow({ row, terms, showAccount }: Props & { row: FleetRow }): VNode {
-  const { pool, outline, demand, costPerHour } = row;
+  const { pool, outline, demand } = row;
   return (
     <tr class={pool.stale ? 'stale' : undefined}>
       <th scope="row">
@@ -58,7 +58,7 @@ function PoolRow({ row, terms, showAccount }: Props & { row: FleetRow }): VNode 
         {pool.target !== pool.nodes && <span class="quiet"> → {figure(pool.target)}</span>}
       </td>
       <td class="number wide-only quiet">{figure(pool.max)}</td>
-      <td class="number">{money(costPerHour, terms)}</td>
+      <td class="number">{money(pool.costPerHour, terms)}</td>
     </tr>
   );
 }

@@ -29,7 +29,7 @@ export function FleetTiles({ rows, terms }: { rows: readonly FleetRow[]; terms?:
   const nodes = totalOf(rows, ({ pool }) => pool.nodes);
   const running = totalOf(rows, ({ pool }) => pool.tasks?.running);
   const waiting = totalOf(rows, ({ pool }) => pool.tasks?.waiting);
-  const cost = totalOf(rows, (row) => row.costPerHour);
+  const cost = totalOf(rows, ({ pool }) => pool.costPerHour);
   const demand = totalOf(rows, (row) => row.demand);
   return (
     <>

@@ -7,7 +7,7 @@ import { concernOf, mostPressingFirst } from '../common/concerns.js';
 import { dateAndClock, figure, money, priceNote, sentence } from '../common/format.js';
 import { useLive } from '../common/live.js';
 import { poolLink, type PoolTab } from '../common/place.js';
-import { costPerHour, demandInNodes } from '../common/pool-rows.js';
+import { demandInNodes } from '../common/pool-rows.js';
 import { FormulaTab } from '../formula/tab.js';
 import { useMayOperate } from '../ui/actions.js';
 import { Notice, Tile } from '../ui/parts.js';
@@ -66,7 +66,7 @@ function PoolTiles({ pool, pricing: { price, terms } }: { pool: PoolView; pricin
       />
       <Tile
         label="Cost"
-        value={money(costPerHour(pool, price), terms)}
+        value={money(pool.costPerHour, terms)}
         unit="per hour"
         note={terms && (price ? priceNote(terms) : (terms.warning ?? 'Give the pool a price in the config'))}
       />
@@ -104,8 +104,7 @@ export function PoolPage({ name, tab }: { name: PoolName; tab: PoolTab }): VNode
   const history = useLive<FleetHistory>('/history', 30).data;
   const mayOperate = useMayOperate();
   const pool = live.data;
-  const price = history?.pools.find(({ account, id }) => account === pool?.account && id === pool.id)?.price;
-  const pricing = { price, terms: history?.prices };
+  const pricing = { price: pool?.price, terms: history?.prices };
   return (
     <>
       <div class="page-head">
