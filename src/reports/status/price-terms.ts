@@ -1,6 +1,7 @@
 // The prices behind a reply's sums, and what it says of them.
 import { entriesOf } from '../../config/config.js';
 import { isoTime } from '../../core/clock.js';
+import { withoutFullStop } from '../../core/text.js';
 import type { PriceOrigin } from '../../pools/prices/price-lists.js';
 import { ownPriceOf, type PoolPrice } from '../../scaling/facts/node-prices.js';
 import type { PriceTerms } from '../schemas/common.js';
@@ -22,7 +23,7 @@ function troubleWith({ readAt, problem }: PriceOrigin): string[] {
     readAt === undefined
       ? 'Pools without a `price` of their own have no known cost.'
       : `The last known prices, of ${isoTime(readAt).slice(0, 10)}, are used.`;
-  return [`${problem.replace(/\.?$/, '.')} ${meanwhile}`];
+  return [`${withoutFullStop(problem)}. ${meanwhile}`];
 }
 
 export function priceTermsOf(fleet: readonly AccountRecord[]): PriceTerms {

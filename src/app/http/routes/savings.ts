@@ -9,7 +9,7 @@ import { NO_HISTORY } from '../../../reports/history/record.js';
 import type { SavingsRequest } from '../../../reports/history/savings-cache.js';
 import { savingsOf } from '../../../reports/history/savings.js';
 import { type PoolSavings, type Savings, savingsSchema } from '../../../reports/schemas/history.js';
-import { type PoolRecord, poolsOf, readFleet } from '../../../reports/status/fleet.js';
+import { type AccountRecord, type PoolRecord, poolsOf, readFleet } from '../../../reports/status/fleet.js';
 import { priceOfPool, priceTermsOf } from '../../../reports/status/price-terms.js';
 import type { Keeper } from '../../keeper/keeper.js';
 import { pastOf, since, startOf } from '../routing/pool-past.js';
@@ -45,8 +45,8 @@ async function poolSavings(
 }
 
 /** The pools that may have a history. Those whose state is unreadable count, so that no total silently lacks them. */
-async function poolsWithPast(keeper: Keeper, account: string | undefined): Promise<PoolRecord[]> {
-  const pools = (await readFleet(keeper, account)).flatMap(poolsOf);
+function poolsWithPast(fleet: readonly AccountRecord[]): PoolRecord[] {
+  const pools = fleet.flatMap(poolsOf);
   return pools.filter(({ owner, state }) => state.status !== undefined || owner.unreadable !== undefined);
 }
 
@@ -87,10 +87,11 @@ export const SAVINGS_ROUTES: readonly Route[] = [
       const outOfTime = AbortSignal.timeout(query.within);
       const until = keeper.services.clock.now();
       const from = startOf(query.since, until, LONGEST_PERIOD);
-      const prices = priceTermsOf(await readFleet(keeper, query.account));
+      const fleet = await readFleet(keeper, query.account);
+      const prices = priceTermsOf(fleet);
       const chosen =
         query.pool === undefined
-          ? await poolsWithPast(keeper, query.account)
+          ? poolsWithPast(fleet)
           : [await poolOf({ ...call, params: { pool: query.pool } })];
       const request = { from, until, outOfTime, pools: chosen.length };
       const answers = await pLimit(READS_AT_ONCE).map(chosen, (pool) => poolSavings(keeper, pool, request));
