@@ -10,6 +10,7 @@ import { updateMarks } from './update-marks.js';
 
 interface AdoptOptions {
   installation: string;
+  now: number;
   terms: Terms | undefined;
   force?: boolean;
   remembered?: Remembered;
@@ -22,7 +23,7 @@ type Adoption = { adopted: true; origin: Origin } | { adopted: false; owner: str
  * after a failure at any point. Turning it off leaves the pool's targets as they are.
  */
 export async function adopt(batch: BatchPort, seen: PoolInfo, options: AdoptOptions): Promise<Adoption> {
-  const { installation, terms, force, remembered } = options;
+  const { installation, now, terms, force, remembered } = options;
   const mayTake = (owner = installation): boolean => owner === installation || force === true;
   const earlier = readMarks(seen.metadata);
   if (earlier.owner !== installation && mayTake(earlier.owner)) {
@@ -37,13 +38,19 @@ export async function adopt(batch: BatchPort, seen: PoolInfo, options: AdoptOpti
     if (!mayTake(marks.owner)) return undefined;
     origin = originOf(latest, remembered);
     const held = marks.owner === installation ? marks.held : [];
-    return { ...origin, owner: installation, terms, held, lent: marks.lent };
+    // Turning the autoscaler off takes no ETag. This write checks it instead, and makes a release wait for that call.
+    const adoptingAt = latest.autoScale && now;
+    return { ...origin, owner: installation, terms, held, lent: marks.lent, adoptingAt };
   });
   const owner = ownerOf(pool.metadata);
   if (owner && !mayTake(owner)) return { adopted: false, owner };
   if (pool.autoScale) await batch.disableAutoScale(pool.id);
   // The `lent` mark is removed last, so that an adoption that stops halfway is tried again.
   if (readMarks(pool.metadata).lent)
-    await updateMarks(batch, await batch.getPool(pool.id), (marks) => ({ ...marks, lent: false }));
+    await updateMarks(batch, await batch.getPool(pool.id), (marks) => ({
+      ...marks,
+      lent: false,
+      adoptingAt: undefined,
+    }));
   return { adopted: true, origin };
 }

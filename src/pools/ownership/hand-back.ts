@@ -21,6 +21,10 @@ import { updateMarks } from './update-marks.js';
 /** How long a release waits for a resize. Nobody sizes the pool meanwhile, and a drain can take days. */
 const RESIZE_PATIENCE = 10 * MINUTE;
 
+/** An adoption's call has landed or failed by then, also by another machine's clock. */
+const ADOPTION_TAKES = MINUTE;
+
+const ADOPTING = "an adoption may be about to turn Batch's autoscaler off";
 const RESIZING = 'Batch takes no new size or formula until the present resize has ended';
 const CHANGED = 'the pool changed meanwhile';
 
@@ -64,7 +68,8 @@ async function begin(
     const wiped = remembered !== undefined && !marks.released && !autoScale;
     const owner = marks.owner ?? (wiped ? installation : undefined);
     ours = owner !== undefined && owner === (installation ?? owner);
-    return ours ? { ...withRemembered(marks, remembered), owner, [mark]: true } : undefined;
+    const adoptingAt = autoScale && marks.adoptingAt;
+    return ours ? { ...withRemembered(marks, remembered), owner, adoptingAt, [mark]: true } : undefined;
   });
   if (!ours) return undefined;
   const info = await batch.getPool(seen.id);
@@ -184,6 +189,8 @@ export async function release(batch: BatchPort, seen: PoolInfo, options: Release
   const hasTasks = await hasUnfinishedTasks(batch, pool);
   const keepsNodes = marks.terms?.workers === true && !workersMayGo;
   const sizing = sizingAfterRelease({ ...pool, keepsNodes, hasTasks });
+  if (info.autoScale && Math.abs(now - (marks.adoptingAt ?? Infinity)) < ADOPTION_TAKES)
+    return { sizing, waiting: ADOPTING, nodesPutBack: [] };
   const progress = await carryOut(batch, pool, sizing, now - RESIZE_PATIENCE);
   if (progress.waiting) return progress;
 

@@ -69,7 +69,7 @@ function describeAdoption({ saved, size }: Origin, { stage }: Ownership, { autoS
 }
 
 export async function take(handover: Handover): Promise<HandoverOutcome> {
-  const { batch, installation, info, pool, ownership } = handover;
+  const { batch, installation, info, pool, ownership, now } = handover;
   const waiting = whyNotYetTaken(handover);
   if (waiting) return stillWaiting(handover, waiting);
   if (isStillGrowing(handover)) {
@@ -79,6 +79,7 @@ export async function take(handover: Handover): Promise<HandoverOutcome> {
   const { by, force } = ownership;
   const adoption = await adopt(batch, info, {
     installation,
+    now,
     force,
     terms: pool.terms,
     remembered: rememberedIn(pool),

@@ -28,6 +28,8 @@ export interface Marks {
   terms?: Terms;
   /** The `nodeKey` of each node that the owner has cordoned, or is about to. */
   held: readonly string[];
+  /** When an adoption last set out to turn Batch's autoscaler off. */
+  adoptingAt?: number;
   /** A release has begun, so no installation may manage the pool. */
   released?: boolean;
   /** Batch sizes the pool while its owner cannot. The owner takes it again. */
@@ -120,6 +122,7 @@ export const readMarks = oncePerObject((metadata: readonly NameValue[]): Readonl
   size: readSize(metadata),
   terms: readTerms(metadata),
   held: joined(metadata, 'held').split(',').filter(Boolean),
+  adoptingAt: numbersOf(metadata, 'adopting', 1)?.[0],
   released: flagOf(metadata, 'released'),
   lent: flagOf(metadata, 'lent'),
   created: flagOf(metadata, 'created'),
@@ -149,6 +152,7 @@ export function withMarks(metadata: readonly NameValue[], marks: Marks): NameVal
     ['owner', marks.owner],
     ['name', nameOf(metadata)],
     ...Object.entries(flags).map(([key, set]): [string, string] => [key, set ? 'true' : '']),
+    ['adopting', marks.adoptingAt?.toFixed()],
     ['size', size && `${size.dedicated},${size.spot}`],
     ['bounds', terms && `${terms.min},${terms.max},${Number(terms.spotShare.toFixed(4))}`],
     ...savedEntries(marks.saved, metadata),

@@ -138,6 +138,36 @@ describe('pools that a glob matches', () => {
   });
 });
 
+describe('a release without the app, in the midst of an adoption,', () => {
+  it('waits for the call that turns the autoscaler off, which takes no ETag', async () => {
+    const rig = await nativeRig();
+    let meanwhile;
+    rig.intercept(async ({ method }, proceed) => {
+      if (method === 'disableAutoScale') meanwhile = await releaseDirectly(rig);
+      return proceed();
+    });
+    await rig.api('POST', '/pools/render/adopt');
+    expect(meanwhile).toMatchObject([{ outcome: 'waiting', detail: expect.stringMatching(/adoption/) }]);
+    expect(await releaseDirectly(rig)).toMatchObject([{ outcome: 'released' }]);
+    expect(rig.model.getPool('render')).toMatchObject({ autoScale: NATIVE, metadata: THEIRS });
+  });
+
+  it('loses no formula where the app tries again on a stale read of its marks', async () => {
+    const rig = await nativeRig();
+    const mend = rig.fail(({ method }) => method === 'disableAutoScale');
+    await rig.api('POST', '/pools/render/adopt');
+    mend();
+    const stale = rig.model.listPools();
+    rig.advance('1m');
+    expect(await releaseDirectly(rig)).toMatchObject([{ outcome: 'released' }]);
+    rig.intercept(async ({ method }, proceed) => (method === 'listPools' ? stale : proceed()));
+    await rig.tick();
+    expect(rig.model.getPool('render').autoScale).toBeUndefined();
+    await releaseDirectly(rig);
+    expect(rig.model.getPool('render')).toMatchObject({ autoScale: NATIVE, metadata: THEIRS });
+  });
+});
+
 describe('a crash', () => {
   /** Runs `verb`, and lets no call through after its nth write. False once there is no such write. */
   async function crashAfter(rig, writes: number, verb: string) {
@@ -145,7 +175,7 @@ describe('a crash', () => {
     await rig.api('POST', `/pools/render/${verb}`);
     const crashed = revive();
     rig.restart();
-    rig.advance('40s');
+    rig.advance('1m');
     return crashed;
   }
 
