@@ -120,10 +120,18 @@ function messagesWait({ config, info, inventory, backlog }: Seen, desiredNodes: 
   return backlog.slots > working * info.slotsPerNode;
 }
 
+/** Tasks that turn up after a time in which they could not be read may have waited through all of it. */
+function startOfWait({ info, work, now }: Seen, unreadSince = now): number {
+  const oldest = work.readySince.length > 0 ? Math.min(...work.readySince) : unreadSince;
+  return Math.min(now, Math.max(unreadSince, oldest, info.allocationSince));
+}
+
+/** @param unreadSince since when the passes before this one have failed to read the pool's nodes or work */
 export function watchWaitingWork(
   seen: Seen,
   desiredNodes: number,
   before: AlarmMemory['waiting'],
+  unreadSince: number | undefined,
 ): Watch<AlarmMemory['waiting']> {
   const { config, inventory, work, backlog, now } = seen;
   // Worker tasks that have no node are no work of their own.
@@ -137,7 +145,8 @@ export function watchWaitingWork(
   const mostNodes = Math.max(nodes, before?.mostNodes ?? 0);
   const mostWorking = Math.max(working, before?.mostWorking ?? 0);
   const grew = !before || mostNodes > before.mostNodes || mostWorking > (before.mostWorking ?? working);
-  const memory = { ...(grew ? { since: now } : before), mostNodes, mostWorking };
+  const since = tasks && !before ? startOfWait(seen, unreadSince) : now;
+  const memory = { ...(grew ? { since } : before), mostNodes, mostWorking };
   // Nodes that are starting are growth. Those that only replace broken ones do not clear the alarm.
   const growing = inventory.arriving.length > 0 && (grew || !before.raised);
   // Under a steady stream some task is always waiting, and none for long.

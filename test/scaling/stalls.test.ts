@@ -236,6 +236,26 @@ describe('runnable tasks that wait while the pool is below max and not growing',
   });
 
   it.each([
+    ['before', '30m', '0s', ['TasksWaiting']],
+    ['late in', '5m', '25m', []],
+  ])(
+    'and came %s a time in which jobs could not be read are timed from their coming',
+    async (_, after, before, told) => {
+      const rig = await rigWith(render());
+      await rig.tick();
+      rig.fail(({ method }) => method === 'resize');
+      const mend = rig.fail(({ method }) => method === 'listJobs');
+      await rig.run(before);
+      rig.submit('render', 4, '10m');
+      await rig.run(after);
+      expect(await codes(rig)).toEqual(['DataUnknown']);
+      mend();
+      await rig.runUntil(async () => !(await codes(rig)).includes('DataUnknown'), '2m');
+      expect(await codes(rig)).toEqual(told);
+    },
+  );
+
+  it.each([
     ['at max', render({ max: 2 }), {}],
     ['at its fixed size', render({ fixed: 2 }), {}],
     [

@@ -57,7 +57,12 @@ function alarmsOn(
   if (!inventory || !nodes.known) return { memory: state.alarms, raised: [] };
   const seen = { ...situation, inventory };
   const idle = ours ? watchIdleNodes(seen, nodes.value, state.cordons, state.alarms?.spareSince) : {};
-  const waiting = watchWaitingWork(seen, total(state.status?.wanted ?? NO_NODES), state.alarms?.waiting);
+  const waiting = watchWaitingWork(
+    seen,
+    total(state.status?.wanted ?? NO_NODES),
+    state.alarms?.waiting,
+    state.troubledSince?.DataUnknown,
+  );
   return {
     memory:
       (idle.memory ?? waiting.memory) === undefined
