@@ -26,6 +26,8 @@ export interface Look {
   runs: readonly Run[];
   /** Nodes that were allocated after this time are new. */
   newAfter: number;
+  /** Batch's own count of them has changed, which only a resize does. */
+  resized?: boolean;
 }
 
 const always = (nodes: number): Stretch => ({ from: -Infinity, until: Infinity, nodes });
@@ -48,16 +50,16 @@ function changes(count: number, times: readonly number[], otherwise: number): St
 }
 
 function paidBetween(before: Level, look: Look, span: Span): Stretch[] {
-  const { info, level, nodes, newAfter } = look;
+  const { info, level, nodes, newAfter, resized } = look;
   const [from] = span;
   const arrived = nodes.filter(({ allocatedAt, state }) => allocatedAt > newAfter && state !== 'creating');
   const changed = nodes.filter(({ stateSince }) => stateSince > from);
   const preempted = changed.filter(({ state }) => state === 'preempted');
   const restored = changed.filter((node) => node.allocatedAt <= newAfter && node.state === 'starting');
   const rest = level.paid - (before.paid + arrived.length + restored.length - preempted.length);
-  // A resize ends as its last node comes or goes.
-  const resizedAt = info?.allocation === 'steady' && info.allocationSince > from && info.allocationSince;
-  const otherwise = resizedAt || halfway(span);
+  // A resize ends as its last node comes or goes. One that had ended by the first look was missed by a stale read.
+  const isTimed = info?.allocation === 'steady' && (resized === true || info.allocationSince > from);
+  const otherwise = isTimed ? Math.max(from, info.allocationSince) : halfway(span);
   const leaving = rest < 0 && otherwise > from + STILL_TO_LEAVE ? (before.leaving ?? 0) : 0;
   return [
     always(before.paid),

@@ -134,20 +134,25 @@ function looksAt(
 ): Record<NodeKind, Look> {
   // Every node of a pool that had none is new, also where it is older than the ledger.
   const newAfter = before ? Math.max(from, before.newest ?? from) : -Infinity;
+  const common = (kind: NodeKind): Pick<Look, 'info' | 'newAfter' | 'resized'> => ({
+    info,
+    newAfter,
+    resized: info.current[kind] !== (before?.current[kind] ?? 0),
+  });
   if (!nodes.known) {
     const unchanged = before && sameCounts(before.current, info.current);
     const stillHolds = until - (before?.unreadSince ?? from) <= GAP_AFTER;
     return byKind((kind) => {
       const held = (unchanged && before[kind]) || undefined;
       const level = held && stillHolds ? held : { paid: held?.paid ?? info.current[kind] };
-      return { info, level, nodes: [], runs: level.jobs ? steadyUsage(level).runs : [], newAfter };
+      return { ...common(kind), level, nodes: [], runs: level.jobs ? steadyUsage(level).runs : [] };
     });
   }
   const widths = widthsOf(jobs.known ? jobs.value : []);
   return byKind((kind) => {
     const own = nodes.value.filter((node) => kindOf(node) === kind);
     const runs = runsOn(own, info.slotsPerNode, widths, from);
-    return { info, level: levelOf(own, runs, labelsOfJob), nodes: own, runs, newAfter };
+    return { ...common(kind), level: levelOf(own, runs, labelsOfJob), nodes: own, runs };
   });
 }
 

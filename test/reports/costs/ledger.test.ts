@@ -174,6 +174,21 @@ describe('time that was not seen', () => {
     expectNear(total.estimatedNodeHours, total.nodeHours - 0.2, 0.005);
   });
 
+  it('begins at once for nodes that a stale read missed, also while they cannot be listed', async () => {
+    const rig = await rigWith({ pools: { render: entry({ mode: 'observe' }) } });
+    await rig.tick();
+    const stale = rig.model.listPools();
+    rig.model.resize('render', { dedicated: 3 });
+    while (rig.model.getPool('render').allocation !== 'steady') rig.advance('1s');
+    const fresh = rig.intercept(async ({ method }, proceed) => (method === 'listPools' ? stale : proceed()));
+    // As after a save, so that the ledger has this pass as its last.
+    await rig.api('POST', '/pools/render/pause');
+    fresh();
+    rig.fail(({ method }) => method === 'listNodes');
+    await runMinutes(rig, 2, 2);
+    await expectTheBill(rig);
+  });
+
   it.each([
     [4, 1],
     [25, 1],
