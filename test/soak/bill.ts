@@ -1,16 +1,21 @@
 // The ledger against what the model has billed.
 import { HOUR } from '../../src/core/clock.js';
 import type { Rig } from '../support/rig.js';
+import { storedState } from './stored.js';
 
 const CLOCK_SKEW = 20_000;
 
 export class Bill {
-  private nodes = new Set<string>();
+  /** When each node that is billed now was allocated. */
+  private nodes = new Map<string, number>();
+  private readonly departed: { allocatedAt: number; goneAt: number }[] = [];
   /** The node-hours billed up to each step. */
   private readonly billedAt: [time: number, hours: number][] = [];
   /** Batch does not say when a node went, so each that goes leaves the time since the last pass in doubt. */
   private hoursInDoubt = 0;
   private seenAt: number;
+  /** When the first pass was stored. Nothing can tell of the nodes that had gone by then. */
+  private beganAt = Infinity;
 
   constructor(private readonly rig: Rig) {
     this.seenAt = rig.clock.now();
@@ -23,16 +28,23 @@ export class Bill {
 
   afterStep(sawAll: boolean) {
     const { model, clock } = this.rig;
-    const billed = (model?.listPools() ?? []).flatMap(({ id }) =>
-      model
-        .listNodes(id)
-        .flatMap((node) => (node.state === 'preempted' ? [] : `${id} ${node.id} ${node.allocatedAt}`)),
+    const billed = new Map(
+      (model?.listPools() ?? []).flatMap(({ id: pool }) =>
+        model
+          .listNodes(pool)
+          .filter(({ state }) => state !== 'preempted')
+          .map(({ id, allocatedAt }) => [`${pool} ${id} ${allocatedAt}`, allocatedAt] as const),
+      ),
     );
-    const gone = [...this.nodes].filter((node) => !billed.includes(node)).length;
-    this.hoursInDoubt += (gone * (clock.now() - this.seenAt + CLOCK_SKEW)) / HOUR;
-    this.nodes = new Set(billed);
+    for (const [node, allocatedAt] of this.nodes) {
+      if (billed.has(node)) continue;
+      this.hoursInDoubt += (clock.now() - this.seenAt + CLOCK_SKEW) / HOUR;
+      this.departed.push({ allocatedAt, goneAt: clock.now() });
+    }
+    this.nodes = billed;
     this.billedAt.push([clock.now(), this.billed]);
     if (sawAll) this.seenAt = clock.now();
+    if (this.beganAt === Infinity && storedState(this.rig).costs) this.beganAt = clock.now();
   }
 
   /**
@@ -47,7 +59,10 @@ export class Bill {
     const from = (time: string) => this.billedAt.find(([at]) => at >= Date.parse(time))?.[1] ?? billed;
     const inGaps = gaps.reduce((sum, gap) => sum + from(gap.until) - upTo(gap.from), 0);
     const allowed = 0.01 * billed + this.hoursInDoubt + (this.nodes.size * CLOCK_SKEW) / HOUR;
-    const least = billed - inGaps - allowed;
+    const beforeItBegan = this.departed
+      .filter(({ goneAt }) => goneAt <= this.beganAt)
+      .reduce((hours, { allocatedAt, goneAt }) => hours + (goneAt - allocatedAt) / HOUR, 0);
+    const least = billed - beforeItBegan - inGaps - allowed;
     const most = billed + (gaps.length > 0 ? total.estimatedNodeHours : 0) + allowed;
     if (total.nodeHours >= least && total.nodeHours <= most) return undefined;
     return `the ledger has ${total.nodeHours.toFixed(3)} node-hours, and ${billed.toFixed(3)} were billed`;

@@ -28,6 +28,8 @@ export class Faults {
   /** The pass that took a lease away. It outlasts the other if that one fails in the meantime. */
   usurper?: Promise<void>;
   lastFaultAt = -Infinity;
+  /** A tick does not wait long for a pass, so one with calls that hang can outlast its step. */
+  passesUnderWay = 0;
   private readonly answers = new Map<string, { at: number; value: unknown }>();
 
   constructor(
@@ -73,7 +75,12 @@ export class Faults {
         const result = await this.unreliably(call, proceed);
         if (call.method !== 'acquireLease' || !result) return result;
         this.failedReads = [];
-        return { ...result, release: async () => (life.over ? undefined : result.release()) };
+        this.passesUnderWay++;
+        const release = async () => {
+          this.passesUnderWay--;
+          if (!life.over) await result.release();
+        };
+        return { ...result, release };
       },
     );
   }

@@ -3,7 +3,8 @@ import { CREATED_BY_US, configText, Rig } from '../support/rig.js';
 import { dice } from './dice.js';
 import { Fate } from './fate.js';
 import { CURSED, Fleet, FOREIGN, WORKING } from './fleet.js';
-import { Rules, storedHolds } from './rules.js';
+import { Rules } from './rules.js';
+import { storedHolds } from './stored.js';
 import { chancyModel, notAtRest, Storm, type Trace, workLeft } from './storm.js';
 
 function checkTasks(rig: Rig, fate: Fate, storm: Storm) {

@@ -1,10 +1,9 @@
 // The seven rules of the loop, checked against the model and not against what the app believes.
-import { gunzipSync } from 'node:zlib';
-import { stateBlobName } from '../../src/engine/states.js';
 import type { Call } from '../support/calls.js';
-import { accountId, type Rig } from '../support/rig.js';
+import type { Rig } from '../support/rig.js';
 import type { Fate } from './fate.js';
 import { CURSED, type Fleet, WORKING } from './fleet.js';
+import { storedHolds, storedState } from './stored.js';
 import type { Storm } from './storm.js';
 
 const POOL_WRITES = new Set([
@@ -32,15 +31,8 @@ const WORKS = new Set(['idle', 'running', 'offline']);
 /** A dead instance's lease, the longest `Retry-After`, and the skew between two clocks. */
 const FAULTS_WEAR_OFF = 120_000;
 
-function storedState(rig: Rig) {
-  const blob = rig.blobs.stored.get(stateBlobName(accountId()));
-  return blob ? JSON.parse(gunzipSync(blob.bytes).toString()) : { pools: [] };
-}
-
-export const storedHolds = (rig: Rig, pool: string) =>
-  storedState(rig).pools.find(({ id }) => id === pool)?.holds ?? [];
-
 export class Rules {
+  /** Those that the journal has yet to tell of. */
   private writes: Call[] = [];
   /** A call that hangs is journalled when the pass gives up on it, and may reach Batch a step or two later. */
   private unanswered = [];
@@ -77,20 +69,20 @@ export class Rules {
           `${pool}/${id} is out of scheduling and forgotten`,
         );
     }
-    for (const { method, args, at } of faults.mishaps.crashed ? [] : this.writes) {
-      const told = [...rig.journal, ...(at < rig.clock.now() ? this.unanswered : [])].some(
-        ({ pool, kind, reason }) =>
-          pool === args[0] && kind === (JOURNAL_KINDS[method] ?? method) && /: \S.{8,}/.test(reason),
-      );
-      this.storm.check(
-        7,
-        told || method === 'setMetadata',
-        `${method} on ${args[0]} has no reason in the journal`,
-      );
-    }
-    this.writes = [];
+    this.writes = faults.mishaps.crashed ? [] : this.writes.filter((write) => !this.isJournalled(write));
+    // A pass writes its journal as it ends.
+    for (const { method, args } of faults.passesUnderWay > 0 ? [] : this.writes)
+      this.storm.check(7, false, `${method} on ${args[0]} has no reason in the journal`);
     this.unanswered.push(...rig.journal.filter(({ error }) => error?.includes('slow to answer')));
     if (rig.clock.now() - faults.lastFaultAt > FAULTS_WEAR_OFF) this.checkNoneIsHeldUp();
+  }
+
+  private isJournalled({ method, args, at }: Call) {
+    const { journal, clock } = this.rig;
+    return [...journal, ...(at < clock.now() ? this.unanswered : [])].some(
+      ({ pool, kind, reason }) =>
+        pool === args[0] && kind === (JOURNAL_KINDS[method] ?? method) && /: \S.{8,}/.test(reason),
+    );
   }
 
   /** Once earlier faults have worn off, the pool that never answers is the only thing that is broken. */
@@ -116,7 +108,7 @@ export class Rules {
       return;
     const stage = storedState(this.rig).pools.find(({ id }) => id === pool)?.custody?.stage;
     // The journal tells of a pool that changes hands once, when that is done.
-    if (stage !== 'releasing' && stage !== 'adopting') this.writes.push(call);
+    if (stage !== 'releasing' && stage !== 'adopting' && method !== 'setMetadata') this.writes.push(call);
     const handingBack = stage === 'releasing' && HAND_BACK_WRITES.has(method);
     this.storm.check(
       4,
