@@ -17,10 +17,6 @@ export class Notices {
     return [...this.standing.values()].some(({ code }) => !besides.includes(code));
   }
 
-  stands(wanted: string) {
-    return [...this.standing.values()].some(({ code }) => code === wanted);
-  }
-
   judge(storm: Storm) {
     const isSo = (code: string) => this.truths[code]?.() ?? false;
     for (const notice of this.standing.values()) notice.stillSo &&= isSo(notice.code);

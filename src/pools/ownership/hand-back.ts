@@ -177,6 +177,10 @@ export async function release(batch: BatchPort, seen: PoolInfo, options: Release
     return { nodesPutBack: [] };
   }
   const { info, marks } = pool;
+  // A read that lacks the mark just written is stale, and would hand the pool back without its formula or size.
+  if (!marks.released) return { waiting: CHANGED, nodesPutBack: [] };
+  if (info.autoScale && Math.abs(now - (marks.adoptingAt ?? Infinity)) < ADOPTION_TAKES)
+    return { waiting: ADOPTING, nodesPutBack: [] };
   if (marks.saved === 'damaged' && behindTheApp && !info.autoScale) {
     // The formula is not replaced from here, since the app or the watchdog may still have a good copy.
     await putBack(batch, info.id, marks.held);
@@ -189,8 +193,6 @@ export async function release(batch: BatchPort, seen: PoolInfo, options: Release
   const hasTasks = await hasUnfinishedTasks(batch, pool);
   const keepsNodes = marks.terms?.workers === true && !workersMayGo;
   const sizing = sizingAfterRelease({ ...pool, keepsNodes, hasTasks });
-  if (info.autoScale && Math.abs(now - (marks.adoptingAt ?? Infinity)) < ADOPTION_TAKES)
-    return { sizing, waiting: ADOPTING, nodesPutBack: [] };
   const progress = await carryOut(batch, pool, sizing, now - RESIZE_PATIENCE);
   if (progress.waiting) return progress;
 
@@ -216,13 +218,16 @@ export async function lend(
   seen: PoolInfo,
   options: Caller & { paused?: boolean },
 ): Promise<HandBack> {
-  const { released, lent } = readMarks(seen.metadata);
-  if (released) return release(batch, seen, { ...options, behindTheApp: true });
+  const { released, lent, terms } = withRemembered(readMarks(seen.metadata), options.remembered);
+  // Only the app can see that workers are done. Released from here, their nodes would stay with nobody to watch them.
+  if (released && (seen.autoScale || !terms?.workers))
+    return release(batch, seen, { ...options, behindTheApp: true });
   // Batch's autoscaler is already on, so only the cordons need undoing.
   if (seen.autoScale && !lent)
     return { nodesPutBack: (await putBack(batch, seen.id, readMarks(seen.metadata).held)).done };
   const pool = await begin(batch, seen, options, 'lent');
   if (!pool) return { nodesPutBack: [] };
+  if (!pool.marks.lent) return { waiting: CHANGED, nodesPutBack: [] };
   const keepsNodes = pool.marks.terms?.workers === true;
   const hasTasks = await hasUnfinishedTasks(batch, pool);
   const sizing = sizingWhileLent({ ...pool, keepsNodes, hasTasks }, options.paused === true);

@@ -69,7 +69,7 @@ function stepFor({ place, batch, info: { id } }: Candidate, { clock, force }: Re
       const options = { now: clock.now(), behindTheApp: true, workersMayGo: force };
       const { sizing, waiting, ...progress } = await release(batch, info, options);
       nodesPutBack.push(...progress.nodesPutBack);
-      begun ||= sizing !== undefined;
+      begun ||= (sizing ?? waiting) !== undefined;
       if (waiting) return result('waiting', waiting);
       // A running app may have finished what an earlier try began.
       const final = sizing ?? sizingOf(info);

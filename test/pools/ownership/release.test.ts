@@ -113,3 +113,21 @@ describe('a release without the app', () => {
     expect([rig.model.getPool('render').etag, batchWrites(rig)]).toEqual([etag, []]);
   });
 });
+
+it('waits out a read from before the pool was marked, and then gives the pool its size back', async () => {
+  const rig = await rigWith(renderWith());
+  const stale = rig.model.getPool('render');
+  rig.submit('render', 2, '1m');
+  await rig.runUntil(() => rig.model.figures().tasksCompleted === 2);
+  await rig.run('2m');
+  let reads = 0;
+  const staleOnce = (port) =>
+    intercepted(
+      'batch',
+      port,
+      () => 0,
+      async ({ method }, proceed) => (method === 'getPool' && ++reads === 2 ? stale : proceed()),
+    );
+  expect(await releaseDirectly(rig, [], staleOnce)).toMatchObject([{ outcome: 'waiting' }]);
+  expect(await releaseDirectly(rig)).toMatchObject([{ detail: expect.stringMatching(/fixed size of 0/) }]);
+});

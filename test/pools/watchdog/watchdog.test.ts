@@ -194,6 +194,20 @@ it.each([
   expect((await rig.status('render')).custody.stage).toBe('held');
 });
 
+it("leaves a workers' pool that was being released for the app to finish, and tells a person meanwhile", async () => {
+  const queues = { q: { namespace: NAMESPACE, queue: 'q' } };
+  const rig = await busyRig({ scale: { max: 10, queues, workers: { runAs: 'daemons' } } }, underFormula(OWN));
+  const mend = rig.fail(ofTheApp(({ method }) => method === 'enableAutoScale'));
+  await rig.api('POST', '/pools/render/release', { force: true });
+  rig.stopApp();
+  mend();
+  await rig.both('1h');
+  expect([sizeOf(rig).dedicated, rig.notices()]).toEqual([6, ['raised LentToBatch']]);
+  rig.startApp();
+  await rig.both('3h');
+  expect([sizeOf(rig).dedicated, (await rig.status('render')).custody.stage]).toEqual([0, 'released']);
+});
+
 it("leaves alone pools that are observed, another installation's, or back under their owner's formula", async () => {
   const scale = { max: 5 };
   const pools = { seen: { mode: 'observe', scale }, theirs: { scale }, retaken: { scale } };

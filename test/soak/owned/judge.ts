@@ -73,9 +73,6 @@ export class Judge {
     );
     if (!scene.isMarked && !pool.autoScale) {
       storm.check(9, origin.kind !== 'formula', 'it was handed back without its formula');
-      // The watchdog cannot see the workers' queues, so it hands their pool back at its size, and says so.
-      if (this.subject.hasWorkers && this.notices.stands('LentToBatch'))
-        scene.otherSizes.push(nodesIn(pool.target));
       const sizes = [origin.size, ...scene.otherSizes];
       storm.check(
         9,
