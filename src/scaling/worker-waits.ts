@@ -72,15 +72,21 @@ export function describeWaits(waits: readonly WorkerWait[]): string {
   return listSome([...new Set(waits.map(({ kind }) => NAMES[kind]))]);
 }
 
-export function waitConditions(waits: WorkerWaits, poolId: string, now: number): Condition[] {
+export function waitConditions(
+  waits: WorkerWaits,
+  poolId: string,
+  quietFor: number,
+  now: number,
+): Condition[] {
   const waiting = stillWaiting(waits);
   if (waiting.length === 0) return [];
   const message =
     `Queue workers may hold messages, which holds up ${describeWaits(waiting)}. ` +
     `Let the workers finish, or go ahead and lose their work in hand: poolkeeper interrupt-workers ${poolId}`;
-  // A trade that waits costs only the difference in price.
+  // A trade that waits costs only the difference in price. And the quiet time alone must never call a person.
   const overdue = waiting.some(
-    ({ kind, since }) => now - since >= (kind === 'trade' ? HOUR : NEEDS_PERSON_AFTER),
+    ({ kind, since }) =>
+      now - since >= Math.max(kind === 'trade' ? HOUR : NEEDS_PERSON_AFTER, 1.5 * quietFor),
   );
   return [{ code: 'WaitingForWorkers', message, needsPerson: overdue || undefined }];
 }

@@ -149,6 +149,27 @@ describe('a signal', () => {
     expect([rig.target('a'), rig.target('b'), rig.target('c', rig.models.get('other'))]).toEqual([4, 2, 8]);
   });
 
+  it.each([
+    ['calls nobody while the quiet time runs', 0, [false, undefined]],
+    ['calls a person once the work has gone on for 45 minutes', 2, [false, true]],
+  ])('holds up a rollout, which %s', async (_, backlog, needed) => {
+    const running = (commandLine) => ({
+      pools: {
+        render: { startTask: { commandLine }, scale: { min: 1, max: 1, signals: { frames: signal() } } },
+      },
+    });
+    const { rig, farm } = await rigAt(2, running('old'));
+    await rig.run('6m');
+    farm.value = backlog;
+    await rig.configure(running('new'));
+    const needsPerson = async (after) => {
+      await rig.run(after);
+      const wait = (await rig.status('render')).conditions.find(({ code }) => code === 'WaitingForWorkers');
+      return wait && Boolean(wait.needsPerson);
+    };
+    expect([await needsPerson('28m'), await needsPerson('19m')]).toEqual(needed);
+  });
+
   it('sizes a target, and holds it while unknown', async () => {
     const farm = farmAt(45);
     const scale = { min: 1, max: 8, signals: { frames: signal() }, ...NO_WORKERS };

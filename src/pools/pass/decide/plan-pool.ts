@@ -175,7 +175,7 @@ export function planPool(sized: SizedPool, off: HandsOff | undefined): PoolDecis
 
   const conditions = [...trouble.conditions, ...foreignNodes(inventory), ...(review?.conditions ?? [])];
   const workerWaits = waitsForWorkers(sized, review, off !== undefined);
-  conditions.push(...waitConditions(workerWaits, before.id, now));
+  conditions.push(...waitConditions(workerWaits, before.id, config.scale.workers?.quietFor ?? 0, now));
   const protection = protectionInTheWay(sized, moves.going);
   if (protection?.condition) conditions.push(protection.condition);
   if (off?.condition) conditions.push(off.condition);
