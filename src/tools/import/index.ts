@@ -120,12 +120,12 @@ export async function importFiles(
   files: readonly InputFile[],
   options: ImportOptions = {},
 ): Promise<Imported> {
-  const { readFile, readBytes, listFolder, sizingOnly = false, ...place } = options;
+  const { readFile, readBytes, listFolder, workspace, sizingOnly = false, ...place } = options;
   const reading: Reading = {
     place,
     notes: [],
     budget: new Budget(),
-    disk: { readFile, readBytes, listFolder },
+    disk: { readFile, readBytes, listFolder, workspace },
   };
   const sources: Source[] = [];
   for (const file of files) sources.push(await parse(file));

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { DISK } from '../../../src/tools/import/convert/disk.js';
 import { runCli, scratchFolder } from '../../support/cli.js';
 import { errorsOnceFilled, imported, PLACE, terraformPool as pool } from './support.js';
@@ -105,6 +105,65 @@ it('lets an override file replace what it names', async () => {
     'main.tf': pool('display_name = "kept"'),
   });
   expect(config.pools.p.definition).toMatchObject({ vmSize: 'Standard_D8s_v5', displayName: 'kept' });
+});
+
+describe('a file that is named alone', () => {
+  it('has the variables, resources and modules beside it, and is all that is imported', async () => {
+    const { config, notes } = await importedFrom({
+      ...POOL_MODULE,
+      'main.tf': pool('display_name = "${var.team}-${azurerm_batch_pool.other.name}-${module.m.name}"'),
+      'variables.tf': 'variable "team" {\ntype = string\ndefault = "fx"\n}',
+      'more.tf': 'resource "azurerm_batch_pool" "other" { name = "other" }',
+      'calls.tf': 'module "m" {\nsource = "./pool"\nname = "inner"\n}',
+      'broken.tf': 'resource {{',
+    });
+    expect(Object.keys(config.pools)).toEqual(['p']);
+    expect(config.pools.p.definition.displayName).toBe('fx-other-inner');
+    expect(notes).toEqual([]);
+  });
+
+  it('takes nothing from another version of itself', async () => {
+    const { config } = await importedFrom({
+      'main.tf': pool('display_name = var.team'),
+      'old.tf': `variable "team" { default = "old" }${pool('')}`,
+    });
+    expect(config.pools.p.definition.displayName).toBe('<FILL IN: var.team>');
+  });
+});
+
+it.each([
+  ['default', '', {}],
+  ['staging', '', { '.terraform/environment': 'staging' }],
+  ['prod', 'prod', { '.terraform/environment': 'staging' }],
+])('takes the workspace %s as Terraform would, and says so', async (name, fromShell, files) => {
+  vi.stubEnv('TF_WORKSPACE', fromShell);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { config, notes } = await importedFrom({ ...files, 'main.tf': pool('', 'terraform.workspace') });
+  expect(Object.keys(config.pools)).toEqual([name]);
+  expect(notes).toEqual([expect.stringContaining(`main.tf: terraform.workspace: is taken as ${name}.`)]);
+});
+
+describe("the provider's defaults", () => {
+  const requiring = (constraint) => `terraform {\nrequired_providers { azurerm = ${constraint} }\n}`;
+  const locked = (version) =>
+    `provider "registry.terraform.io/hashicorp/azurerm" {\n  version = "${version}"\n}`;
+  const OLD = { retries: 1, communication: undefined };
+  const NEW = { retries: 0, communication: 'Enabled' };
+
+  it.each([
+    [{ 'v.tf': requiring('{ version = "~> 2.40" }') }, OLD],
+    [{ 'v.tf': requiring('">= 2.1, < 3.0.0"') }, OLD],
+    [{ 'v.tf': 'provider "azurerm" { version = "=1.44.0" }' }, OLD],
+    [{ 'v.tf': requiring('">= 2.1"'), '.terraform.lock.hcl': locked('2.99.0') }, OLD],
+    [{ 'v.tf': requiring('">= 2.1, < 3.90"') }, NEW],
+  ])('follow its version in %j', async (files, expected) => {
+    const { config } = await importedFrom({ ...files, 'main.tf': pool('start_task { command_line = "a" }') });
+    const { startTask, definition } = config.pools.p;
+    expect({
+      retries: startTask.maxTaskRetryCount,
+      communication: definition.interNodeCommunication,
+    }).toEqual(expected);
+  });
 });
 
 describe('the command', () => {

@@ -8,6 +8,10 @@ variable "key" {
   default   = "hunter2"
   sensitive = true
 }
+variable "pair" {
+  type    = tuple([object({ size = optional(number, 3) })])
+  default = [{}]
+}
 locals {
   names = ["b", "a"]
   loop  = local.loop
@@ -28,6 +32,7 @@ describe('an expression', () => {
     ['try(var.sizes.medium, lookup(var.sizes, "constructor", "none"))', 'none'],
     ['join("", [{ a = "x" }, { a = "y" }][*].a)', 'xy'],
     ['{ a = var.unset } != null ? "set" : "unset"', 'set'],
+    ['var.pair[0].size', '3'],
     ['max(values(var.sizes)...)', '8'],
     ['"%{ if var.sizes.small == 2 }two%{ else }other%{ endif }"', 'two'],
     ['"curl -w %%{http_code} $${HOME} $PWD \\"é\\" a\\\\b"', 'curl -w %{http_code} ${HOME} $PWD "é" a\\b'],
@@ -44,7 +49,7 @@ describe('an expression', () => {
     ['[var.unset] == [1] ? "a" : "b"', '<FILL IN: a value made from var.unset>', 'var.unset has no default'],
     ['upper(var.key)', '<FILL IN: a value made from var.key>', 'var.key is secret'],
     ['local.loop', '<FILL IN: local.loop>', 'local.loop depends on itself'],
-    ['module.names.pool', '<FILL IN: module.names>', 'module.names is not known'],
+    ['module.names.pool', '<FILL IN: module.names.pool>', 'module.names is not known'],
     ['uuid()', '<FILL IN: uuid()>', 'uuid() is not evaluated here'],
     ['file("gone.txt")', '<FILL IN: file()>', 'file() names a file that cannot be read'],
   ])('%s leaves a blank, with its file and field', async (expression, value, reason) => {
@@ -170,6 +175,140 @@ describe('Terraform code', () => {
     expect(printed).toContain('azurerm_batch_certificate.c: is not carried over');
     expect(printed).not.toContain('hunter2');
   });
+});
+
+describe('an address that follows from a name', () => {
+  const STORAGE = `
+    resource "azurerm_storage_account" "a" { name = "disks" }
+    resource "azurerm_storage_account" "zoned" {
+      name              = "zoned"
+      dns_endpoint_type = "AzureDnsZone"
+    }
+    resource "azurerm_storage_share" "s" {
+      name               = "scenes"
+      storage_account_id = azurerm_storage_account.a.id
+    }
+    resource "azurerm_storage_blob" "b" {
+      name                   = "boot.sh"
+      storage_account_name   = azurerm_storage_account.a.name
+      storage_container_name = "tools"
+    }
+    resource "azurerm_container_registry" "r" { name = "Images" }
+    data "azurerm_container_registry" "r" { name = "theirs" }
+    data "azurerm_key_vault" "v" { name = "keys" }`;
+  const ADDRESSES = {
+    'azurerm_storage_account.a.primary_blob_endpoint': 'https://disks.blob.core.windows.net/',
+    'azurerm_storage_account.a.primary_file_host': 'disks.file.core.windows.net',
+    'azurerm_storage_share.s.url': 'https://disks.file.core.windows.net/scenes',
+    'azurerm_storage_blob.b.url': 'https://disks.blob.core.windows.net/tools/boot.sh',
+    'azurerm_container_registry.r.login_server': 'images.azurecr.io',
+    'data.azurerm_key_vault.v.vault_uri': 'https://keys.vault.azure.net/',
+  };
+  const addresses = async (references: string[], more = '') => {
+    const text = STORAGE + more + pool(`display_name = join("|", [${references.join()}])`);
+    return (await imported({ 'a.tf': text }, {})).config.pools.p.definition.displayName.split('|');
+  };
+  const blanks = (references: string[]) => references.map((one) => `<FILL IN: ${one}>`);
+
+  it('is worked out', async () => {
+    expect(await addresses(Object.keys(ADDRESSES))).toEqual(Object.values(ADDRESSES));
+  });
+
+  it('is asked for from Key Vault when it ends in a signature', async () => {
+    const url = '"${azurerm_storage_blob.b.url}${data.azurerm_storage_account_sas.s.sas}"';
+    const task = pool(`start_task {\nresource_file { http_url = ${url} }\n}`);
+    const { config } = await imported({
+      'a.tf': `${STORAGE}\ndata "azurerm_storage_account_sas" "s" {}${task}`,
+    });
+    expect(config.pools.p.startTask.resourceFiles[0].httpUrl).toEqual({
+      keyVault: '<FILL IN: URL of a Key Vault secret>',
+    });
+  });
+
+  it('stays blank where Azure may have chosen another', async () => {
+    const open = [
+      'azurerm_storage_account.zoned.primary_blob_host',
+      'data.azurerm_container_registry.r.login_server',
+    ];
+    expect(await addresses(open)).toEqual(blanks(open));
+    const all = Object.keys(ADDRESSES);
+    expect(await addresses(all, '\nprovider "azurerm" { environment = "china" }')).toEqual(blanks(all));
+  });
+});
+
+describe('the size of a pool', () => {
+  it.each([
+    ['an argument that the provider lacks', pool('scaling { formula = "$TargetDedicatedNodes = 4;" }')],
+    [
+      'a body that is not known',
+      `resource "azapi_resource" "p" {
+        type = "Microsoft.Batch/batchAccounts/pools@2024-07-01"
+        name = "p"
+        body = var.unset
+      }`,
+    ],
+  ])('in %s is a blank, and not zero', async (_, text) => {
+    const { config } = await imported({ 'a.tf': text });
+    expect(config.pools.p.scale).toEqual({
+      max: '<FILL IN: most nodes>',
+      fixed: '<FILL IN: number of nodes>',
+    });
+  });
+});
+
+describe('azapi', () => {
+  const farm = (inGroup: string, inPool = '') => `
+    resource "azapi_resource" "group" {
+      type = "Microsoft.Resources/resourceGroups@2024-03-01"
+      name = "theirs"
+      ${inGroup}
+    }
+    resource "azapi_resource" "farm" {
+      type      = "Microsoft.Batch/batchAccounts@2024-07-01"
+      name      = "farm"
+      parent_id = azapi_resource.group.id
+    }
+    resource "azapi_resource" "p" {
+      type      = "Microsoft.Batch/batchAccounts/pools@2024-07-01"
+      name      = "p"
+      parent_id = azapi_resource.farm.id
+      ${inPool}
+    }\n`;
+
+  it.each([
+    [PLACE.subscription, farm('')],
+    ['parent', farm('parent_id = "/subscriptions/parent"')],
+    ['own', `${farm('')}provider "azapi" { subscription_id = "own" }`],
+  ])('puts an account in the group that it makes, in the subscription %s', async (subscription, text) => {
+    expect((await imported({ 'a.tf': text })).config.accounts.farm.id).toBe(
+      `/subscriptions/${subscription}/resourceGroups/theirs/providers/Microsoft.Batch/batchAccounts/farm`,
+    );
+  });
+
+  it('tells of the parts of a pool that are outside its body', async () => {
+    const { printed } = await imported({
+      'a.tf': `${farm('', 'sensitive_body = { properties = { userAccounts = [{ password = "hunter2" }] } }')}
+        resource "azapi_update_resource" "more" {
+          type        = "Microsoft.Batch/batchAccounts/pools@2024-07-01"
+          resource_id = azapi_resource.p.id
+        }`,
+    });
+    expect(printed).toContain('azapi_resource.p.sensitive_body: is not carried over');
+    expect(printed).toContain('azapi_update_resource.more.body: is not carried over');
+    expect(printed).not.toContain('hunter2');
+  });
+});
+
+it('reads tags that are written as a block, and tells that an account is closed to the public', async () => {
+  const { config, notes } = await imported({
+    'a.tf': `resource "azurerm_batch_account" "a" {
+      name                          = "farm"
+      public_network_access_enabled = false
+      tags { team = "fx" }
+    }`,
+  });
+  expect(config.accounts.farm.definition.tags).toEqual({ team: 'fx' });
+  expect(notes).toEqual([expect.stringContaining('public_network_access_enabled: is not carried over')]);
 });
 
 describe('a command line', () => {

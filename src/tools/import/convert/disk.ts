@@ -51,6 +51,7 @@ function readBytes(path: string): Buffer | undefined {
 /** What Terraform code names, such as a formula, a script or a module. */
 export const DISK: Disk = {
   readBytes,
+  workspace: () => process.env.TF_WORKSPACE,
   readFile(path) {
     const bytes = readBytes(path);
     return bytes && decodeText(bytes, path).replaceAll('\r\n', '\n');

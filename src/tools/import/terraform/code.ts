@@ -6,6 +6,8 @@ import { type Declarations, declarationsOf, localSource, type Source } from './d
 import { Module } from './module.js';
 
 const MAX_FOLDERS = 200;
+/** A folder with more files than this is a heap of examples, not a module. */
+const MAX_BESIDE = 200;
 
 const CODE_FILE = /\.tf(\.json)?$/i;
 
@@ -13,29 +15,41 @@ const isValues = ({ path }: Source): boolean => /\.tfvars(\.json)?$/i.test(path)
 
 type Parse = (file: InputFile) => Promise<Source>;
 
-/** The code of a called folder. A file that the user named is not read again. */
-async function completed(
-  folder: string,
-  named: Source[],
-  { disk }: Reading,
-  parse: Parse,
-): Promise<Source[]> {
-  const sources = [...named];
-  for (const name of disk.listFolder?.(folder)?.files ?? []) {
-    const path = join(folder, name);
-    if (!CODE_FILE.test(name) || named.some((source) => resolve(source.path) === resolve(path))) continue;
-    const text = disk.readFile?.(path);
-    if (text === undefined)
-      throw new InputError(`Cannot read ${path}, which a module needs. The limit is 4 MB.`);
-    sources.push(await parse({ path, text }));
+function unnamedIn(folder: string, named: readonly Source[], { disk }: Reading): string[] {
+  const given = new Set(named.map(({ path }) => resolve(path)));
+  return (disk.listFolder?.(folder)?.files ?? [])
+    .map((name) => join(folder, name))
+    .filter((path) => CODE_FILE.test(path) && !given.has(resolve(path)));
+}
+
+async function parsed(path: string, { disk }: Reading, parse: Parse): Promise<Source> {
+  const text = disk.readFile?.(path);
+  if (text === undefined)
+    throw new InputError(`Cannot read ${path}, which a module needs. The limit is 4 MB.`);
+  return parse({ path, text });
+}
+
+/** A file that the user did not ask for is no reason to refuse those that they did. */
+function unlessBadInput(error: unknown): undefined {
+  if (!(error instanceof InputError)) throw error;
+}
+
+/** Terraform reads a whole folder, so `main.tf` alone still has the variables and locals beside it. */
+async function filesBeside(named: readonly Source[], reading: Reading, parse: Parse): Promise<Source[]> {
+  const first = named.find(({ path }) => CODE_FILE.test(path));
+  const paths = first ? unnamedIn(dirname(first.path), named, reading) : [];
+  const sources: Source[] = [];
+  for (const path of paths.length > MAX_BESIDE ? [] : paths) {
+    const source = await parsed(path, reading, parse).catch(unlessBadInput);
+    if (source) sources.push(source);
   }
   return sources;
 }
 
-function calledFolders(folder: string, declared: Declarations): string[] {
-  return [...declared].flatMap(([address, { body }]) => {
-    const source = address.startsWith('module.') && localSource(body);
-    return source ? [join(folder, source)] : [];
+function calledFolders(declared: Declarations, fromBeside = false): string[] {
+  return [...declared].flatMap(([address, { file, body, beside = false }]) => {
+    const source = address.startsWith('module.') && beside === fromBeside && localSource(body);
+    return source ? [join(dirname(file), source)] : [];
   });
 }
 
@@ -50,22 +64,30 @@ export async function readCode(
     const folder = resolve(dirname(source.path));
     if (!named.get(folder)?.push(source)) named.set(folder, [source]);
   }
-  const folders = new Map([...named].map(([key, files]) => [key, declarationsOf(files, reading.notes)]));
+  const folders = new Map<string, Declarations>();
+  for (const [key, files] of named)
+    folders.set(key, declarationsOf(files, reading.notes, await filesBeside(files, reading, parse)));
   const called = new Set<string>();
-  const waiting = [...named].flatMap(([key, [first]]) =>
-    calledFolders(dirname(first?.path ?? ''), folders.get(key) ?? new Map()),
-  );
-  for (const folder of waiting) {
-    const key = resolve(folder);
-    if (called.has(key)) continue;
-    if (called.add(key).size > MAX_FOLDERS)
-      throw new InputError(`This code calls more than the limit of ${MAX_FOLDERS} folders of modules.`);
-    const files = await completed(folder, named.get(key) ?? [], reading, parse);
-    if (!files.length) continue;
-    const declared = declarationsOf(files, reading.notes);
-    folders.set(key, declared);
-    waiting.push(...calledFolders(folder, declared));
+
+  async function follow(waiting: string[], leaving: ReadonlySet<string> = new Set()): Promise<void> {
+    for (const folder of waiting) {
+      const key = resolve(folder);
+      if (called.has(key) || leaving.has(key)) continue;
+      if (called.add(key).size > MAX_FOLDERS)
+        throw new InputError(`This code calls more than the limit of ${MAX_FOLDERS} folders of modules.`);
+      const files = [...(named.get(key) ?? [])];
+      for (const path of unnamedIn(folder, files, reading)) files.push(await parsed(path, reading, parse));
+      if (!files.length) continue;
+      const declared = declarationsOf(files, reading.notes);
+      folders.set(key, declared);
+      waiting.push(...calledFolders(declared));
+    }
   }
+
+  const given = [...folders.values()];
+  await follow(given.flatMap((declared) => calledFolders(declared)));
+  const besides = given.flatMap((declared) => calledFolders(declared, true));
+  await follow(besides, new Set(named.keys())).catch(unlessBadInput);
   // Folders that only call each other still need a place to start from.
   const uncalled = [...named.keys()].filter((key) => !called.has(key));
   const roots = uncalled.length ? uncalled : [...named.keys()].slice(0, 1);

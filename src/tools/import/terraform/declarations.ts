@@ -13,6 +13,8 @@ export interface Source {
 export interface Declared {
   file: string;
   body: unknown;
+  /** From a file that the user did not name: others may refer to it, but it is not imported. */
+  beside?: boolean;
 }
 
 /** By address: `var.size`, `local.name`, `module.pool`, `azurerm_batch_pool.main`, `data.azurerm_subnet.main`. */
@@ -40,6 +42,10 @@ function* blocksIn(content: unknown): Generator<[string, unknown]> {
       yield [`provider.${name}${typeof alias === 'string' ? `.${alias}` : ''}`, body];
     }
   }
+  for (const settings of blocksOf(at(content, 'terraform'))) {
+    for (const [name, body] of labelled(at(settings, 'required_providers')))
+      yield [`terraform.${name}`, body];
+  }
   for (const section of ['resource', 'data']) {
     for (const [type, blocks] of labelled(at(content, section))) {
       const prefix = section === 'data' ? `data.${type}` : type;
@@ -50,18 +56,31 @@ function* blocksIn(content: unknown): Generator<[string, unknown]> {
 
 const isOverride = ({ path }: Source): boolean => /(^|_)override\.tf(\.json)?$/i.test(basename(path));
 
-export function declarationsOf(sources: readonly Source[], notes: Note[]): Declarations {
+const mayRepeat = (address: string): boolean => /^(provider|terraform)\./.test(address);
+
+const addressesIn = ({ content }: Source): string[] =>
+  [...blocksIn(content)].map(([address]) => address).filter((address) => !mayRepeat(address));
+
+/** @param others the rest of the folder. One that declares the same as a named file is of another module. */
+export function declarationsOf(
+  named: readonly Source[],
+  notes: Note[],
+  others: readonly Source[] = [],
+): Declarations {
+  const taken = new Set(named.flatMap(addressesIn));
+  const fitting = others.filter((one) => isOverride(one) || !addressesIn(one).some((it) => taken.has(it)));
   const declared = new Map<string, Declared>();
-  for (const source of sources.toSorted(
+  for (const source of [...named, ...fitting].toSorted(
     (one, other) => Number(isOverride(one)) - Number(isOverride(other)),
   )) {
+    const beside = fitting.includes(source);
     for (const [address, body] of blocksIn(source.content)) {
       const first = declared.get(address);
-      if (!first) declared.set(address, { file: source.path, body });
+      if (!first) declared.set(address, { file: source.path, body, beside });
       else if (isOverride(source)) {
         const merges = isFields(first.body) && isFields(body) && !address.startsWith('local.');
         first.body = merges ? { ...(first.body as object), ...body } : body;
-      } else if (!address.startsWith('provider.'))
+      } else if (!beside && !mayRepeat(address))
         reportTo(notes, source.path)(address, 'is declared again, and only the first is read.');
     }
   }

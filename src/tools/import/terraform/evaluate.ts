@@ -1,7 +1,17 @@
 // Works out Terraform's expressions and blocks.
+import { BLANK_MARK } from '../../../config/definition/fields.js';
 import { at, entriesAt, type Fields } from '../../../core/plain-data.js';
-import { Blank, blankIn, isData, isScalar, joinParts, sortedEntries, stringOf } from '../convert/blank.js';
-import { asBoolean, asList, asNumber, asObject, asText } from '../convert/conversions.js';
+import {
+  Blank,
+  blankIn,
+  blankText,
+  isData,
+  isScalar,
+  joinParts,
+  sortedEntries,
+  stringOf,
+} from '../convert/blank.js';
+import { asBoolean, asList, asNumber, asObject, asText, fail } from '../convert/conversions.js';
 import { type Budget, STEP_WORK } from '../convert/model.js';
 import { attempt, callFunction, groupsOf, type Operations } from '../convert/operations.js';
 import { FUNCTIONS } from './functions/index.js';
@@ -15,6 +25,8 @@ export interface Scope {
   /** The functions that look at files. */
   files: Operations;
   budget: Budget;
+  /** No function may be called. */
+  constant?: boolean;
 }
 
 export function withNames(scope: Scope, names: Fields): Scope {
@@ -27,8 +39,16 @@ export function membersOf(collection: unknown): [unknown, unknown][] {
   return collection.map((item, index) => [isSet(collection) ? item : index, item]);
 }
 
+const REFERENCE = new RegExp(`^${BLANK_MARK}: ([\\w.-]+)>$`);
+
+/** Names the part that is wanted, or every output of one module would be the same blank. */
+function partOf(whole: Blank, key: unknown): Blank {
+  const reference = whole.kind === 'unknown' && REFERENCE.exec(whole.text)?.[1];
+  return reference && isScalar(key) ? whole.within(blankText(`${reference}.${key}`)) : whole;
+}
+
 function member(of: unknown, key: unknown): unknown {
-  if (of instanceof Blank) return of;
+  if (of instanceof Blank) return partOf(of, key);
   if (key instanceof Blank) return key.derived;
   if (of instanceof Namespace) return of.member(asText(key));
   const found = Array.isArray(of) ? of[asNumber(key)] : at(of, asText(key));
@@ -89,6 +109,14 @@ export function renderTemplate(text: unknown, names: unknown, scope: Scope): unk
   return joinParts([evaluate(parseTemplate(asText(text)), withNames(alone, asObject(names)))]);
 }
 
+/** The lines of a `.tfvars` file read as those of an object, with no names or functions to use. */
+function decodeTfvars(text: unknown, scope: Scope): unknown {
+  if (text instanceof Blank) return text.derived;
+  scope.budget.spend(asText(text).length);
+  const alone = { ...scope, constant: true, name: () => fail('allows no variables') };
+  return evaluate(parseTemplate(`\${{\n${asText(text)}\n}}`), alone);
+}
+
 /** These hand on one of their arguments without looking inside it. */
 const CHOOSING = ['try', 'can', 'coalesce'];
 
@@ -96,6 +124,8 @@ function apply(name: string, values: unknown[], scope: Scope): unknown {
   const [first, second] = values;
   if (name === 'templatefile') return renderTemplate(apply('file', [first], scope), spelt(second), scope);
   if (name === 'templatestring') return renderTemplate(first, spelt(second), scope);
+  if (name === 'provider::terraform::decode_tfvars')
+    return attempt('decode_tfvars()', () => decodeTfvars(first, scope));
   if (name === 'lookup' && first instanceof Namespace && !first.names) return member(first, second);
   const library = Object.hasOwn(scope.files, name)
     ? { strict: scope.files, arranging: {}, lenient: {} }
@@ -104,6 +134,7 @@ function apply(name: string, values: unknown[], scope: Scope): unknown {
 }
 
 function call({ name: written, values, spread }: Extract<Node, { kind: 'call' }>, scope: Scope): unknown {
+  if (scope.constant) fail('allows no functions');
   const name = written.replace(/^core::/, '');
   const value = (node: Node): unknown => evaluateNode(node, scope);
   if (name === 'convert' && values[0]) return convert(value(values[0]), values[1], value);

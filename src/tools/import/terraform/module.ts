@@ -20,9 +20,10 @@ import { Namespace } from './namespace.js';
 import { withProviderDefaults } from './pool-table.js';
 import { fromTerraform, isTranslated } from './resources.js';
 import { variableValue } from './variables.js';
+import { hasOldProvider, workspaceOf } from './working-folder.js';
 
 const META = ['count', 'for_each', 'depends_on', 'lifecycle', 'provider', 'provisioner', 'connection'];
-const NOT_RESOURCES = ['var', 'local', 'data', 'provider', 'output'];
+const NOT_RESOURCES = ['var', 'local', 'data', 'provider', 'output', 'terraform'];
 
 /** What all the modules under one root share. */
 interface Tree {
@@ -43,6 +44,7 @@ interface Call {
   input(name: string): unknown;
   /** Where a provider that this module does not configure points. */
   placeOf(provider: string): Place;
+  inPublicCloud(provider: string): boolean;
 }
 
 /** One round of a block's `count` or `for_each`, or the block itself. */
@@ -54,6 +56,10 @@ interface Round {
 
 /** HCL's bare references arrive as `${azurerm.west}`. */
 const bare = (value: unknown): string => stringOf(value).replace(/^\$\{(.*)\}$/, '$1');
+
+function providerOf(address: string, body: unknown): string {
+  return bare(at(body, 'provider') ?? (/^(data\.)?azapi_/.test(address) ? 'azapi' : 'azurerm'));
+}
 
 /** Whether `ignore_changes` leaves the size of a pool to something other than this code. */
 function ignoresSize(body: unknown): boolean {
@@ -91,6 +97,7 @@ export class Module {
       prefix: '',
       callers: [],
       placeOf: () => tree.reading.place,
+      inPublicCloud: () => true,
       input(name) {
         const source = values.findLast(({ content }) => at(content, name) !== undefined);
         const value = at(source?.content, name);
@@ -101,16 +108,17 @@ export class Module {
   }
 
   resources(): Resource[] {
-    return [...this.declared].flatMap(([own, { file, body }]) => {
+    return [...this.declared].flatMap(([own, { file, body, beside }]) => {
       const [type = ''] = own.split('.');
-      if (NOT_RESOURCES.includes(type)) return [];
+      if (beside || NOT_RESOURCES.includes(type)) return [];
       const address = this.call.prefix + own;
       if (type === 'module') return this.resourcesOfCall(own, file);
       if (!isTranslated(type)) return [{ file, address, id: '', body: {} }];
-      const reading = { ...this.tree.reading, place: this.placeOfBlock(body) };
+      const reading = { ...this.tree.reading, place: this.placeOf(providerOf(own, body)) };
       return this.roundsToImport(own, file).flatMap((round) => {
         const written = this.valuesOf(body, round);
-        const values = type === 'azurerm_batch_pool' ? withProviderDefaults(written) : written;
+        const values =
+          type === 'azurerm_batch_pool' ? withProviderDefaults(written, this.hasOldProvider()) : written;
         const made = fromTerraform(
           { file, type, address: this.call.prefix + round.address, values },
           reading,
@@ -159,6 +167,7 @@ export class Module {
         callers: [...this.call.callers, this.call.folder],
         input: (name) => evaluateBody(at(body, name), round.scope),
         placeOf: (provider) => this.placeOf(bare(given(provider) ?? provider)),
+        inPublicCloud: (provider) => this.inPublicCloud(bare(given(provider) ?? provider)),
       };
       this.known.set(key, new Module(this.tree, call));
     }
@@ -220,14 +229,39 @@ export class Module {
     return isData(values) ? values : {};
   }
 
-  private placeOfBlock(body: unknown): Place {
-    return this.placeOf(bare(at(body, 'provider') ?? 'azurerm'));
+  private hasOldProvider(): boolean {
+    const { root, folders, reading } = this.tree;
+    const modules = [...this.call.callers, this.call.folder].flatMap(
+      (one) => folders.get(resolve(root, one)) ?? [],
+    );
+    return this.once('the age of the provider', () => hasOldProvider(root, modules, reading.disk)) === true;
+  }
+
+  /** Terraform takes `default` unasked, which may not be what was deployed, so the user hears of it. */
+  private workspace(): unknown {
+    const { root, folders, reading } = this.tree;
+    const [first] = folders.get(root)?.values() ?? [];
+    const name = workspaceOf(root, reading.disk);
+    reportTo(reading.notes, first?.file ?? root)(
+      'terraform.workspace',
+      `is taken as ${name}. Set TF_WORKSPACE for another.`,
+    );
+    return name;
+  }
+
+  private setting(provider: string, name: string): unknown {
+    return this.once(`provider.${provider}.${name}`, () =>
+      evaluateBody(at(this.bodyOf(`provider.${provider}`), name), this.scope),
+    );
+  }
+
+  private inPublicCloud(provider: string): boolean {
+    const cloud = this.setting(provider, 'environment') ?? undefined;
+    return cloud === undefined ? this.call.inPublicCloud(provider) : cloud === 'public';
   }
 
   private placeOf(provider: string): Place {
-    const subscription = this.once(`provider.${provider}`, () =>
-      evaluateBody(at(this.bodyOf(`provider.${provider}`), 'subscription_id'), this.scope),
-    );
+    const subscription = this.setting(provider, 'subscription_id');
     return {
       ...this.call.placeOf(provider),
       ...(typeof subscription === 'string' && subscription && { subscription }),
@@ -257,6 +291,12 @@ export class Module {
           this.declared.has(address)
             ? this.once(address, () => evaluateBody(this.bodyOf(address), this.scope))
             : Blank.unknown(address, 'is not declared in these files'),
+        );
+      case 'terraform':
+        return within((address, key) =>
+          ['workspace', 'env'].includes(key)
+            ? this.once('the workspace', () => this.workspace())
+            : Blank.unknown(address, 'is known only to Terraform'),
         );
       case 'path':
         return { module: this.call.folder, root: '.', cwd: this.tree.root };
@@ -291,9 +331,11 @@ export class Module {
       this.once(`${round.address}.${name}`, () =>
         at(evaluateBody({ [name]: at(body, name), dynamic: dynamicNamed(body, name) }, round.scope), name),
       );
-    return new Namespace((name) =>
-      attributeOf({ address, argument, place: this.placeOfBlock(body), scope: round.scope }, name),
-    );
+    const provider = providerOf(address, body);
+    return new Namespace((name) => {
+      const where = { place: this.placeOf(provider), inPublicCloud: this.inPublicCloud(provider) };
+      return attributeOf({ address, argument, ...where, scope: round.scope }, name);
+    });
   }
 }
 

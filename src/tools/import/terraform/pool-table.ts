@@ -271,11 +271,12 @@ export const POOL: Table = {
  * The defaults that differ between the provider's versions. State has its own values, so these are for code alone.
  * `environment` went with version 2, which retried a start task once and had no `inter_node_communication`.
  */
-export function withProviderDefaults(values: Fields): Fields {
+export function withProviderDefaults(values: Fields, isOldProvider: boolean): Fields {
   const [task] = blocksOf(values.start_task);
-  if (isData(task) && (task.environment ?? task.max_task_retry_count) !== undefined) {
+  if (isData(task) && (isOldProvider || (task.environment ?? task.max_task_retry_count) !== undefined)) {
     const retries = task.max_task_retry_count ?? task.task_retry_maximum ?? 1;
     return { ...values, start_task: { ...task, max_task_retry_count: retries } };
   }
+  if (isOldProvider) return values;
   return { ...values, inter_node_communication: values.inter_node_communication ?? 'Enabled' };
 }

@@ -1,10 +1,11 @@
 import { at, type Fields, listAt } from '../../../core/plain-data.js';
-import { Blank, isData, stringOf } from '../convert/blank.js';
+import { Blank, isData, isUnset, stringOf } from '../convert/blank.js';
 import { type Place, type Reading, type Report, reportTo, type Resource } from '../convert/model.js';
 import { attempt, decodeJson } from '../convert/operations.js';
+import { blocksOf } from './evaluate.js';
 import { argument, idOf } from './ids.js';
 import { identity, POOL } from './pool-table.js';
-import { ignored, many, one, type Table, translate, valueAt } from './translate.js';
+import { converted, ignored, many, one, type Table, translate, valueAt } from './translate.js';
 
 /** A resource in Terraform's names with its values worked out, from code, a plan, state or Pulumi. */
 interface TerraformResource {
@@ -22,7 +23,12 @@ const ACCOUNT: Table = {
     pool_allocation_mode: 'poolAllocationMode',
     key_vault_reference: one('keyVaultReference', { moves: { id: 'id', url: 'url' } }),
     storage_account_id: 'autoStorage.storageAccountId',
-    tags: 'tags',
+    // Before Terraform 0.12 a map could be written as a block.
+    tags: converted('tags', (tags) => blocksOf(tags)[0]),
+    public_network_access_enabled(enabled, field, report) {
+      if (stringOf(enabled) !== 'true') report(field, 'is not carried over: the config has no such field.');
+      return {};
+    },
     account_endpoint: ignored,
     primary_access_key: ignored,
     secondary_access_key: ignored,
@@ -78,9 +84,10 @@ const TABLES = new Map([
   ['azurerm_batch_certificate', CERTIFICATE],
 ]);
 const CLUSTER = 'azurerm_service_fabric_managed_cluster';
+const UPDATE = 'azapi_update_resource';
 
 export function isTranslated(type: string): boolean {
-  return TABLES.has(type) || type === CLUSTER || type === 'azapi_resource';
+  return TABLES.has(type) || type === CLUSTER || type === 'azapi_resource' || type === UPDATE;
 }
 
 /** azapi holds Resource Manager's own JSON: as text before version 2, and as an object since. */
@@ -93,8 +100,22 @@ function azapiBody(values: Fields, report: Report): Fields {
       `cannot be resolved: ${(body instanceof Blank ? body : decoded).reason}. Fill in its fields.`,
     );
   }
+  if (!isUnset(values.sensitive_body))
+    report('sensitive_body', 'is not carried over, as it is secret. Add its fields, with Key Vault URLs.');
   const outer = translate(AZAPI, { location, tags, identity: values.identity }, '', report);
-  return { ...(isData(decoded) && decoded), ...outer };
+  // A pool whose size is not known is not a pool of no nodes.
+  const unread = decoded instanceof Blank && /\/pools@/i.test(stringOf(values.type));
+  return { ...(isData(decoded) && decoded), ...(unread && { scaleSettings: decoded }), ...outer };
+}
+
+/** A pool that says its size in words that we do not know is not a pool of no nodes either. */
+function tableBody(table: Table, values: Fields, report: Report): Fields {
+  const body = translate({ ...table, moves: { ...NAMING, ...table.moves } }, values, '', report);
+  const sizing = Object.keys(values).find(
+    (name) => /scal(e|ing)|target_\w+_nodes/i.test(name) && !isUnset(values[name]),
+  );
+  if (table !== POOL || body.scaleSettings || !sizing) return body;
+  return { ...body, scaleSettings: Blank.unknown(sizing, 'is not an argument of the provider') };
 }
 
 function nodeTypes(cluster: Resource, values: Fields, report: Report): Resource[] {
@@ -120,9 +141,13 @@ export function fromTerraform(
   { file, address, type, values }: TerraformResource,
   reading: Reading,
 ): Resource[] {
-  const id = isTranslated(type) ? String(idOf(type, values, reading.place) ?? '') : '';
+  const id = isTranslated(type) && type !== UPDATE ? String(idOf(type, values, reading.place) ?? '') : '';
   const report = reportTo(reading.notes, file, address);
   const resource = { file, address, id, body: {} };
+  if (type === UPDATE && /^Microsoft\.Batch\//i.test(stringOf(values.type))) {
+    report('body', 'is not carried over. Add its changes to the definition, or import the deployed pool.');
+    return [];
+  }
   if (!id) return [resource];
   for (const name of ['account_name', 'resource_group_name', 'name', 'parent_id']) {
     const value = argument(values, name);
@@ -132,8 +157,6 @@ export function fromTerraform(
   }
   if (type === CLUSTER) return [resource, ...nodeTypes(resource, values, report)];
   const table = TABLES.get(type);
-  const body = table
-    ? translate({ ...table, moves: { ...NAMING, ...table.moves } }, values, '', report)
-    : azapiBody(values, report);
+  const body = table ? tableBody(table, values, report) : azapiBody(values, report);
   return [{ ...resource, body }];
 }

@@ -30,6 +30,8 @@ export function convert(value: unknown, type: Node | undefined, evaluate: Evalua
   const each = (item: unknown): unknown => convert(item, inner, evaluate);
   if (type.name === 'optional') return each(value ?? (fallback ? evaluate(fallback) : null));
   if (type.name === 'object') return convertObject(value, inner, evaluate);
+  if (type.name === 'tuple' && inner?.kind === 'list' && Array.isArray(value))
+    return value.map((item, index) => convert(item, inner.items[index], evaluate));
   const plain = spelt(value);
   if (type.name === 'map') return isData(plain) ? mapValues(plain, each) : plain;
   if (type.name === 'list' && Array.isArray(value)) return value.map(each);

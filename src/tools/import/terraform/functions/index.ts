@@ -7,6 +7,7 @@ import { ARRANGING, COMPARING } from './collections.js';
 import { ENCODINGS, jsonEncode, YAML } from './encodings.js';
 import { format, formatList } from './format.js';
 import { NUMBERS } from './numbers.js';
+import { HCL_ENCODINGS, RESOURCE_IDS } from './providers.js';
 import { TEXT } from './text.js';
 import { TIMES } from './times.js';
 
@@ -17,13 +18,14 @@ export const FUNCTIONS: Library = {
     ...TEXT,
     ...NUMBERS,
     ...COMPARING,
-    ...costly({ ...ENCODINGS, ...TIMES }),
+    ...costly({ ...ENCODINGS, ...HCL_ENCODINGS, ...TIMES }),
     ...costly(YAML, 20),
     tonumber: (value) => (value === null ? null : asNumber(value)),
     tobool: (value) => (value === null ? null : asBoolean(value)),
   },
   arranging: { ...ARRANGING, jsonencode: jsonEncode, formatlist: formatList },
   lenient: {
+    ...costly(RESOURCE_IDS),
     format,
     tostring: (value) => (value === null || value instanceof Blank ? value : asText(value)),
     lookup: (map, key, ...fallback) => {
