@@ -169,10 +169,44 @@ describe("ARM's functions", () => {
       all("uri('http://a.org/first', 'my.sh')", "uri('http://a.org/first/', 'my.sh')"),
       ['http://a.org/my.sh', 'http://a.org/first/my.sh'],
     ],
+    [
+      all("parseUri('https://a.org:8443/b/c?d=1')", "parseUri('https://a.org/b').port"),
+      [{ scheme: 'https', host: 'a.org', port: 8443, path: '/b/c', query: '?d=1' }, null],
+    ],
+    [
+      all(
+        "buildUri(createObject('scheme', 'https', 'host', 'a.org', 'port', 8443, 'path', 'b/c', 'query', 'd=1'))",
+        "buildUri(parseUri('https://a.org/b?d=1'))",
+        "buildUri(createObject('host', 'a.org'))",
+      ),
+      ['https://a.org:8443/b/c?d=1', 'https://a.org/b?d=1', '<FILL IN: builduri()>'],
+    ],
+    [
+      "subscriptionResourceId('s', 'Microsoft.Resources/resourceGroups', 'g')",
+      '/subscriptions/s/resourceGroups/g',
+    ],
+    [
+      "union(createObject('a', parameters('unset')), createObject('a', createObject('b', 1)))",
+      { a: "<FILL IN: a value made from parameters('unset')>" },
+    ],
+    [String.raw`json('{''a'': ''b: "c"'', "d": "it''s: e", f: 1}')`, { a: 'b: "c"', d: "it's: e", f: 1 }],
     // From here to the ranges, the values are those of Resource Manager's own evaluator, in Bicep.
     [all("uniqueString('a')", "uniqueString('abcdefgh', 'é', 'xyz12')"), ['eveiun73364hy', 'ypoiygpdzfwac']],
     ["guid('a', 'b')", '2d796349-8c7e-55ec-9624-54ece82ed031'],
     ["objectKeys(createObject('b', 1, 'C', 2, 'a', 3))", ['a', 'b', 'C']],
+    ["objectKeys(createObject('_c', 1, 'a_b', 2, 'aa', 3))", ['aa', 'a_b', '_c']],
+    [
+      all(
+        "union(createObject('a', 1), createObject('a', null(), 'b', null()))",
+        "union(createObject('a', 1), createObject('A', 2))",
+        "shallowMerge(createArray(createObject('a', 1), createObject('A', 2)))",
+      ),
+      [{ a: 1, b: null }, { A: 2 }, { a: 2 }],
+    ],
+    [
+      all("join(createArray(1, true()), '-')", "uriComponentToString('a+b')", "length('😀')"),
+      ['1-True', 'a b', 2],
+    ],
     [
       all(
         "dateTimeAdd('2020-01-31 14:53:14Z', 'P1M')",

@@ -1,7 +1,7 @@
 // Resource Manager's template functions, apart from those that need the template itself.
 import { isDeepStrictEqual } from 'node:util';
-import { at } from '../../../core/plain-data.js';
-import { Blank, blankIn, isData, isUnset, joinParts, mapValues } from '../convert/blank.js';
+import { at, type Fields } from '../../../core/plain-data.js';
+import { Blank, blankIn, isData, isUnset, joinParts } from '../convert/blank.js';
 import { fieldAt } from '../convert/conform.js';
 import { asBoolean, asInteger, asList, asNumber, asObject, asText, fail } from '../convert/conversions.js';
 import { Network } from '../convert/network.js';
@@ -9,18 +9,32 @@ import { costly, type Library, pairsOf, sequence, sizeOf } from '../convert/oper
 import { DATES } from './dates.js';
 import { WITH_LAMBDAS } from './lambdas.js';
 import { format, string, TEXT } from './text.js';
+import { URIS } from './uris.js';
+
+const written = (value: unknown): unknown =>
+  typeof value === 'boolean' || value === null ? string(value) : value;
 
 function concat(...values: unknown[]): unknown {
-  if (!values.some(Array.isArray))
-    return joinParts(
-      values.map((value) => (typeof value === 'boolean' || value === null ? string(value) : value)),
-    );
+  if (!values.some(Array.isArray)) return joinParts(values.map(written));
   return values.find((value) => value instanceof Blank)?.derived ?? values.flatMap(asList);
 }
 
-function mergeDeeply(one: unknown, other: unknown): unknown {
-  if (!isData(one) || !isData(other)) return other === undefined ? one : other;
-  return mapValues({ ...one, ...other }, (_, key) => mergeDeeply(at(one, key), at(other, key)));
+type Entry = [key: string, value: unknown];
+
+/** Keys are the same in any letter case. */
+function merged(objects: unknown[], pick: (earlier: Entry, later: Entry) => Entry): Fields {
+  const entries = new Map<string, Entry>();
+  for (const entry of objects.flatMap((object) => Object.entries(asObject(object)))) {
+    const known = entries.get(entry[0].toLowerCase());
+    entries.set(entry[0].toLowerCase(), known ? pick(known, entry) : entry);
+  }
+  return Object.fromEntries(entries.values());
+}
+
+/** A null takes the place of nothing. */
+function mergeDeeply([, one]: Entry, [key, other]: Entry): Entry {
+  if (one instanceof Blank && isData(other)) return [key, one.derived];
+  return [key, isData(one) && isData(other) ? merged([one, other], mergeDeeply) : (other ?? one)];
 }
 
 const distinct = (list: unknown[]): unknown[] => [
@@ -29,9 +43,7 @@ const distinct = (list: unknown[]): unknown[] => [
 
 function union(...given: unknown[]): unknown {
   const values = given.filter((value) => value !== null);
-  return values.some(Array.isArray)
-    ? distinct(values.flatMap(asList))
-    : values.map(asObject).reduce(mergeDeeply, {});
+  return values.some(Array.isArray) ? distinct(values.flatMap(asList)) : merged(values, mergeDeeply);
 }
 
 function intersection(first: unknown, ...others: unknown[]): unknown {
@@ -65,8 +77,10 @@ function compare(one: unknown, other: unknown): number {
   return isText ? ALPHABET.compare(one, other) : asNumber(one) - asNumber(other);
 }
 
-const byKey = (object: unknown): [string, unknown][] =>
-  Object.entries(asObject(object)).sort(([one], [other]) => compare(one, other));
+const byKey = (object: unknown): Entry[] =>
+  Object.entries(asObject(object)).sort(([one], [other]) =>
+    one.toUpperCase() < other.toUpperCase() ? -1 : 1,
+  );
 
 function tryGet(of: unknown, ...keys: unknown[]): unknown {
   return keys.reduce((here, key) => {
@@ -107,6 +121,7 @@ const end = (value: unknown, index: number): unknown =>
 export const FUNCTIONS: Library = {
   strict: {
     ...TEXT,
+    ...URIS,
     ...costly(DATES),
     true: () => true,
     false: () => false,
@@ -140,7 +155,7 @@ export const FUNCTIONS: Library = {
   },
   arranging: {
     ...WITH_LAMBDAS,
-    length: (value) => (value === null ? 0 : sizeOf(value)),
+    length: (value) => (value === null ? 0 : typeof value === 'string' ? value.length : sizeOf(value)),
     empty: (value) => (isData(value) ? sizeOf(value) === 0 : isUnset(value)),
     first: (value) => end(value, 0),
     last: (value) => end(value, -1),
@@ -148,7 +163,7 @@ export const FUNCTIONS: Library = {
     skip: (value, count) => sliceable(value).slice(Math.max(0, asNumber(count))),
     indexfromend: (list, place) => fromEnd(list, place) ?? fail('finds no such item'),
     tryindexfromend: (list, place, ...keys) => tryGet(fromEnd(list, place) ?? null, ...keys),
-    join: (list, separator) => joinParts(asList(list), asText(separator)),
+    join: (list, separator) => joinParts(asList(list).map(written), asText(separator)),
     array: (value) => (Array.isArray(value) ? value : [value]),
     flatten: (lists) =>
       asList(lists).find((one) => one instanceof Blank)?.derived ?? asList(lists).flatMap(asList),
@@ -156,7 +171,7 @@ export const FUNCTIONS: Library = {
     objectkeys: (object) => byKey(object).map(([key]) => key),
     shallowmerge: (objects) =>
       asList(objects).find((one) => one instanceof Blank)?.derived ??
-      Object.fromEntries(asList(objects).flatMap((object) => Object.entries(asObject(object)))),
+      merged(asList(objects), ([key], [, later]) => [key, later]),
     tryget: tryGet,
     union,
     contains,

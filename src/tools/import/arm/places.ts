@@ -35,10 +35,10 @@ function idOf(name: string, values: unknown[], place: Place): unknown {
   const type = parts[typeAt];
   if (!type) return blankIn(values)?.derived ?? Blank.failed('resourceId()', 'names no type');
   const names = parts.slice(typeAt + 1).flatMap((one) => one.split('/'));
-  return idValue(
-    SCOPES.get(name)?.(parts.slice(0, typeAt), place) + providerPath(type, names),
-    blankIn(values),
-  );
+  // A resource group's id names no provider.
+  const isGroup = name === 'subscriptionresourceid' && /^microsoft\.resources\/resourcegroups$/i.test(type);
+  const path = isGroup ? `/resourceGroups/${names.join('/')}` : providerPath(type, names);
+  return idValue(SCOPES.get(name)?.(parts.slice(0, typeAt), place) + path, blankIn(values));
 }
 
 export const ENVIRONMENT = {

@@ -3,13 +3,7 @@ import { templateGuid } from '../../../azure/template-guid.js';
 import { Blank, blankIn, isScalar } from '../convert/blank.js';
 import { asInteger, asNumber, asText, fail } from '../convert/conversions.js';
 import type { Budget } from '../convert/model.js';
-import {
-  decodeBase64,
-  decodeJson,
-  escapeForUrl,
-  type Operations,
-  replaceAll,
-} from '../convert/operations.js';
+import { decodeBase64, decodeJson, type Operations, replaceAll } from '../convert/operations.js';
 import { uniqueString } from './unique-string.js';
 
 export function string(value: unknown): string {
@@ -82,21 +76,18 @@ function like(value: unknown, pattern: unknown): boolean {
   return text.slice(done).endsWith(last);
 }
 
-function unescaped(text: string): string {
-  return text.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
+/** Resource Manager also takes JSON with single quotes, and keys with none. */
+function json(text: unknown): unknown {
+  const strict = asText(text).replace(
+    /"[^"\\]*(?:\\[^][^"\\]*)*"?|'([^'\\]*(?:\\[^][^'\\]*)*)('?)|([\w$]+)(\s*:)?/g,
+    (token, quoted?: string, closed?: string, word?: string, colon?: string) => {
+      if (colon) return `"${word}":`;
+      if (quoted === undefined || !closed) return token;
+      return `"${quoted.replace(/\\[^]|"/g, (one) => (one === '"' ? '\\"' : one === "\\'" ? "'" : one))}"`;
+    },
+  );
+  return decodeJson(strict);
 }
-
-function uri(base: unknown, relative: unknown): string {
-  if (!URL.canParse(asText(relative), asText(base))) fail('needs an absolute address');
-  return new URL(asText(relative), asText(base)).href;
-}
-
-function fromDataUri(value: unknown): string {
-  const [, kind = '', data = ''] = /^data:([^,]*),([^]*)$/.exec(asText(value)) ?? fail('needs a data URI');
-  return kind.endsWith(';base64') ? decodeBase64(data).toString() : unescaped(data);
-}
-
-const base64 = (text: unknown): string => Buffer.from(asText(text)).toString('base64');
 
 /** By name in lower case. */
 export const TEXT: Operations = {
@@ -111,15 +102,10 @@ export const TEXT: Operations = {
   padleft: (text, width, fill = ' ') => asText(text).padStart(Math.min(asNumber(width), 1024), asText(fill)),
   startswith: (text, start) => asText(text).toLowerCase().startsWith(asText(start).toLowerCase()),
   endswith: (text, end) => asText(text).toLowerCase().endsWith(asText(end).toLowerCase()),
-  json: decodeJson,
-  base64,
+  json,
+  base64: (text) => Buffer.from(asText(text)).toString('base64'),
   base64tostring: (text) => decodeBase64(text).toString(),
-  base64tojson: (text) => decodeJson(decodeBase64(text).toString()),
-  datauri: (text) => `data:text/plain;charset=utf-8;base64,${base64(text)}`,
-  datauritostring: fromDataUri,
-  uri,
-  uricomponent: (text) => escapeForUrl(asText(text)),
-  uricomponenttostring: (text) => unescaped(asText(text)),
+  base64tojson: (text) => json(decodeBase64(text).toString()),
   guid: (...parts) => templateGuid(...parts.map(asText)),
   uniquestring: (...parts) => uniqueString(parts.map(asText)),
 };
