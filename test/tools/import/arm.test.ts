@@ -61,6 +61,76 @@ describe('an ARM template', () => {
     expect(config.accounts.farm.id).toContain('/resourceGroups/other/');
   });
 
+  const nested = (name, template, more = {}) => ({
+    type: 'Microsoft.Resources/deployments',
+    apiVersion,
+    name,
+    properties: { template, ...more },
+  });
+  const INNER = { expressionEvaluationOptions: { scope: 'inner' } };
+  const showing = (displayName) => pool({ properties: { displayName } });
+  const shown = async (template) =>
+    (await imported({ 't.json': template })).config.pools.p.definition.displayName;
+  const withDefault = (defaultValue) => ({ show: { type: 'string', defaultValue } });
+
+  it('gives a nested template its own parameters from language version 2.0', async () => {
+    const inner = { parameters: withDefault('inner'), resources: [showing("[parameters('show')]")] };
+    const outer = { parameters: withDefault('outer'), resources: [nested('m', inner)] };
+    expect([await shown(outer), await shown({ ...outer, languageVersion: '2.0' })]).toEqual([
+      'outer',
+      'inner',
+    ]);
+  });
+
+  it("takes no default for a module's parameters that are not known", async () => {
+    const inner = { parameters: withDefault('inner'), resources: [showing("[parameters('show')]")] };
+    const module = nested('m', inner, { ...INNER, parameters: "[parameters('unset')]" });
+    expect(await shown({ resources: [module] })).toContain('FILL IN');
+  });
+
+  it("never takes one module's outputs for another's", async () => {
+    const giving = (name, value) => nested(name, { outputs: { id: { value } } }, INNER);
+    const open = (stem) => `take(format('${stem}-{0}', deployment().name), 64)`;
+    const alike = [giving(`[${open('a')}]`, 'a'), giving(`[${open('b')}]`, 'b')];
+    const either = [{ ...giving('m', 'off'), condition: false }, giving('m', 'on')];
+    const using = (name) => showing(`[reference(${name}).outputs.id.value]`);
+    expect(await shown({ resources: [...alike, using(open('b'))] })).toBe('<FILL IN: reference()>');
+    expect(await shown({ resources: [...either, using("'m'")] })).toBe('on');
+  });
+
+  it.each([
+    ["[coalesce(parameters('optional'), 'none')]", 'none'],
+    ["[parameters('hidden')]", "<FILL IN: parameters('hidden')>"],
+    [
+      "[concat(parameters('users')[0].name, parameters('users')[0].pin)]",
+      "ann<FILL IN: parameters('users')>",
+    ],
+  ])('follows the types of its definitions in %s', async (expression, value) => {
+    const to = (name) => ({ $ref: `#/definitions/${name}` });
+    const template = {
+      definitions: {
+        maybe: { type: 'string', nullable: true },
+        pin: { type: 'securestring' },
+        user: { type: 'object', properties: { name: { type: 'string' }, pin: to('pin') } },
+      },
+      parameters: {
+        optional: to('maybe'),
+        hidden: { ...to('pin'), defaultValue: 'hunter2' },
+        users: { type: 'array', items: to('user'), defaultValue: [{ name: 'ann', pin: 'hunter2' }] },
+      },
+      resources: [showing(expression)],
+    };
+    expect(await shown(template)).toBe(value);
+  });
+
+  it('may be one resource alone', async () => {
+    const { config } = await imported({
+      'pool.json': pool({ name: "[concat('farm/', parameters('id'))]" }),
+      'values.json': { parameters: { id: { value: 'alone' } } },
+    });
+    expect(config.pools).toMatchObject({ alone: { account: 'farm' } });
+  });
+
   it('keeps apart pools of one id in two accounts', async () => {
     const { config } = await imported({ 't.json': { resources: [pool(), pool({ name: 'spare/p' })] } });
     expect(config.pools).toMatchObject({ p: { account: 'farm' }, 'spare-p': { id: 'p', account: 'spare' } });

@@ -9,6 +9,7 @@ import { evaluateText } from './expression.js';
 import { FUNCTIONS } from './functions.js';
 import type { Lambda } from './lambdas.js';
 import { ENVIRONMENT, placeFunction } from './places.js';
+import { isSecure, resolveType, withoutSecureParts } from './types.js';
 
 /** The index of each `copy` loop that we are in, by its name in lower case. A resource's loop is also `''`. */
 export type Loops = ReadonlyMap<string, number | Blank>;
@@ -52,7 +53,8 @@ export class TemplateScope {
     };
     const around = { ...this.around, reading: { ...this.around.reading, place } };
     const properties = fieldAt(deployment, 'properties');
-    if (!/^inner$/i.test(stringOf(fieldAt(properties, 'expressionEvaluationOptions', 'scope'))))
+    const usual = fieldAt(this.template, 'languageVersion') === '2.0' ? 'inner' : 'outer';
+    if (!/^inner$/i.test(stringOf(fieldAt(properties, 'expressionEvaluationOptions', 'scope') ?? usual)))
       return { scope: new TemplateScope(this.template, this.given, around), loops };
     const given = this.evaluate(fieldAt(properties, 'parameters'), loops);
     return { scope: new TemplateScope(fieldAt(properties, 'template'), [given], around), loops: new Map() };
@@ -104,15 +106,17 @@ export class TemplateScope {
   }
 
   private parameter(name: string, what: string): unknown {
-    const declaration = fieldAt(this.template, 'parameters', name);
-    const given = this.given.map((values) => fieldAt(values, name)).findLast((one) => one !== undefined);
-    if (/^secure/i.test(stringOf(fieldAt(declaration, 'type'))) || fieldAt(given, 'reference'))
-      return Blank.secret(what);
+    const declaration = resolveType(this.template, fieldAt(this.template, 'parameters', name));
+    const given = this.given
+      .map((values) => (values instanceof Blank ? values.derived : fieldAt(values, name)))
+      .findLast((one) => one !== undefined);
+    if (isSecure(declaration) || fieldAt(given, 'reference')) return Blank.secret(what);
     if (given instanceof Blank) return given;
     const value = fieldAt(given, 'value') ?? this.evaluate(fieldAt(declaration, 'defaultValue'));
     // A null for a number of nodes must not pass for none.
     const isNoNumber = value === null && /^int$/i.test(stringOf(fieldAt(declaration, 'type')));
-    if (value !== undefined && !isNoNumber) return value;
+    if (value !== undefined && !isNoNumber)
+      return withoutSecureParts(this.template, declaration, value, what);
     return fieldAt(declaration, 'nullable') === true
       ? null
       : Blank.unknown(what, 'has no default; add a parameter file');
@@ -161,6 +165,7 @@ export class TemplateScope {
       parameters: Object.fromEntries(declared),
       variables: fieldAt(this.template, 'variables'),
       functions: fieldAt(this.template, 'functions'),
+      definitions: fieldAt(this.template, 'definitions'),
     };
     const given = Object.fromEntries(declared.map(([key], index) => [key, { value: values[index] }]));
     const scope = new TemplateScope(template, [given], { ...this.around, depth });
@@ -170,18 +175,23 @@ export class TemplateScope {
   /** Of all that `reference()` can name, only the outputs of a deployment inside this template are known. */
   private reference(target: unknown): unknown {
     const wanted = stringOf(target).replace(/^.*\/Microsoft\.Resources\/deployments\//i, '');
-    const [, deployment] =
-      declaredIn(this.template).find(
+    // Names that are not wholly known may look alike, and then none can be told to be the one.
+    const [deployment, ...alike] = declaredIn(this.template)
+      .filter(
         ([symbol, resource]) =>
           stringOf(fieldAt(resource, 'type')).toLowerCase() === DEPLOYMENTS &&
           (symbol === wanted || stringOf(this.evaluate(fieldAt(resource, 'name'))) === wanted),
-      ) ?? [];
+      )
+      .map(([, resource]) => resource)
+      .filter(
+        (resource, _, all) => all.length === 1 || this.evaluate(fieldAt(resource, 'condition')) !== false,
+      );
     const outputs = fieldAt(deployment, 'properties', 'template', 'outputs');
-    if (!isData(outputs) || fieldAt(deployment, 'copy'))
+    if (!isData(outputs) || fieldAt(deployment, 'copy') || alike.length > 0)
       return Blank.unknown('reference()', 'is known only to Azure');
     const { scope } = this.inside(deployment, new Map());
     const valueOf = (output: unknown, name: string): unknown => {
-      if (/^secure/i.test(stringOf(fieldAt(output, 'type')))) return Blank.secret(name);
+      if (isSecure(output)) return Blank.secret(name);
       const loop = fieldAt(output, 'copy');
       return loop ? scope.repeat(loop, new Map()) : scope.evaluate(fieldAt(output, 'value'));
     };

@@ -27,7 +27,13 @@ export function isArmParameters(json: unknown): boolean {
   return isDeclared || isBare;
 }
 
+/** One resource, cut out of its template. What Azure itself prints has an id. */
+function isLoneResource(json: unknown): boolean {
+  return !!textAt(json, 'apiVersion') && !!textAt(json, 'type')?.includes('/') && !fieldAt(json, 'id');
+}
+
 export function isArmTemplate(json: unknown): boolean {
+  if (isLoneResource(json)) return true;
   const isDeclared = /deploymentTemplate/i.test(textAt(json, '$schema') ?? '');
   return isDeclared || declaredIn(json).some(([, resource]) => fieldAt(resource, 'apiVersion'));
 }
@@ -113,10 +119,11 @@ function readResources(holder: unknown, where: Where): Resource[] {
 
 export function readArmTemplate(
   file: string,
-  template: unknown,
+  json: unknown,
   parameterFiles: unknown[],
   reading: Reading,
 ): Resource[] {
+  const template = isLoneResource(json) ? { resources: [json] } : json;
   const given = parameterFiles.map((parameters) => fieldAt(parameters, 'parameters'));
   const scope = new TemplateScope(template, given, { file, reading });
   return readResources(template, { file, reading, scope, loops: new Map() });
