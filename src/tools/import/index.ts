@@ -2,7 +2,7 @@ import { MAX_POOLS } from '../../config/limits.js';
 import { InputError } from '../../core/errors.js';
 import { at, type Fields } from '../../core/plain-data.js';
 import { cleanText, listSome } from '../../core/text.js';
-import { isBatchTemplate, isJobTemplate, isParametersOf, readBatchTemplate } from './arm/batch-template.js';
+import { isBatchTemplate, isParametersOf, readBatchTemplate } from './arm/batch-template.js';
 import { isArmParameters, isArmTemplate, readArmTemplate } from './arm/template.js';
 import { assemble, isImported } from './convert/assemble.js';
 import { parseJson } from './convert/json.js';
@@ -39,7 +39,7 @@ interface Imported {
 
 const FORMATS =
   'Terraform (.tf, .tfvars, state, `terraform show -json`, cdk.tf.json), an ARM template, ' +
-  'a pool template of the Batch CLI, `pulumi stack export`, or the JSON of `az batch pool show` or `list`';
+  'a template of the Batch CLI, `pulumi stack export`, or the JSON of `az batch pool create`, `show` or `list`';
 
 /** How a note begins that tells of a field which has no place in a definition. */
 const NOT_CARRIED = 'is not carried over';
@@ -65,15 +65,14 @@ async function readAll(sources: readonly Source[], reading: Reading): Promise<Re
       if (isTerraformState(content)) return readTerraformState(path, content, reading);
       if (isArmTemplate(content)) return readArmTemplate(path, content, parameters, reading);
       if (isPulumiStack(content)) return readPulumiStack(path, content, reading);
+      if (batchTemplates.some((template) => isParametersOf(template, content))) return [];
       if (isListing(content)) return readListing(path, content, reading);
       if (isBatchTemplate(content)) {
         const given = contents
           .map((one) => (isArmParameters(one) ? at(one, 'parameters') : one))
-          .filter((one) => isParametersOf(content, one) && !isListing(one));
+          .filter((one) => isParametersOf(content, one));
         return readBatchTemplate(path, content, given, reading);
       }
-      if (batchTemplates.some((template) => isParametersOf(template, content))) return [];
-      if (isJobTemplate(content)) return [{ file: path, address: 'job', id: '', body: {} }];
       if (!isTerraformJson(content))
         throw new InputError(`${path} is in no format that can be imported. Give ${FORMATS}.`);
     }

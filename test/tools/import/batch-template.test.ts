@@ -81,10 +81,66 @@ describe('a pool template of the Batch CLI', () => {
     expect(notes).toEqual([]);
   });
 
+  it.each([
+    { applicationPackageReferences: "[parameters('unset')]" },
+    { applicationPackageReferences: ["[parameters('unset')]"] },
+    { identity: "[parameters('unset')]" },
+    { identity: { type: 'UserAssigned', userAssignedIdentities: "[parameters('unset')]" } },
+    { startTask: { commandLine: 'run', runElevated: "[parameters('unset')]" } },
+  ])('leaves a blank for %j', async (more) => {
+    const { config, notes } = await withPool(more);
+    expect(JSON.stringify(config)).toContain("<FILL IN: parameters('unset')>");
+    expect(notes).toContainEqual(expect.stringContaining('has no default'));
+  });
+
+  it('takes values that are named like the fields of a pool', async () => {
+    const template = around({ ...POOL, vmSize: "[parameters('vmSize')]" });
+    template.parameters.vmSize = { type: 'string' };
+    const { config } = await imported({
+      'pool.json': template,
+      'values.json': { id: 'mine', vmSize: 'Standard_F2' },
+    });
+    expect(Object.keys(config.pools)).toEqual(['mine']);
+    expect(config.pools.mine.scale.fixed).toBe(3);
+  });
+
   it('leaves the start task alone where the CLI would add to it', async () => {
     const packageReferences = [{ type: 'aptPackage', id: 'blender' }];
     const { config, notes } = await withPool({ packageReferences, startTask: { commandLine: 'blender -v' } });
     expect(config.pools.work.startTask).toBeUndefined();
     expect(notes).toEqual([expect.stringContaining('pool.packageReferences: is not carried over')]);
+  });
+});
+
+describe("a job's auto pool", () => {
+  const place = { ...PLACE, account: 'farm' };
+  const job = (targetDedicatedNodes, autoPoolIdPrefix = 'night') => {
+    const pool = { vmSize: 'Standard_F2', targetDedicatedNodes, startTask: { commandLine: 'run' } };
+    return { id: 'j', poolInfo: { autoPoolSpecification: { autoPoolIdPrefix, pool } } };
+  };
+  const template = (properties) => ({ ...around(undefined), job: { properties } });
+
+  it.each([
+    ['a template', { 'job.json': template(job("[parameters('nodes')]")), 'values.json': { nodes: 4 } }],
+    ['a job', { 'job.json': job(4) }],
+    ['a schedule', { 'job.json': { id: 's', jobSpecification: job(4) } }],
+    ['a list of jobs', { 'job.json': [job(4), { id: 'k', poolInfo: { poolId: 'p' } }, job(4)] }],
+  ])('gives its sizing under a glob, from %s', async (_, files) => {
+    const { config, notes } = await imported(files, place);
+    expect(config.pools).toEqual({
+      night: { id: 'night_*', account: 'farm', mode: 'observe', scale: { max: 4, fixed: 4 } },
+    });
+    expect(notes).toContainEqual(expect.stringContaining('only its sizing is imported'));
+    expect(errorsOnceFilled(config)).toEqual([]);
+  });
+
+  it('matches no other pool where it has no prefix', async () => {
+    expect((await imported({ 'job.json': job(4, null) }, place)).config.pools.j.id).toMatch(/^<FILL IN/);
+  });
+
+  it('is not made up for a job that names its pool', async () => {
+    const { config, notes } = await withPool({}, { 'job.json': template({ poolInfo: { poolId: 'work' } }) });
+    expect(Object.keys(config.pools)).toEqual(['work']);
+    expect(notes).toEqual(['job.json: job: left out: not of a kind that poolkeeper keeps.']);
   });
 });

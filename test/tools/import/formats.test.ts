@@ -52,11 +52,54 @@ it.each([
     { enableAutoScale: true, autoScaleFormula: '$TargetDedicatedNodes = max($PendingTasks.GetSample(1));' },
     /max: 10 # .*no cap of its own/,
   ],
+  [{ autoScaleFormula: '$TargetDedicatedNodes = 7;' }, /max: 7\n/],
+  [{ enableAutoScale: true, autoScaleFormula: '$TargetDedicatedNodes = min(30, ;' }, /max: "<FILL IN/],
   [{ targetDedicatedNodes: 4 }, /max: 4\n/],
   [{ targetDedicatedNodes: 0 }, /max: 10 # .*no cap of its own/],
 ])('writes the cap of %j as max', async (sizing, line) => {
   const { config } = await imported({ 'pool.json': { id: 'p', vmSize: 'Standard_D2s_v3', ...sizing } });
   expect(renderConfig(config)).toMatch(line);
+});
+
+describe('the JSON that creates a pool', () => {
+  const vmSize = 'Standard_F2';
+  const machine = {
+    imageReference: { publisher: 'a', offer: 'b', sku: 'c' },
+    nodeAgentSkuId: 'batch.node.el 9',
+  };
+  const properties = {
+    vmSize,
+    deploymentConfiguration: { virtualMachineConfiguration: machine },
+    scaleSettings: { fixedScale: { targetDedicatedNodes: 4 } },
+  };
+  const service = { vmSize, virtualMachineConfiguration: machine, targetDedicatedNodes: 4 };
+  const poolsOf = async (json) => (await imported({ 'pool.json': json })).config.pools;
+
+  it.each([
+    ['p', { name: 'p', type: 'Microsoft.Batch/batchAccounts/pools', properties }],
+    ['p', { name: 'farm/p', properties }],
+    ['p', { id: 'p', ...properties }],
+    ['p', { Id: 'p', VmSize: vmSize, VirtualMachineConfiguration: machine, TargetDedicatedNodes: 4 }],
+    ['<FILL IN: id>', { properties }],
+    ['<FILL IN: id>', service],
+  ])('gives the pool %s: %#', async (id, json) => {
+    const [[key, entry]] = Object.entries(await poolsOf(json));
+    expect(entry.id ?? key).toBe(id);
+    expect(entry).toMatchObject({
+      scale: { fixed: 4 },
+      definition: { vmSize, deploymentConfiguration: properties.deploymentConfiguration },
+    });
+  });
+
+  it("keeps the fields that are written in Resource Manager's names", async () => {
+    const user = `${GROUP}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/u`;
+    const more = {
+      applicationPackages: [{ id: 'tool', version: '2' }],
+      interNodeCommunication: 'Enabled',
+      identity: { type: 'UserAssigned', userAssignedIdentities: { [user]: {} } },
+    };
+    expect((await poolsOf({ id: 'p', ...service, ...more })).p.definition).toMatchObject(more);
+  });
 });
 
 describe('the command', () => {

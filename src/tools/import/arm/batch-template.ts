@@ -1,26 +1,32 @@
-// The pool templates of the Batch CLI's extension and of Batch Explorer: ARM's parameters and variables around
-// one pool in the Batch service's own form.
+// The templates of the Batch CLI's extension and of Batch Explorer: ARM's parameters and variables around
+// one pool, or one job, in the Batch service's own form.
 import { entriesAt, type Fields, listAt } from '../../../core/plain-data.js';
+import { poolInfoOf, readAutoPool } from '../convert/auto-pool.js';
 import { Blank, blankText, isData, isUnset, joinParts, mapValues, stringOf } from '../convert/blank.js';
 import { fieldAt, omit } from '../convert/conform.js';
 import { fromDataPlane } from '../convert/data-plane.js';
+import { isListing } from '../convert/listing.js';
 import { type Reading, type Report, reportTo, type Resource } from '../convert/model.js';
-import { BATCH_ACCOUNT, resourceId } from '../convert/resource-id.js';
+import { poolId } from '../convert/resource-id.js';
 import { type Call, evaluateText } from './expression.js';
 import { TemplateScope } from './scope.js';
 
-export function isBatchTemplate(json: unknown): boolean {
-  return isData(fieldAt(json, 'pool')) && fieldAt(json, 'pool', 'value') === undefined;
+function partOf(json: unknown, name: 'pool' | 'job'): unknown {
+  const part = fieldAt(json, name);
+  if (!isData(part) || fieldAt(part, 'value') !== undefined) return undefined;
+  return fieldAt(part, 'properties') ?? part;
 }
 
-export function isJobTemplate(json: unknown): boolean {
-  return isData(fieldAt(json, 'job')) && !isBatchTemplate(json);
+export function isBatchTemplate(json: unknown): boolean {
+  return (partOf(json, 'pool') ?? partOf(json, 'job')) !== undefined;
 }
 
 /** Their parameter files have nothing around the values, so only the names tell what they are. */
 export function isParametersOf(template: unknown, json: unknown): boolean {
   const declared = fieldAt(template, 'parameters');
-  return !isBatchTemplate(json) && entriesAt(json).some(([name]) => fieldAt(declared, name) !== undefined);
+  const known = entriesAt(json).map(([name]) => fieldAt(declared, name) !== undefined);
+  // A pool's own JSON may share some names with them.
+  return !isBatchTemplate(json) && known.includes(true) && !(isListing(json) && known.includes(false));
 }
 
 /** Just past the bracket that closes the one at `start`. */
@@ -91,6 +97,17 @@ function withoutExtensions(pool: Fields, report: Report): Fields {
   return { ...rest, startTask: { ...omit(startTask, ['resourceFiles']), resourceFiles } };
 }
 
+function readPool(file: string, pool: unknown, reading: Reading): Resource[] {
+  const report = reportTo(reading.notes, file, 'pool');
+  if (!isData(pool)) {
+    report('properties', 'cannot be resolved, so the pool is left out.');
+    return [];
+  }
+  const id = poolId(reading.place, stringOf(fieldAt(pool, 'id') ?? blankText('id')));
+  const body = omit(fromDataPlane(withoutExtensions(pool, report)), ['id', 'apiVersion']);
+  return [{ file, address: 'pool', id, body }];
+}
+
 export function readBatchTemplate(
   file: string,
   template: unknown,
@@ -103,17 +120,9 @@ export function readBatchTemplate(
       mapValues(values, (value) => (fieldAt(value, 'value') === undefined ? { value } : value)),
     );
   const scope = new TemplateScope(template, given, { file, reading, evaluateText: evaluateWithin });
-  const written = fieldAt(template, 'pool', 'properties') ?? fieldAt(template, 'pool');
-  const pool = scope.evaluate(written);
-  const report = reportTo(reading.notes, file, 'pool');
-  if (!isData(pool)) {
-    report('properties', 'cannot be resolved, so the pool is left out.');
-    return [];
-  }
-  const names = [
-    reading.place.account ?? blankText('account name'),
-    stringOf(fieldAt(pool, 'id') ?? blankText('id')),
+  const [pool, job] = [partOf(template, 'pool'), partOf(template, 'job')];
+  return [
+    ...(pool ? readPool(file, scope.evaluate(pool), reading) : []),
+    ...(job ? readAutoPool(file, 'job', scope.evaluate(poolInfoOf(job)), reading) : []),
   ];
-  const body = omit(fromDataPlane(withoutExtensions(pool, report)), ['id', 'apiVersion']);
-  return [{ file, address: 'pool', id: resourceId(reading.place, `${BATCH_ACCOUNT}/pools`, names), body }];
 }

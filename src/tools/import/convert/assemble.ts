@@ -170,14 +170,16 @@ class Assembly {
   }
 
   private addPool(account: Account, name: string, resource: Resource, report: Report): void {
+    const stem = resource.isAutoPool ? name.replace(/_\*$/, '') : name;
     if (hasBlank(name)) report('name', "cannot be resolved. Fill in the pool's id.");
-    else if (!/^[\w-]{1,64}$/.test(name)) report('name', 'is not a pool id that Batch allows. Correct it.');
-    const label = [name, resource.address.split('.').at(-1)].find((one) => !hasBlank(one)) ?? 'pool';
+    else if (!/^[\w-]{1,64}$/.test(stem)) report('name', 'is not a pool id that Batch allows. Correct it.');
+    const label = [stem, resource.address.split('.').at(-1)].find((one) => !hasBlank(one)) ?? 'pool';
     const key = freeKey(this.pools.has(label.toLowerCase()) ? `${account.key}-${label}` : label, this.pools);
+    const entryOf = this.sizingOnly || resource.isAutoPool ? sizingEntry : poolEntry;
     const entry = {
       ...(key !== name && { id: name }),
       account: account.key,
-      ...(this.sizingOnly ? sizingEntry : poolEntry)(resource.body, report, resource.sizedElsewhere),
+      ...entryOf(resource.body, report, resource.sizedElsewhere),
     };
     this.pools.set(key.toLowerCase(), [key, entry]);
   }

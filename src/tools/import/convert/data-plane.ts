@@ -1,8 +1,8 @@
 // The Batch service's own form of a pool, which `az batch pool show` prints.
 import { DAY, HOUR, MINUTE, SECOND } from '../../../core/clock.js';
 import { formatIsoDuration } from '../../../core/duration.js';
-import { type Fields, listAt } from '../../../core/plain-data.js';
-import { Blank, isData, stringOf } from './blank.js';
+import { type Fields } from '../../../core/plain-data.js';
+import { Blank, isData, isUnset, stringOf } from './blank.js';
 import { fieldAt, omit } from './conform.js';
 
 const REPORTED = [
@@ -32,6 +32,7 @@ const MOVED = [
 ];
 
 export function isDataPlanePool(pool: Fields): boolean {
+  if (fieldAt(pool, 'virtualMachineConfiguration') ?? fieldAt(pool, 'cloudServiceConfiguration')) return true;
   const id = fieldAt(pool, 'id');
   return typeof id === 'string' && !id.includes('/') && typeof fieldAt(pool, 'vmSize') === 'string';
 }
@@ -47,9 +48,13 @@ function duration(value: unknown): unknown {
 /** Templates also write it as text. */
 const isTrue = (value: unknown): boolean => /^true$/i.test(stringOf(value));
 
+function whenTrue(value: unknown, meaning: string): Blank | string | undefined {
+  return value instanceof Blank ? value : isTrue(value) ? meaning : undefined;
+}
+
 function scaleSettings(pool: Fields): unknown {
   const field = (name: string): unknown => fieldAt(pool, name);
-  const isOn = field('enableAutoScale');
+  const isOn = field('enableAutoScale') ?? !isUnset(field('autoScaleFormula'));
   if (isOn instanceof Blank) return isOn.derived;
   if (isTrue(isOn)) {
     const evaluationInterval = duration(field('autoScaleEvaluationInterval'));
@@ -87,38 +92,42 @@ export function currentStartTask(task: unknown): unknown {
       ? { ...omit(file, ['blobSource']), httpUrl: fieldAt(file, 'blobSource') }
       : file;
   const files = fieldAt(task, 'resourceFiles');
+  const elevationLevel = whenTrue(fieldAt(task, 'runElevated'), 'Admin');
   return {
-    ...(isTrue(fieldAt(task, 'runElevated')) && { userIdentity: { autoUser: { elevationLevel: 'Admin' } } }),
+    ...(elevationLevel && { userIdentity: { autoUser: { elevationLevel } } }),
     ...omit(task, ['runElevated', 'resourceFiles']),
     resourceFiles: Array.isArray(files) ? files.map(current) : files,
   };
 }
 
-function identity(value: unknown): Fields {
-  const ids = listAt(fieldAt(value, 'userAssignedIdentities')).map((one) => [
-    stringOf(fieldAt(one, 'resourceId')),
-    {},
-  ]);
+function identity(value: unknown): unknown {
+  const list = fieldAt(value, 'userAssignedIdentities');
+  if (!Array.isArray(list)) return value;
+  const ids = list.map((one) => [stringOf(fieldAt(one, 'resourceId') ?? one), {}]);
   return { type: fieldAt(value, 'type'), userAssignedIdentities: Object.fromEntries(ids) };
 }
 
-/** The same pool in Resource Manager's names. */
+function packages(references: unknown): unknown {
+  if (!Array.isArray(references)) return references;
+  return references.map((one) =>
+    isData(one) ? { id: fieldAt(one, 'applicationId'), ...omit(one, ['applicationId']) } : one,
+  );
+}
+
+/** The same pool in Resource Manager's names. A field that has such a name already is kept. */
 export function fromDataPlane(pool: Fields): Fields {
-  const talks = fieldAt(pool, 'enableInterNodeCommunication');
-  return {
-    ...omit(pool, [...REPORTED, ...MOVED]),
+  const renamed = {
     deploymentConfiguration: {
       virtualMachineConfiguration: machine(fieldAt(pool, 'virtualMachineConfiguration')),
       cloudServiceConfiguration: fieldAt(pool, 'cloudServiceConfiguration'),
     },
     scaleSettings: scaleSettings(pool),
     startTask: currentStartTask(fieldAt(pool, 'startTask')),
-    interNodeCommunication: talks instanceof Blank ? talks : isTrue(talks) ? 'Enabled' : undefined,
+    interNodeCommunication: whenTrue(fieldAt(pool, 'enableInterNodeCommunication'), 'Enabled'),
     identity: identity(fieldAt(pool, 'identity')),
     certificates: fieldAt(pool, 'certificateReferences'),
-    applicationPackages: listAt(fieldAt(pool, 'applicationPackageReferences')).map((reference) => ({
-      id: fieldAt(reference, 'applicationId'),
-      version: fieldAt(reference, 'version'),
-    })),
+    applicationPackages: packages(fieldAt(pool, 'applicationPackageReferences')),
   };
+  const given = Object.entries(renamed).filter(([, value]) => !isUnset(value));
+  return { ...omit(pool, [...REPORTED, ...MOVED]), ...Object.fromEntries(given) };
 }

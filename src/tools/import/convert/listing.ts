@@ -1,24 +1,34 @@
-// What `az ... show`, `az ... list` and the REST APIs print.
+// What `az ... show`, `az ... list` and the REST APIs print, and what they take to create a pool or a job.
+import { flattened } from '../../../config/definition/azure.js';
 import { at, type Fields, isFields, textAt } from '../../../core/plain-data.js';
+import { poolInfoOf, readAutoPool } from './auto-pool.js';
 import { blankText, stringOf } from './blank.js';
+import { fieldAt } from './conform.js';
 import { isDataPlanePool } from './data-plane.js';
 import type { Reading, Resource } from './model.js';
-import { BATCH_ACCOUNT, parseId, resourceId } from './resource-id.js';
+import { parseId, poolId } from './resource-id.js';
 
 function itemsOf(json: unknown): unknown[] {
   const list = Array.isArray(json) ? json : at(json, 'value');
   return Array.isArray(list) ? list : [json];
 }
 
+const idOf = (item: Fields): string => stringOf(fieldAt(item, 'id') ?? '');
+
+function isPool(item: Fields): boolean {
+  return isDataPlanePool(item) || !!fieldAt(flattened(item), 'deploymentConfiguration');
+}
+
 function isListed(item: unknown): item is Fields {
-  return isFields(item) && (isDataPlanePool(item) || parseId(textAt(item, 'id') ?? '') !== undefined);
+  return isFields(item) && (isPool(item) || !!poolInfoOf(item) || parseId(idOf(item)) !== undefined);
 }
 
 export function isListing(json: unknown): boolean {
   return itemsOf(json).length === 0 || itemsOf(json).some(isListed);
 }
 
-export function readListing(file: string, json: unknown, { place, notes }: Reading): Resource[] {
+export function readListing(file: string, json: unknown, reading: Reading): Resource[] {
+  const { place, notes } = reading;
   if (at(json, 'nextLink') ?? at(json, 'odata.nextLink')) {
     notes.push({ file, field: 'nextLink', message: 'says that there are more pages. Import those too.' });
   }
@@ -31,10 +41,13 @@ export function readListing(file: string, json: unknown, { place, notes }: Readi
       });
       return [];
     }
-    const id = stringOf(body.id);
-    if (!isDataPlanePool(body)) return [{ file, address: parseId(id)?.names.at(-1) ?? '', id, body }];
-    const account = /^https:\/\/([a-z\d]+)\.[^/]*\bbatch\./i.exec(textAt(body, 'url') ?? '')?.[1];
-    const names = [account ?? place.account ?? blankText('account name'), id];
-    return [{ file, address: id, id: resourceId(place, `${BATCH_ACCOUNT}/pools`, names), body }];
+    const id = idOf(body);
+    const parsed = parseId(id);
+    if (parsed) return [{ file, address: parsed.names.at(-1) ?? '', id, body }];
+    if (!isPool(body)) return readAutoPool(file, id || 'job', poolInfoOf(body), reading);
+    // A request to Resource Manager may have `account/pool` for a name, or leave both to its URL.
+    const [name, parent] = id ? [id] : (textAt(body, 'name') ?? '').split('/').reverse();
+    const account = /^https:\/\/([a-z\d]+)\.[^/]*\bbatch\./i.exec(textAt(body, 'url') ?? '')?.[1] ?? parent;
+    return [{ file, address: name || 'pool', id: poolId(place, name || blankText('id'), account), body }];
   });
 }

@@ -43,6 +43,8 @@ export interface Resource {
   body: Fields;
   /** The file says that something else sets its size. */
   sizedElsewhere?: boolean;
+  /** It stands for the pools that Batch makes for jobs, and its name is a glob. */
+  isAutoPool?: boolean;
 }
 
 /** What the readers share during one import. */

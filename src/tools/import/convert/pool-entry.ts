@@ -4,6 +4,7 @@ import { shapeOf } from '../../../config/definition/shape.js';
 import { withheldSecrets } from '../../../config/definition/withheld.js';
 import { formatDuration, parseDuration } from '../../../core/duration.js';
 import { at, type Fields, formatPath, isFields, listAt, textAt } from '../../../core/plain-data.js';
+import { checkFormula } from '../../../formula/index.js';
 import { inheritanceOf } from '../../../pools/ownership/origin.js';
 import { withoutAdditions } from '../../../pools/ownership/safe-formula.js';
 import { isMark } from '../../../pools/state/metadata.js';
@@ -20,6 +21,13 @@ export const ENVELOPE = ['id', 'name', 'type', 'etag', 'systemData', 'resourceGr
 export function maxBlank(report: Report, field: string): string {
   report(field, 'sets no upper bound that can be read. Fill in scale.max.');
   return blankText('most nodes');
+}
+
+/** A formula with an error may well have a cap, so nothing is guessed for it. */
+function maxWithoutCap(formula: string, report: Report): SmallMax | string {
+  if (checkFormula(formula).ok) return new SmallMax();
+  report('scaleSettings.autoScale.formula', 'has an error, which `poolkeeper validate` shows.');
+  return maxBlank(report, 'scaleSettings.autoScale');
 }
 
 function fixedScale(settings: unknown, report: Report, sizedElsewhere: boolean): Fields {
@@ -61,7 +69,7 @@ function splitScale(
   const slots = typeof slotsPerNode === 'number' ? slotsPerNode : 1;
   const max = hasBlank(formula)
     ? maxBlank(report, 'scaleSettings.autoScale')
-    : (inheritanceOf({ saved: { formula, interval } }, slots).max ?? new SmallMax());
+    : (inheritanceOf({ saved: { formula, interval } }, slots).max ?? maxWithoutCap(formula, report));
   return { scale: { max, formula, interval } };
 }
 

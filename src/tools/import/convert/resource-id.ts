@@ -22,6 +22,11 @@ export function resourceId(place: Place, type: string, names: readonly string[])
   return groupId(place) + providerPath(type, names);
 }
 
+/** For a pool whose file may not name its account. */
+export function poolId(place: Place, name: string, account = place.account): string {
+  return resourceId(place, `${BATCH_ACCOUNT}/pools`, [account ?? blankText('account name'), name]);
+}
+
 export interface ParsedId extends Place {
   /** In lower case. */
   type: string;
