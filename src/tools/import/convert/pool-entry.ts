@@ -26,7 +26,7 @@ export function maxBlank(report: Report, field: string): string {
 /** A formula with an error may well have a cap, so nothing is guessed for it. */
 function maxWithoutCap(formula: string, report: Report): SmallMax | string {
   if (checkFormula(formula).ok) return new SmallMax();
-  report('scaleSettings.autoScale.formula', 'has an error, which `poolkeeper validate` shows.');
+  report('scaleSettings.autoScale.formula', 'has an error. Once the blanks are filled, validate shows it.');
   return maxBlank(report, 'scaleSettings.autoScale');
 }
 
