@@ -57,7 +57,9 @@ export function absenceOnPool(gone: Gone, entry: PoolConfig | undefined, pool: P
   const changesHands = STANDINGS.includes(gone.code) && ownership?.stage === 'adopting';
   const triesSpotAgain =
     gone.code === 'SpotShort' && spot?.refusal && status.wanted.spot > status.current.spot;
-  return hidden || changesHands || triesSpotAgain ? 'unknown' : 'cleared';
+  // The alarm's hour starts again where its memory was lost, while the same nodes stay idle.
+  const isTimedAnew = gone.code === 'IdleNodes' && pool.alarms?.spareSince !== undefined;
+  return hidden || changesHands || triesSpotAgain || isTimedAnew ? 'unknown' : 'cleared';
 }
 
 export function absenceOnTarget(gone: Gone, target: TargetConfig, present: readonly Condition[]): Absence {

@@ -159,6 +159,32 @@ describe('idle nodes above min', () => {
     expect(await codes(rig)).toEqual([]);
   });
 
+  it('are not said to have gone where the pool was released and adopted again', async () => {
+    const heard = [];
+    const webhook = {
+      post: async (_, { event, condition }) => void heard.push(`${event} ${condition.code}`),
+    };
+    const rig = await rigWith(
+      { notify: { webhook: 'http://localhost/hook' }, ...render() },
+      { services: () => ({ webhook }), pools: { render: underFormula('$TargetDedicatedNodes = 2;') } },
+    );
+    const mend = rig.fail(({ method }) => method === 'removeNodes');
+    await rig.run('5m');
+    await rig.api('POST', '/pools/render/adopt');
+    await rig.runUntil(async () => (await codes(rig)).includes('IdleNodes'));
+    await rig.app.notify();
+    await rig.api('POST', '/pools/render/release');
+    await rig.run('1m');
+    await rig.api('POST', '/pools/render/adopt');
+    const ofIdleNodes = () => heard.filter((notice) => notice.endsWith('IdleNodes'));
+    await rig.app.notify();
+    await rig.run('2m', () => rig.app.notify());
+    expect(ofIdleNodes()).toEqual(['raised IdleNodes']);
+    mend();
+    await rig.run('15m', () => rig.app.notify());
+    expect(ofIdleNodes()).toEqual(['raised IdleNodes', 'cleared IdleNodes']);
+  });
+
   it.each([
     ['a pin', render(), (rig) => rig.api('POST', '/pools/render/pin', { nodes: 3, for: '9d' }), /pinned/],
     ['a formula', render({ formula: '$TargetDedicatedNodes = 3;' }), () => {}, /the formula asks/],

@@ -45,13 +45,13 @@ function withCause(alarm: Condition, { reason, conditions }: PoolStatus): Condit
   };
 }
 
-/** A pool that Batch's own autoscaler has, or that we only observe, is its owner's to watch. */
+/** A pool that Batch's own autoscaler has, or that we only observe, is its owner's to watch, unless it is changing hands. */
 function alarmsOn(
   { snapshot: { info, nodes }, state }: PoolDecision,
   situation: Situation,
 ): { memory?: AlarmMemory; raised: Condition[] } {
   const { config, inventory } = situation;
-  const ours = isOurs(state) && (!info.autoScale || state.ownership?.stage === 'lent');
+  const ours = isOurs(state) && (!info.autoScale || state.ownership?.stage !== 'held');
   const enforced = config.mode === 'enforce' && !config.lacksMax && !info.autoScale;
   if ((!ours && !enforced) || info.state !== 'active') return { raised: [] };
   if (!inventory || !nodes.known) return { memory: state.alarms, raised: [] };
