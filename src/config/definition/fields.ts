@@ -5,10 +5,9 @@ import { isFields } from '../../core/plain-data.js';
 
 /** How `poolkeeper import` begins a value that the user has to supply. */
 export const BLANK_MARK = '<FILL IN';
+export const FILL_IN = 'fill in this blank, which the import left';
 
-export const anyText = z
-  .string()
-  .refine((value) => !value.includes(BLANK_MARK), 'fill in this blank, which the import left');
+export const anyText = z.string().refine((value) => !value.includes(BLANK_MARK), FILL_IN);
 
 export const text = anyText.min(1, 'this may not be empty');
 

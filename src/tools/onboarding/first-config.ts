@@ -27,7 +27,8 @@ function scaleOf(pool: PoolInfo, remark: Remark): Fields {
   const max = inherited.max ?? new SmallMax(Math.max(total(pool.target), total(pool.current)));
   if (!native) {
     const share = inherited.spotShare;
-    return { max, fixed: total(size), ...(share > 0 && { spot: { share } }) };
+    // An empty pool follows its tasks. Held at zero, it would never run one.
+    return { max, ...(total(size) > 0 && { fixed: total(size) }), ...(share > 0 && { spot: { share } }) };
   }
   const problem = whyUnusable(native.formula);
   if (problem) {

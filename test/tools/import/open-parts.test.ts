@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { GROUP, imported, PLACE, terraformPool } from './support.js';
+import { errorsIn, GROUP, imported, PLACE, terraformPool } from './support.js';
 
 const ID = `${GROUP}/providers/Microsoft.Batch/batchAccounts/farm`;
 
@@ -61,4 +61,15 @@ describe('fields of earlier API versions', () => {
       { httpUrl: 'https://a.example.com/b', filePath: 'b' },
     ]);
   });
+});
+
+it.each([
+  ['a number', 'p: { scale: { max: "<FILL IN: most nodes>" } }'],
+  ['a section', 'p: { scale: "<FILL IN: scale>" }'],
+  ['a list', 'p: { scale: { max: 1 }, certificates: "<FILL IN: certificates>" }'],
+  ['an id', 'p: { id: "<FILL IN: id>", scale: { max: 1 } }'],
+  ['a key', '"<FILL IN: name>": { scale: { max: 1 } }'],
+])('a blank that is left for %s is called a blank', (_, pool) => {
+  const errors = errorsIn(`version: 1\naccounts: { farm: { id: "${ID}" } }\npools:\n  ${pool}\n`);
+  expect(errors).toEqual([expect.stringContaining('fill in this blank')]);
 });

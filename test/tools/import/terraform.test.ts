@@ -105,6 +105,11 @@ describe('Terraform code', () => {
     expect(errorsOnceFilled(config)).toEqual([]);
   });
 
+  it('lets a pool that is made empty follow its tasks', async () => {
+    const { config } = await imported({ 'a.tf': pool('fixed_scale { target_dedicated_nodes = 0 }') });
+    expect(config.pools.p.scale).toEqual({ max: { nodes: 10 } });
+  });
+
   it('keeps a fixed size where only other changes are ignored', async () => {
     const ignoring = 'lifecycle { ignore_changes = [fixed_scale[0].resize_timeout, start_task] }';
     const { config } = await imported({ 'a.tf': pool(`fixed_scale {}\n${ignoring}`) });

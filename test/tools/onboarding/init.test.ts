@@ -28,6 +28,7 @@ it('writes a config that loads, whatever the names, and leaves out an account th
     { targetDedicatedNodes: 1, targetLowPriorityNodes: 3 },
     azure.world.accounts[1].model,
   );
+  azure.addPool('empty', {});
   azure.gate.revoke({ action: '*/pools/read', scope: accounts.c.id });
   const remarks = [];
   const found = await survey(batchPorts(azure.context), EVERYWHERE, (why) => remarks.push(why));
@@ -42,6 +43,7 @@ it('writes a config that loads, whatever the names, and leaves out an account th
     });
   }
   expect(configOfPool(second, 'render').scale).toMatchObject({ fixed: 4, spot: { share: 0.75 } });
+  expect(configOfPool(first, 'empty').policy.kind).toBe('demand');
   expect(remarks).toEqual([expect.stringMatching(/^shut is left out/)]);
 });
 

@@ -43,7 +43,8 @@ function fixedScale(settings: unknown, report: Report, sizedElsewhere: boolean):
   if (hasBlank(isFields(fixed) ? [dedicated, spot] : settings)) {
     return { max: maxBlank(report, 'scaleSettings'), fixed: blankText('number of nodes') };
   }
-  return { max: nodes || new SmallMax(), fixed: nodes, ...kinds };
+  // A pool that is made empty is sized by someone later. Held at zero, it would never run a task.
+  return nodes > 0 ? { max: nodes, fixed: nodes, ...kinds } : { max: new SmallMax() };
 }
 
 /** The size goes to `scale`. What is left of a fixed scale says how Batch resizes, and stays in the definition. */
