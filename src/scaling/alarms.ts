@@ -18,6 +18,7 @@ const IDLE_FOR = HOUR;
 /** When a schedule closes, nodes that have long been idle are suddenly above `min`. They get this long to leave. */
 const TIME_TO_LEAVE = 10 * MINUTE;
 const WAITING_FOR = 20 * MINUTE;
+const TIME_TO_GROW = 5 * MINUTE;
 /** The figures in a message move on in such steps, so that a quiet pool's state is not stored at every pass. */
 const STEP = 5 * MINUTE;
 
@@ -120,10 +121,15 @@ function messagesWait({ config, info, inventory, backlog }: Seen, desiredNodes: 
   return backlog.slots > working * info.slotsPerNode;
 }
 
-/** Tasks that turn up after a time in which they could not be read may have waited through all of it. */
-function startOfWait({ info, work, now }: Seen, unreadSince = now): number {
+/**
+ * Tasks that turn up after a time in which they could not be read may have waited through all of it. The pool still
+ * gets time to grow.
+ */
+function startOfWait({ info, work, backlog, now }: Seen, unreadSince = now): number {
+  // Then it may have been only a queue or a signal that could not be read.
+  if (backlog.unknown.length > 0) return now;
   const oldest = work.readySince.length > 0 ? Math.min(...work.readySince) : unreadSince;
-  return Math.min(now, Math.max(unreadSince, oldest, info.allocationSince));
+  return Math.min(now, Math.max(unreadSince, oldest, info.allocationSince, now - WAITING_FOR + TIME_TO_GROW));
 }
 
 /** @param unreadSince since when the passes before this one have failed to read the pool's nodes or work */

@@ -72,10 +72,15 @@ export function describeWaits(waits: readonly WorkerWait[]): string {
   return listSome([...new Set(waits.map(({ kind }) => NAMES[kind]))]);
 }
 
+/** How long something waits for workers before a person is needed. The quiet time alone must never call one. */
+export function patienceWithWorkers(quietFor = 0): number {
+  return Math.max(NEEDS_PERSON_AFTER, 1.5 * quietFor);
+}
+
 export function waitConditions(
   waits: WorkerWaits,
   poolId: string,
-  quietFor: number,
+  patience: number,
   now: number,
 ): Condition[] {
   const waiting = stillWaiting(waits);
@@ -83,10 +88,9 @@ export function waitConditions(
   const message =
     `Queue workers may hold messages, which holds up ${describeWaits(waiting)}. ` +
     `Let the workers finish, or go ahead and lose their work in hand: poolkeeper interrupt-workers ${poolId}`;
-  // A trade that waits costs only the difference in price. And the quiet time alone must never call a person.
+  // A trade that waits costs only the difference in price.
   const overdue = waiting.some(
-    ({ kind, since }) =>
-      now - since >= Math.max(kind === 'trade' ? HOUR : NEEDS_PERSON_AFTER, 1.5 * quietFor),
+    ({ kind, since }) => now - since >= Math.max(kind === 'trade' ? HOUR : 0, patience),
   );
   return [{ code: 'WaitingForWorkers', message, needsPerson: overdue || undefined }];
 }

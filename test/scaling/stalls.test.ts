@@ -262,24 +262,23 @@ describe('runnable tasks that wait while the pool is below max and not growing',
   });
 
   it.each([
-    ['before', '30m', '0s', ['TasksWaiting']],
-    ['late in', '5m', '25m', []],
-  ])(
-    'and came %s a time in which jobs could not be read are timed from their coming',
-    async (_, after, before, told) => {
-      const rig = await rigWith(render());
-      await rig.tick();
-      rig.fail(({ method }) => method === 'resize');
-      const mend = rig.fail(({ method }) => method === 'listJobs');
-      await rig.run(before);
-      rig.submit('render', 4, '10m');
-      await rig.run(after);
-      expect(await codes(rig)).toEqual(['DataUnknown']);
-      mend();
-      await rig.runUntil(async () => !(await codes(rig)).includes('DataUnknown'), '2m');
-      expect(await codes(rig)).toEqual(told);
-    },
-  );
+    ['came before it, on a pool that cannot grow', '0s', 'resize', ['TasksWaiting']],
+    ['came late in it', '25m', 'resize', []],
+    ['get their nodes', '0s', 'none', []],
+  ])('are timed through half an hour of unread jobs, where they %s', async (_, before, refused, told) => {
+    const rig = await rigWith(render());
+    await rig.tick();
+    rig.fail(({ method }) => method === refused);
+    const mend = rig.fail(({ method }) => method === 'listJobs');
+    await rig.run(before);
+    rig.submit('render', 4, '10m');
+    await rig.run(before === '0s' ? '30m' : '5m');
+    expect(await codes(rig)).toEqual(['DataUnknown']);
+    mend();
+    await rig.run('4m', async () => expect(await codes(rig)).not.toContain('TasksWaiting'));
+    await rig.run('3m');
+    expect(await codes(rig)).toEqual(told);
+  });
 
   it.each([
     ['at max', render({ max: 2 }), {}],

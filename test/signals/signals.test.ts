@@ -31,6 +31,13 @@ async function rigAt(value, config, options = {}) {
   return { farm, rig: await rigWith(config, { ...options, services: () => ({ json: farm.json }) }) };
 }
 
+/** Undefined where the condition is not there. */
+async function needsPersonAfter(rig, length, wanted) {
+  await rig.run(length);
+  const condition = (await rig.status('render')).conditions.find(({ code }) => code === wanted);
+  return condition && Boolean(condition.needsPerson);
+}
+
 describe('a signal', () => {
   it('adds to the demand of tasks and queues, shows in why, and gives its nodes back', async () => {
     const queues = { frames: { namespace: NAMESPACE, queue: 'frames' } };
@@ -162,12 +169,24 @@ describe('a signal', () => {
     await rig.run('6m');
     farm.value = backlog;
     await rig.configure(running('new'));
-    const needsPerson = async (after) => {
-      await rig.run(after);
-      const wait = (await rig.status('render')).conditions.find(({ code }) => code === 'WaitingForWorkers');
-      return wait && Boolean(wait.needsPerson);
-    };
-    expect([await needsPerson('28m'), await needsPerson('19m')]).toEqual(needed);
+    const after = (length) => needsPersonAfter(rig, length, 'WaitingForWorkers');
+    expect([await after('28m'), await after('19m')]).toEqual(needed);
+  });
+
+  it.each([
+    ['calls nobody while the quiet time runs', 0, [false, undefined]],
+    ['calls a person once the work has gone on for 45 minutes', 2, [false, true]],
+  ])('holds up a release, which %s', async (_, backlog, needed) => {
+    const { rig, farm } = await rigAt(2, watching(signal()), {
+      pools: { render: { startTask: { commandLine: 'work' } } },
+    });
+    await rig.run('6m');
+    farm.value = backlog;
+    await rig.api('POST', '/pools/render/release');
+    expect([
+      await needsPersonAfter(rig, '28m', 'Releasing'),
+      await needsPersonAfter(rig, '19m', 'Releasing'),
+    ]).toEqual(needed);
   });
 
   it('sizes a target, and holds it while unknown', async () => {

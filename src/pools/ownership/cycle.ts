@@ -121,7 +121,9 @@ function whileNotOurs(pool: SeenPool, marks: Marks, before: Ownership | undefine
 
 function nextOwnership(pool: SeenPool, marks: Marks, before: Ownership | undefined): Ownership | undefined {
   const [stage, because] = [before?.stage, whyNotEnforced(pool)];
-  if (stage === 'adopting' && !because) return before;
+  // An adoption clears the `released` mark as it sets its own, so with both, a release has come since.
+  const overtaken = marks.owner === pool.installation && marks.released && marks.adoptingAt !== undefined;
+  if (stage === 'adopting' && !because && !overtaken) return before;
   // A hand-back that a config change caused is cancelled if the change is undone before it begins.
   const calledOff = before?.because !== undefined && !because && !marks.released;
   if (stage === 'releasing' && !calledOff) return before;

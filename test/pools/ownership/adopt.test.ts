@@ -152,6 +152,15 @@ describe('a release without the app, in the midst of an adoption,', () => {
     expect(rig.model.getPool('render')).toMatchObject({ autoScale: NATIVE, metadata: THEIRS });
   });
 
+  it('calls off one that keeps failing', async () => {
+    const rig = await nativeRig();
+    rig.fail(({ method }) => method === 'disableAutoScale');
+    await rig.api('POST', '/pools/render/adopt');
+    expect(await releaseDirectly(rig)).toMatchObject([{ outcome: 'waiting' }]);
+    await rig.run('2m');
+    expect(rig.model.getPool('render')).toMatchObject({ autoScale: NATIVE, metadata: THEIRS });
+  });
+
   it('loses no formula where the app tries again on a stale read of its marks', async () => {
     const rig = await nativeRig();
     const mend = rig.fail(({ method }) => method === 'disableAutoScale');

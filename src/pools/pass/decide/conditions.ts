@@ -1,14 +1,15 @@
 // Completes a pool's conditions: adds the alarms, escalates what has lasted, and keeps what was not seen to clear.
 import { catalogueEntry } from '../../../core/condition-catalogue.js';
-import { type Condition, conditionKey } from '../../../core/journal.js';
+import { type Condition, conditionKey, NEEDS_PERSON_AFTER } from '../../../core/journal.js';
 import { escalated } from '../../../core/lasting.js';
 import { NO_NODES, total } from '../../../core/node-counts.js';
 import { withoutFullStop } from '../../../core/text.js';
 import { type AlarmMemory, watchIdleNodes, watchWaitingWork } from '../../../scaling/alarms.js';
 import type { Situation } from '../../../scaling/facts/desired-size.js';
+import { patienceWithWorkers } from '../../../scaling/worker-waits.js';
 import type { PoolDecision } from '../../nodes/decision.js';
 import { isOurs } from '../../ownership/entries.js';
-import type { PoolStatus } from '../../state/state.js';
+import type { PoolState, PoolStatus } from '../../state/state.js';
 
 const MOST_CAUSES = 3;
 
@@ -72,6 +73,15 @@ function alarmsOn(
   };
 }
 
+/** An adoption that waits for the pool to grow has a limit of its own, and so has a release that waits for workers. */
+function untimedCode({ ownership, lastEntry }: PoolState, now: number): Condition['code'] | undefined {
+  if (ownership?.growing) return 'Adopting';
+  const longer = ownership?.force
+    ? 0
+    : patienceWithWorkers(lastEntry?.workers?.quietFor) - NEEDS_PERSON_AFTER;
+  return longer > 0 && now - (ownership?.since ?? now) < longer ? 'Releasing' : undefined;
+}
+
 /** @param earlier the conditions of the last pass */
 export function withConditionsSettled(
   decision: PoolDecision,
@@ -87,8 +97,7 @@ export function withConditionsSettled(
     [...present, ...notSeenToClear(earlier, present, situation, memory)],
     state.troubledSince,
     situation.now,
-    // An adoption that waits for the pool to grow has a limit of its own.
-    state.ownership?.growing ? 'Adopting' : undefined,
+    untimedCode(state, situation.now),
   );
   return {
     ...decision,

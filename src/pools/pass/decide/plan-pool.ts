@@ -10,7 +10,7 @@ import type { PoolSnapshot } from '../../../scaling/facts/snapshot.js';
 import { keepRule } from '../../../scaling/keep.js';
 import { type Moves, planMoves } from '../../../scaling/moves.js';
 import { isClearingDue, resizeTrouble, triesAfter } from '../../../scaling/resize-errors.js';
-import { waitConditions } from '../../../scaling/worker-waits.js';
+import { patienceWithWorkers, waitConditions } from '../../../scaling/worker-waits.js';
 import { keepForWorkers } from '../../../scaling/workers.js';
 import type { StepContext } from '../../nodes/context.js';
 import type { PoolDecision } from '../../nodes/decision.js';
@@ -175,7 +175,9 @@ export function planPool(sized: SizedPool, off: HandsOff | undefined): PoolDecis
 
   const conditions = [...trouble.conditions, ...foreignNodes(inventory), ...(review?.conditions ?? [])];
   const workerWaits = waitsForWorkers(sized, review, off !== undefined);
-  conditions.push(...waitConditions(workerWaits, before.id, config.scale.workers?.quietFor ?? 0, now));
+  conditions.push(
+    ...waitConditions(workerWaits, before.id, patienceWithWorkers(config.scale.workers?.quietFor), now),
+  );
   const protection = protectionInTheWay(sized, moves.going);
   if (protection?.condition) conditions.push(protection.condition);
   if (off?.condition) conditions.push(off.condition);
