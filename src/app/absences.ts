@@ -1,7 +1,7 @@
 // A condition can leave a status without being over. These say which it is, so that no notice claims too much.
 import { certificateKey } from '../config/certificates.js';
 import type { PoolConfig, TargetConfig } from '../config/config.js';
-import type { ConditionCode } from '../core/condition-catalogue.js';
+import { catalogueEntry, type ConditionCode } from '../core/condition-catalogue.js';
 import type { Condition } from '../core/journal.js';
 import type { VaultObject } from '../core/ports/vaults.js';
 import { type Absence, isOfCertificate } from '../engine/notices/survey.js';
@@ -46,6 +46,13 @@ function isLookedFor({ code }: Gone, entry: PoolConfig, pool: PoolState): boolea
   return enforced || !STANDINGS.includes(code);
 }
 
+/** Whether it takes the pool's tasks to tell, and the last pass could not read them. */
+function restsOnUnreadTasks({ code }: Gone, present: readonly Condition[]): boolean {
+  const has = (wanted: ConditionCode): boolean => present.some((one) => one.code === wanted);
+  const isOfBatch = has('DataUnknown') && !has('QueueUnreadable') && !has('SignalUnreadable');
+  return isOfBatch && catalogueEntry(code)?.clearedBy === 'tasks';
+}
+
 /** @param entry absent where the pool has left the config */
 export function absenceOnPool(gone: Gone, entry: PoolConfig | undefined, pool: PoolState): Absence {
   if (!entry || isUnlisted(gone, entry)) return 'unwatched';
@@ -53,7 +60,9 @@ export function absenceOnPool(gone: Gone, entry: PoolConfig | undefined, pool: P
   // A pool that is deleted takes its troubles with it, but its certificate stays as it was.
   if (!status) return isOfCertificate(gone) ? 'unwatched' : 'cleared';
   if (!isLookedFor(gone, entry, pool)) return 'unwatched';
-  const hidden = status.conditions.some(({ code }) => hiding(gone.code).includes(code));
+  const hidden =
+    status.conditions.some(({ code }) => hiding(gone.code).includes(code)) ||
+    restsOnUnreadTasks(gone, status.conditions);
   const changesHands = STANDINGS.includes(gone.code) && ownership?.stage === 'adopting';
   const triesSpotAgain =
     gone.code === 'SpotShort' && spot?.refusal && status.wanted.spot > status.current.spot;

@@ -49,8 +49,9 @@ function surveyAccount({ states, services }: Keeper, account: AccountConfig): Pr
       conditions: pool.status?.conditions ?? [],
       absenceOf(condition) {
         const absence = absenceOnPool(condition, configOfPool(account, pool.id), pool);
-        // A pass under another config may not have looked for it.
-        return absence === 'cleared' && state.configRevision !== account.configRevision ? 'unknown' : absence;
+        // A pass under another config may not have looked for it, and one that could not list the pools has not.
+        const looked = state.configRevision === account.configRevision && !state.problem;
+        return absence === 'cleared' && !looked ? 'unknown' : absence;
       },
     }));
     const own: Surveyed = {

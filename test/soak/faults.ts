@@ -16,13 +16,14 @@ const REQUEST_TIMEOUT = 20_000;
 export interface Mishaps {
   crashed: boolean;
   stale: boolean;
+  hung: boolean;
 }
 
 export class Faults {
   /** The share of calls that go wrong in each way. */
   rate: number;
   instances: App[];
-  mishaps: Mishaps = { crashed: false, stale: false };
+  mishaps: Mishaps = { crashed: false, stale: false, hung: false };
   /** Since the last pass began. */
   failedReads: Call[] = [];
   /** The pass that took a lease away. It outlasts the other if that one fails in the meantime. */
@@ -45,7 +46,7 @@ export class Faults {
   }
 
   beginStep() {
-    this.mishaps = { crashed: false, stale: false };
+    this.mishaps = { crashed: false, stale: false, hung: false };
   }
 
   /** No read can tell who took a node out of scheduling, so none may be older than someone else's doing it. */
@@ -109,6 +110,7 @@ export class Faults {
       });
     }
     if (call.service !== 'blobs' && this.strikes(1 / 4)) {
+      this.mishaps.hung ||= call.write;
       if (!call.write) this.failedReads.push(call);
       else if (roll.chance(0.5)) await proceed().catch(() => undefined);
       await hangFor(REQUEST_TIMEOUT);

@@ -73,7 +73,12 @@ export class Rules {
     // A pass writes its journal as it ends.
     for (const { method, args } of faults.passesUnderWay > 0 ? [] : this.writes)
       this.storm.check(7, false, `${method} on ${args[0]} has no reason in the journal`);
-    this.unanswered.push(...rig.journal.filter(({ error }) => error?.includes('slow to answer')));
+    // An entry for several nodes gives only one of their errors.
+    this.unanswered.push(
+      ...rig.journal.filter(
+        ({ error }) => error?.includes('slow to answer') || (error && faults.mishaps.hung),
+      ),
+    );
     if (rig.clock.now() - faults.lastFaultAt > FAULTS_WEAR_OFF) this.checkNoneIsHeldUp();
   }
 

@@ -61,7 +61,7 @@ export function decodeVersioned<T>(
   const broken = (how: string): UnreadableBlobError =>
     new UnreadableBlobError(
       blob,
-      `${how}: restore an earlier version of it, or delete it to start afresh`,
+      `${how}: put back a copy if you have one, or delete it to start afresh`,
       how,
     );
   let document: unknown;

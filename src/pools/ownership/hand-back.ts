@@ -12,7 +12,7 @@ import { resizeTimeoutOf } from '../calls/resize-timeout.js';
 import { giveStartTaskBack } from '../start-task/give-back.js';
 import { putBack } from './cordoned-nodes.js';
 import { isGenerated } from './generated-formula.js';
-import { type Marks, NO_MARKS, readMarks } from './marks.js';
+import { type Marks, NO_MARKS, ownerOf, readMarks } from './marks.js';
 import { type Remembered, withRemembered } from './origin.js';
 import { mayStopTasks } from './safe-formula.js';
 import { type Sizing, sizingAfterRelease, sizingWhileLent } from './sizing-after.js';
@@ -68,6 +68,8 @@ async function begin(
     const wiped = remembered !== undefined && !marks.released && !autoScale;
     const owner = marks.owner ?? (wiped ? installation : undefined);
     ours = owner !== undefined && owner === (installation ?? owner);
+    // Marks that have gone just now may be the end of another instance's release. The next try can tell.
+    if (!marks.owner && ownerOf(seen.metadata)) return undefined;
     const adoptingAt = autoScale && marks.adoptingAt;
     return ours ? { ...withRemembered(marks, remembered), owner, adoptingAt, [mark]: true } : undefined;
   });

@@ -41,7 +41,7 @@ export const pin: PoolVerb<{ nodes: number; until: number }, { nodes: number; fo
   type: 'pin',
   name: 'pin',
   summary: 'Hold the pool at a size for a while.',
-  input: z.strictObject({ nodes: nodeCount.describe('Dedicated nodes, at most `max`.'), for: lasting }),
+  input: z.strictObject({ nodes: nodeCount.describe('Nodes, at most `max`.'), for: lasting }),
   blockedBy: OBSTACLES,
   fields({ config: { scale }, owner }, { nodes, for: length }) {
     if (nodes <= scale.max) return { nodes, until: owner.now + length };

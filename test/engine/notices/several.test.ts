@@ -153,20 +153,26 @@ describe('no notice says that something has cleared', () => {
     expect(posts[1]).toMatchObject({ id: posts[0].id, text: expect.stringContaining('It may still be so') });
   });
 
-  it('of a pool that was dropped and put back between two notices', async () => {
-    const pools = { a: { scale: { max: 1 } } };
-    const { rig, run, heard, configure } = await listening({ all: {} }, pools);
-    rig.submit('a', 1, '1m', {
-      multiInstanceSettings: { numberOfInstances: 5, coordinationCommandLine: 'x' },
-    });
-    await run('2m');
-    await configure({});
-    await rig.run('30s');
-    await configure(pools);
-    await rig.app.notify();
-    await run('1m');
-    expect(heard('all')).toEqual(['raised TasksTooLarge']);
-  });
+  it.each(['listPools', 'listJobs'])(
+    'of a pool that was dropped and put back, while %s fails',
+    async (unread) => {
+      const pools = { a: { scale: { max: 1 } } };
+      const { rig, run, heard, configure } = await listening({ all: {} }, pools);
+      rig.submit('a', 1, '1m', {
+        multiInstanceSettings: { numberOfInstances: 5, coordinationCommandLine: 'x' },
+      });
+      await run('2m');
+      await configure({});
+      await rig.run('30s');
+      const mend = rig.fail(({ method }) => method === unread);
+      await configure(pools);
+      await rig.app.notify();
+      await run('1m');
+      mend();
+      await run('1m');
+      expect(heard('all')).toEqual(['raised TasksTooLarge']);
+    },
+  );
 
   it('of a certificate that an earlier release announced for each pool', async () => {
     const { rig, run, heard, configure } = await listening({}, {});

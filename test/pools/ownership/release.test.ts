@@ -131,3 +131,19 @@ it('waits out a read from before the pool was marked, and then gives the pool it
   expect(await releaseDirectly(rig, [], staleOnce)).toMatchObject([{ outcome: 'waiting' }]);
   expect(await releaseDirectly(rig)).toMatchObject([{ detail: expect.stringMatching(/fixed size of 0/) }]);
 });
+
+it('leaves it to the next pass where the marks go in the midst of a release, as when another instance finishes it', async () => {
+  const rig = await rigWith(renderWith());
+  await rig.run('1m');
+  const stop = rig.intercept(async ({ method }, proceed) => {
+    if (method !== 'setMetadata') return proceed();
+    stop();
+    rig.model.updatePool('render', { metadata: [] });
+    return proceed();
+  });
+  rig.calls.length = 0;
+  await rig.api('POST', '/pools/render/release');
+  expect(batchWrites(rig).map(({ method }) => method)).toEqual(['setMetadata']);
+  await rig.run('1m');
+  expect([(await rig.status('render')).custody.stage, marksOn(rig)]).toEqual(['released', []]);
+});

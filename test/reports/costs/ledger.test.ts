@@ -174,6 +174,18 @@ describe('time that was not seen', () => {
     expectNear(total.estimatedNodeHours, total.nodeHours - 0.2, 0.005);
   });
 
+  it('lasts one pass where the list of a quiet pool is stale', async () => {
+    const rig = await rigWith({ pools: { render: entry({ mode: 'observe' }) } });
+    await rig.tick();
+    rig.model.resize('render', { dedicated: 3 });
+    while (rig.model.getPool('render').allocation !== 'steady') rig.advance('1s');
+    const fresh = rig.intercept(async ({ method }, proceed) => (method === 'listNodes' ? [] : proceed()));
+    await rig.tick();
+    fresh();
+    await rig.run('10m');
+    await expectTheBill(rig, 0.02);
+  });
+
   it('begins at once for nodes that a stale read missed, also while they cannot be listed', async () => {
     const rig = await rigWith({ pools: { render: entry({ mode: 'observe' }) } });
     await rig.tick();

@@ -1,6 +1,6 @@
 import type { NodeInfo, PoolInfo } from '../../../core/batch.js';
 import { SECOND } from '../../../core/clock.js';
-import { sameCounts } from '../../../core/node-counts.js';
+import { sameCounts, total } from '../../../core/node-counts.js';
 import { isBusy } from '../../../scaling/facts/node-states.js';
 
 const REFRESH_AFTER = 30 * SECOND;
@@ -28,8 +28,11 @@ export class NodeCache {
   private passes = 0;
 
   remember(info: PoolInfo, nodes: readonly NodeInfo[], now: number): void {
+    // A list that is shorter than the pool's own count is stale.
     const resting =
-      info.allocation === 'steady' && nodes.every((node) => AT_REST.has(node.state) && !isBusy(node));
+      info.allocation === 'steady' &&
+      nodes.length >= total(info.current) &&
+      nodes.every((node) => AT_REST.has(node.state) && !isBusy(node));
     if (resting) this.entries.set(info.id, { info, nodes, readAt: now });
     else this.forget(info.id);
   }
