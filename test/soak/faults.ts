@@ -16,14 +16,13 @@ const REQUEST_TIMEOUT = 20_000;
 export interface Mishaps {
   crashed: boolean;
   stale: boolean;
-  hung: boolean;
 }
 
 export class Faults {
   /** The share of calls that go wrong in each way. */
   rate: number;
   instances: App[];
-  mishaps: Mishaps = { crashed: false, stale: false, hung: false };
+  mishaps: Mishaps = { crashed: false, stale: false };
   /** Since the last pass began. */
   failedReads: Call[] = [];
   /** The pass that took a lease away. It outlasts the other if that one fails in the meantime. */
@@ -46,7 +45,7 @@ export class Faults {
   }
 
   beginStep() {
-    this.mishaps = { crashed: false, stale: false, hung: false };
+    this.mishaps = { crashed: false, stale: false };
   }
 
   /** No read can tell who took a node out of scheduling, so none may be older than someone else's doing it. */
@@ -110,7 +109,6 @@ export class Faults {
       });
     }
     if (call.service !== 'blobs' && this.strikes(1 / 4)) {
-      this.mishaps.hung ||= call.write;
       if (!call.write) this.failedReads.push(call);
       else if (roll.chance(0.5)) await proceed().catch(() => undefined);
       await hangFor(REQUEST_TIMEOUT);
