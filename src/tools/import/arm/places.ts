@@ -2,7 +2,7 @@
 import { CLOUDS } from '../../../azure/cloud.js';
 import { Blank, blankIn, hasBlank, stringOf } from '../convert/blank.js';
 import type { Place } from '../convert/model.js';
-import { groupId, providerPath, subscriptionId } from '../convert/resource-id.js';
+import { groupId, isGroupType, providerPath, subscriptionId } from '../convert/resource-id.js';
 
 const NEEDS_PLACE = 'is not known; pass --subscription and --resource-group';
 
@@ -36,7 +36,7 @@ function idOf(name: string, values: unknown[], place: Place): unknown {
   if (!type) return blankIn(values)?.derived ?? Blank.failed('resourceId()', 'names no type');
   const names = parts.slice(typeAt + 1).flatMap((one) => one.split('/'));
   // A resource group's id names no provider.
-  const isGroup = name === 'subscriptionresourceid' && /^microsoft\.resources\/resourcegroups$/i.test(type);
+  const isGroup = name === 'subscriptionresourceid' && isGroupType(type);
   const path = isGroup ? `/resourceGroups/${names.join('/')}` : providerPath(type, names);
   return idValue(SCOPES.get(name)?.(parts.slice(0, typeAt), place) + path, blankIn(values));
 }

@@ -3,7 +3,13 @@ import { templateGuid } from '../../../azure/template-guid.js';
 import { Blank, blankIn, isScalar } from '../convert/blank.js';
 import { asInteger, asNumber, asText, fail } from '../convert/conversions.js';
 import type { Budget } from '../convert/model.js';
-import { decodeBase64, decodeJson, type Operations, replaceAll } from '../convert/operations.js';
+import {
+  decodeBase64,
+  decodeJson,
+  encodeBase64,
+  type Operations,
+  replaceAll,
+} from '../convert/operations.js';
 import { uniqueString } from './unique-string.js';
 
 export function string(value: unknown): string {
@@ -103,7 +109,7 @@ export const TEXT: Operations = {
   startswith: (text, start) => asText(text).toLowerCase().startsWith(asText(start).toLowerCase()),
   endswith: (text, end) => asText(text).toLowerCase().endsWith(asText(end).toLowerCase()),
   json,
-  base64: (text) => Buffer.from(asText(text)).toString('base64'),
+  base64: encodeBase64,
   base64tostring: (text) => decodeBase64(text).toString(),
   base64tojson: (text) => json(decodeBase64(text).toString()),
   guid: (...parts) => templateGuid(...parts.map(asText)),

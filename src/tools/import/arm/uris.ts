@@ -1,7 +1,7 @@
 // The template functions of addresses.
 import { fieldAt } from '../convert/conform.js';
 import { asInteger, asText, fail } from '../convert/conversions.js';
-import { decodeBase64, escapeForUrl, type Operations } from '../convert/operations.js';
+import { decodeBase64, encodeBase64, escapeForUrl, type Operations } from '../convert/operations.js';
 
 function address(text: unknown, base?: string): URL {
   return URL.canParse(asText(text), base) ? new URL(asText(text), base) : fail('needs an absolute address');
@@ -44,6 +44,6 @@ export const URIS: Operations = {
   builduri: buildUri,
   uricomponent: (text) => escapeForUrl(asText(text)),
   uricomponenttostring: (text) => unescaped(asText(text).replaceAll('+', ' ')),
-  datauri: (text) => `data:text/plain;charset=utf-8;base64,${Buffer.from(asText(text)).toString('base64')}`,
+  datauri: (text) => `data:text/plain;charset=utf-8;base64,${encodeBase64(text)}`,
   datauritostring: fromDataUri,
 };

@@ -50,6 +50,10 @@ export function groupsOf(entries: readonly [string, unknown][]): Fields {
   return Object.fromEntries(groups);
 }
 
+export function encodeBase64(value: unknown): string {
+  return Buffer.from(value instanceof Uint8Array ? value : asText(value)).toString('base64');
+}
+
 export function decodeBase64(value: unknown): Buffer {
   const text = asText(value).replace(/[\r\n]/g, '');
   if (text.length % 4 || !/^[a-z\d+/]*={0,2}$/i.test(text)) fail('needs valid base64');

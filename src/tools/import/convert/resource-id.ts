@@ -3,6 +3,9 @@ import type { Place } from './model.js';
 
 export const BATCH_ACCOUNT = 'Microsoft.Batch/batchAccounts';
 
+export const isGroupType = (type: string): boolean =>
+  /^Microsoft\.Resources\/resourceGroups(@|$)/i.test(type);
+
 export function subscriptionId(place: Place): string {
   return `/subscriptions/${place.subscription ?? blankText('subscription id')}`;
 }

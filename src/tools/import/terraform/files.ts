@@ -3,7 +3,7 @@ import { isAbsolute, join, posix, resolve } from 'node:path';
 import { Blank } from '../convert/blank.js';
 import { asText } from '../convert/conversions.js';
 import type { Budget, Disk } from '../convert/model.js';
-import { type Operations, withinLimit } from '../convert/operations.js';
+import { encodeBase64, type Operations, withinLimit } from '../convert/operations.js';
 import { DIGESTS } from './functions/encodings.js';
 import { matchingGlob } from './functions/patterns.js';
 import { toSet } from './functions/values.js';
@@ -46,7 +46,7 @@ export function fileFunctions(root: string, disk: Disk, budget: Budget): Operati
 
   return {
     ...Object.fromEntries([...DIGESTS].map(([name, digest]) => ofBytes(`file${name}`, digest))),
-    ...Object.fromEntries([ofBytes('filebase64', (bytes) => Buffer.from(bytes).toString('base64'))]),
+    ...Object.fromEntries([ofBytes('filebase64', encodeBase64)]),
     file(path) {
       budget.spend(FILE_WORK);
       return budget.charge(disk.readFile?.(placeOf(path))) ?? unread('file');

@@ -2,7 +2,7 @@ import { entriesAt, type Fields } from '../../../core/plain-data.js';
 import { AZURERM_TYPES } from '../convert/azurerm-types.js';
 import { Blank, blankIn, blankText, hasBlank, isScalar, stringOf } from '../convert/blank.js';
 import type { Place } from '../convert/model.js';
-import { groupId, parseId, resourceId } from '../convert/resource-id.js';
+import { groupId, isGroupType, parseId, resourceId } from '../convert/resource-id.js';
 import { foldKey } from './translate.js';
 
 /** Every argument that an id is made from. */
@@ -24,7 +24,7 @@ function azapiId(values: Fields, place: Place): string | undefined {
   const [type = ''] = stringOf(values.type).split('@');
   if (!type.includes('/')) return undefined;
   const parentId = textOf(values.parent_id) ?? '';
-  if (/^Microsoft\.Resources\/resourceGroups$/i.test(type)) {
+  if (isGroupType(type)) {
     const subscription = /^\/subscriptions\/([^/]+)/i.exec(parentId)?.[1] ?? place.subscription;
     return groupId({ subscription, resourceGroup: textOf(values.name) });
   }

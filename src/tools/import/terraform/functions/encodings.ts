@@ -6,7 +6,13 @@ import { Document, parse as parseYaml, visit } from 'yaml';
 import { nameBasedUuid } from '../../../../core/digest.js';
 import { Blank, blankIn, isScalar } from '../../convert/blank.js';
 import { asText, fail } from '../../convert/conversions.js';
-import { decodeBase64, decodeJson, escapeForUrl, type Operations } from '../../convert/operations.js';
+import {
+  decodeBase64,
+  decodeJson,
+  encodeBase64,
+  escapeForUrl,
+  type Operations,
+} from '../../convert/operations.js';
 import { encodeJson } from './values.js';
 
 const hash =
@@ -95,7 +101,7 @@ export const ENCODINGS: Operations = {
     [...DIGESTS].map(([name, digest]) => [name, (text: unknown) => digest(Buffer.from(asText(text)))]),
   ),
   uuidv5: uuidV5,
-  base64encode: (text) => Buffer.from(asText(text)).toString('base64'),
+  base64encode: encodeBase64,
   base64decode: (text) => decodeBase64(text).toString(),
   base64gzip: (text) => gzip(asText(text)).toString('base64'),
   textencodebase64: (text, encoding) =>

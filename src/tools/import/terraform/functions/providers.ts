@@ -3,7 +3,7 @@ import { AZURERM_TYPES } from '../../convert/azurerm-types.js';
 import { Blank, blankIn, hasBlank, isData, sortedEntries } from '../../convert/blank.js';
 import { asList, asObject, asText, fail } from '../../convert/conversions.js';
 import type { Operations } from '../../convert/operations.js';
-import { resourceId } from '../../convert/resource-id.js';
+import { isGroupType, resourceId } from '../../convert/resource-id.js';
 
 const IDENTIFIER = /^[\p{L}_][\p{L}\d_-]*$/u;
 
@@ -80,8 +80,7 @@ const textOf = (value: unknown): string => (value instanceof Blank ? value.text 
 function buildResourceId(parent: unknown, type: unknown, name: unknown): unknown {
   if (type instanceof Blank) return type.derived;
   const [provider = '', ...levels] = asText(type).replace(/@.*/, '').split('/');
-  const isGroup = /^Microsoft\.Resources\/resourceGroups/i.test(asText(type));
-  const middle = levels.length > 1 || isGroup ? '' : `/providers/${provider}`;
+  const middle = levels.length > 1 || isGroupType(asText(type)) ? '' : `/providers/${provider}`;
   const id = `${textOf(parent).replace(/\/$/, '')}${middle}/${levels.at(-1) ?? ''}/${textOf(name)}`;
   return blankIn([parent, name])?.within(id) ?? id;
 }
