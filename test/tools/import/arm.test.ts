@@ -98,6 +98,21 @@ describe('an ARM template', () => {
     expect(await shown({ resources: [...either, using("'m'")] })).toBe('on');
   });
 
+  it.each(["[reference('m').outputs.pin.value]", "[reference('m').outputs.user.value.pin]", '[own.pin()]'])(
+    'prints no output that its definitions make secure, in %s',
+    async (expression) => {
+      const definitions = { pin: { type: 'securestring' } };
+      const type = { $ref: '#/definitions/pin' };
+      const pin = { ...type, value: 'hunter2' };
+      const user = { type: 'object', properties: { pin: type }, value: { pin: 'hunter2' } };
+      const functions = [{ namespace: 'own', members: { pin: { output: pin } } }];
+      const resources = [nested('m', { definitions, outputs: { pin, user } }, INNER), showing(expression)];
+      expect(await shown({ definitions, functions, resources })).toMatch(
+        /^<FILL IN: (pin|user|own\.pin\(\))>$/,
+      );
+    },
+  );
+
   it.each([
     ["[coalesce(parameters('optional'), 'none')]", 'none'],
     ["[parameters('hidden')]", "<FILL IN: parameters('hidden')>"],

@@ -169,7 +169,8 @@ export class TemplateScope {
     };
     const given = Object.fromEntries(declared.map(([key], index) => [key, { value: values[index] }]));
     const scope = new TemplateScope(template, [given], { ...this.around, depth });
-    return scope.evaluate(fieldAt(member, 'output', 'value'));
+    const output = fieldAt(member, 'output');
+    return withoutSecureParts(template, output, scope.evaluate(fieldAt(output, 'value')), `${name}()`);
   }
 
   /** Of all that `reference()` can name, only the outputs of a deployment inside this template are known. */
@@ -186,14 +187,15 @@ export class TemplateScope {
       .filter(
         (resource, _, all) => all.length === 1 || this.evaluate(fieldAt(resource, 'condition')) !== false,
       );
-    const outputs = fieldAt(deployment, 'properties', 'template', 'outputs');
+    const template = fieldAt(deployment, 'properties', 'template');
+    const outputs = fieldAt(template, 'outputs');
     if (!isData(outputs) || fieldAt(deployment, 'copy') || alike.length > 0)
       return Blank.unknown('reference()', 'is known only to Azure');
     const { scope } = this.inside(deployment, new Map());
     const valueOf = (output: unknown, name: string): unknown => {
-      if (isSecure(output)) return Blank.secret(name);
       const loop = fieldAt(output, 'copy');
-      return loop ? scope.repeat(loop, new Map()) : scope.evaluate(fieldAt(output, 'value'));
+      const value = loop ? scope.repeat(loop, new Map()) : scope.evaluate(fieldAt(output, 'value'));
+      return withoutSecureParts(template, output, value, name);
     };
     return { outputs: mapValues(outputs, (output, name) => ({ value: valueOf(output, name) })) };
   }
