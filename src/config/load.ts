@@ -1,13 +1,13 @@
 import { type Diagnostic, hasErrors, renderDiagnostic } from '../core/diagnostic.js';
 import { InputError } from '../core/errors.js';
 import { redact } from '../core/redact.js';
-import { type Fields, isFields, textAt } from '../core/plain-data.js';
+import { type Fields, isFields } from '../core/plain-data.js';
 import { ambiguousWindows } from './ambiguous-windows.js';
 import type { Typed } from './as-typed.js';
+import { namingBlanks } from './blanks.js';
 import type { Config } from './config.js';
 import { expandsTooFar, holdsWhateverPoolsAdd, placedInDefaults } from './defaults-findings.js';
 import { withDefaultsApplied } from './defaults.js';
-import { BLANK_MARK, FILL_IN } from './definition/fields.js';
 import { type Finding, Findings, MAX_FINDINGS } from './findings.js';
 import { inputJsonSchema, type JsonSchema } from './json-schema.js';
 import { MAX_CONFIG_BYTES, MAX_POOLS, REFUSALS, wholeFileError } from './limits.js';
@@ -94,19 +94,6 @@ function findingsInDefaults(schema: ConfigSchema, { defaults }: Fields): Finding
   const alone = { version: CONFIG_VERSION, defaults };
   const issues = parseWithEmptySections(schema, alone).error?.issues ?? [];
   return findingsOf(issues.filter((issue) => holdsWhateverPoolsAdd(alone, issue)).slice(0, MAX_FINDINGS));
-}
-
-/** Whatever a field's own rule says of a blank, such as that it is no number, would miss the cause. */
-function namingBlanks(findings: readonly Finding[], document: unknown): Finding[] {
-  const named = new Set<string>();
-  return findings.flatMap((finding) => {
-    const path = finding.path.map(String);
-    const isBlank = [path.at(-1), textAt(document, ...path)].some((text) => text?.includes(BLANK_MARK));
-    if (!isBlank || finding.severity !== 'error') return finding;
-    if (named.has(pathText(path))) return [];
-    named.add(pathText(path));
-    return { ...finding, message: FILL_IN };
-  });
 }
 
 function load(schema: ConfigSchema, text: string, findings: Findings, isStored = false): LoadedConfig {

@@ -73,3 +73,17 @@ it.each([
   const errors = errorsIn(`version: 1\naccounts: { farm: { id: "${ID}" } }\npools:\n  ${pool}\n`);
   expect(errors).toEqual([expect.stringContaining('fill in this blank')]);
 });
+
+it.each([
+  ['a secret', 'user_accounts {\nname = "u"\npassword = "hunter2"\nelevation_level = "Admin"\n}'],
+  ['an identity', 'identity {\ntype = "UserAssigned"\nidentity_ids = [var.unset]\n}'],
+])('the blank that an import leaves for %s is all that validate finds', async (_, block) => {
+  const { config } = await imported({ 'main.tf': terraformPool(block) });
+  expect(errorsIn(JSON.stringify(config))).toEqual([expect.stringContaining('fill in this blank')]);
+});
+
+it('a blank hides no unknown key beside it', () => {
+  const pools = { p: { scale: { max: '<FILL IN: most nodes>', mxa: 1 } } };
+  const errors = errorsIn(JSON.stringify({ version: 1, accounts: { farm: { id: ID } }, pools }));
+  expect(errors).toEqual([expect.stringContaining('this blank'), expect.stringContaining('unknown key')]);
+});

@@ -1,7 +1,9 @@
+import { namingBlanks } from '../../../config/blanks.js';
 import { flattened, REPORTED_FIELDS } from '../../../config/definition/azure.js';
 import { droppedFields, poolDefinition } from '../../../config/definition/index.js';
 import { shapeOf } from '../../../config/definition/shape.js';
 import { withheldSecrets } from '../../../config/definition/withheld.js';
+import { findingsOf } from '../../../config/schema-findings.js';
 import { formatDuration, parseDuration } from '../../../core/duration.js';
 import { at, type Fields, formatPath, isFields, listAt, textAt } from '../../../core/plain-data.js';
 import { checkFormula } from '../../../formula/index.js';
@@ -105,20 +107,12 @@ function blankWithheldSecrets(definition: Fields, report: Report): void {
 }
 
 function reportBrokenRules(definition: Fields, report: Report): void {
-  const issues = (poolDefinition.safeParse(definition).error?.issues ?? []).map(({ path, message }) => {
+  const findings = findingsOf(poolDefinition.safeParse(definition).error?.issues ?? []);
+  for (const { path, message } of namingBlanks(findings, definition)) {
     const keys = path.filter((key) => typeof key !== 'symbol');
-    return { keys, message, isBlank: hasBlank([keys, at(definition, ...keys)]) };
-  });
-  const blanks = issues.filter(({ isBlank }) => isBlank);
-  for (const { keys, message, isBlank } of issues) {
-    // A rule that names a field beside this one cannot be judged while that field is blank.
-    const holder = keys.slice(0, -1);
-    const restsOnBlank = blanks.some(
-      (blank) =>
-        holder.every((key, index) => blank.keys[index] === key) &&
-        message.split(/\W+/).includes(String(blank.keys[holder.length])),
-    );
-    if (!isBlank && !restsOnBlank) report(formatPath(keys), `will not validate: ${message}.`);
+    // Each blank has had its note already.
+    if (!hasBlank([keys, at(definition, ...keys)]))
+      report(formatPath(keys), `will not validate: ${message}.`);
   }
 }
 
