@@ -43,6 +43,12 @@ const FORMATS =
 
 /** How a note begins that tells of a field which has no place in a definition. */
 const NOT_CARRIED = 'is not carried over';
+/** The last step of a field's path, where it may have been meant to size a pool. */
+const SIZING_FIELD = /(scal(e|ing)|dedicated|low_?priority|formula|target\w*nodes?$)[^.]*$/i;
+
+function isAboutDefinition({ field, message }: Note): boolean {
+  return message.startsWith(NOT_CARRIED) && !SIZING_FIELD.test(field);
+}
 
 async function parse({ path, text: saved }: InputFile): Promise<Source> {
   const file = { path, text: cleanText(saved) };
@@ -129,6 +135,6 @@ export async function importFiles(
   const sources: Source[] = [];
   for (const file of files) sources.push(await parse(file));
   const config = await configOf(sources, reading, sizingOnly);
-  const notes = reading.notes.filter(({ message }) => !(sizingOnly && message.startsWith(NOT_CARRIED)));
+  const notes = reading.notes.filter((note) => !(sizingOnly && isAboutDefinition(note)));
   return { config, notes: [...new Map(notes.map((note) => [JSON.stringify(note), note])).values()] };
 }

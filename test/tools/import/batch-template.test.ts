@@ -134,6 +134,26 @@ describe("a job's auto pool", () => {
     expect(errorsOnceFilled(config)).toEqual([]);
   });
 
+  it.each([place, PLACE])('shares one entry with others of its prefix, in %j', async (where) => {
+    const poolsOf = async (...sizes) =>
+      (await imported({ 'jobs.json': sizes.map((size) => job(size)) }, where)).config.pools;
+    const night = { id: 'night_*', account: expect.any(String), mode: 'observe' };
+    expect(await poolsOf(4, 4)).toEqual({ night: { ...night, scale: { max: 4, fixed: 4 } } });
+    expect(await poolsOf(4, 40, 4)).toEqual({ night });
+  });
+
+  it('says why it has no scale, and validates without', async () => {
+    const { config, notes } = await imported({ 'a.json': job(4), 'b.json': job(40) }, place);
+    expect(notes).toContainEqual(expect.stringMatching(/^b\.json.*each pool keeps its own cap/));
+    expect(errorsOnceFilled(config)).toEqual([]);
+  });
+
+  it.each([false, true])('has a note on a misspelt size, with sizingOnly %s', async (sizingOnly) => {
+    const text = JSON.stringify(job(2)).replace('DedicatedNodes', 'DedicatedNode');
+    const { notes } = await imported({ 'job.json': text }, { ...place, sizingOnly });
+    expect(notes.slice(1)).toEqual([expect.stringContaining('j.targetDedicatedNode: is not carried over')]);
+  });
+
   it('matches no other pool where it has no prefix', async () => {
     expect((await imported({ 'job.json': job(4, null) }, place)).config.pools.j.id).toMatch(/^<FILL IN/);
   });

@@ -87,6 +87,8 @@ class Assembly {
   private readonly accounts = new Map<string, Account>();
   private readonly pools = new Map<string, [string, Fields]>();
   private readonly targets = new Map<string, [string, Fields]>();
+  /** By account and glob. */
+  private readonly autoPools = new Map<string, Fields>();
   private readonly seen = new Map<string, Resource>();
 
   constructor(
@@ -123,7 +125,7 @@ class Assembly {
   }
 
   private isRepeat(resource: Resource, id: ParsedId, account: Account | undefined, report: Report): boolean {
-    if (hasBlank(id.names)) return false;
+    if (hasBlank(id.names) || resource.isAutoPool) return false;
     const identity = [account?.key ?? resource.id, id.type, ...id.names].join('/').toLowerCase();
     const first = this.seen.get(identity);
     if (!first) this.seen.set(identity, resource);
@@ -181,7 +183,23 @@ class Assembly {
       account: account.key,
       ...entryOf(resource.body, report, resource.sizedElsewhere),
     };
+    if (resource.isAutoPool && !hasBlank(name) && this.joinsAutoPool(`${account.key}/${name}`, entry, report))
+      return;
     this.pools.set(key.toLowerCase(), [key, entry]);
+  }
+
+  /** Jobs with one prefix share an entry, and no job's size is put on the pools of another. */
+  private joinsAutoPool(glob: string, entry: Fields, report: Report): boolean {
+    const first = this.autoPools.get(glob.toLowerCase());
+    if (!first) this.autoPools.set(glob.toLowerCase(), entry);
+    else if (!isDeepStrictEqual(first.scale, entry.scale)) {
+      delete first.scale;
+      report(
+        'poolInfo',
+        'shares its prefix with a job of another size. The entry has no scale, so each pool keeps its own cap.',
+      );
+    }
+    return first !== undefined;
   }
 
   private addToApplication(account: Account, name: string, more: Fields): void {

@@ -1,7 +1,7 @@
 import { namingBlanks } from '../../../config/blanks.js';
 import { flattened, REPORTED_FIELDS } from '../../../config/definition/azure.js';
 import { droppedFields, poolDefinition } from '../../../config/definition/index.js';
-import { shapeOf } from '../../../config/definition/shape.js';
+import { fieldNamed, shapeOf } from '../../../config/definition/shape.js';
 import { withheldSecrets } from '../../../config/definition/withheld.js';
 import { findingsOf } from '../../../config/schema-findings.js';
 import { formatDuration, parseDuration } from '../../../core/duration.js';
@@ -19,6 +19,8 @@ import { tidyPool } from './tidy.js';
 
 /** What surrounds any resource in Resource Manager's JSON and in the output of `az`. */
 export const ENVELOPE = ['id', 'name', 'type', 'etag', 'systemData', 'resourceGroup', 'provisioningState'];
+
+const NOT_DEFINING = [...ENVELOPE, ...REPORTED_FIELDS, 'certificates', 'location'];
 
 export function maxBlank(report: Report, field: string): string {
   report(field, 'sets no upper bound that can be read. Fill in scale.max.');
@@ -148,7 +150,7 @@ function inCurrentNames(source: Fields): Fields {
  */
 export function poolEntry(source: Fields, report: Report, sizedElsewhere = false): Fields {
   const pool = inCurrentNames(source);
-  const given = omit(pool, [...ENVELOPE, ...REPORTED_FIELDS, 'certificates', 'location']);
+  const given = omit(pool, NOT_DEFINING);
   const whole = tidyPool(conform(shapeOf(poolDefinition), given, report));
   shortenPackages(whole);
   dropMarks(whole);
@@ -170,9 +172,12 @@ export function poolEntry(source: Fields, report: Report, sizedElsewhere = false
 /** As `poolEntry`, with only what sizes the pool. */
 export function sizingEntry(source: Fields, report: Report, sizedElsewhere = false): Fields {
   const pool = inCurrentNames(source);
+  const shape = { ...shapeOf(poolDefinition), required: new Set<string>() };
+  // A field that no pool has may be a misspelt size, so it gets its note here too.
+  const strangers = Object.entries(omit(pool, NOT_DEFINING)).filter(([key]) => !fieldNamed(shape, key));
   const part = (name: string, hears: Report): unknown => {
-    const given = { [name]: fieldAt(pool, name) };
-    return at(tidyPool(conform({ ...shapeOf(poolDefinition), required: new Set() }, given, hears)), name);
+    const given = { ...Object.fromEntries(strangers), [name]: fieldAt(pool, name) };
+    return at(tidyPool(conform(shape, given, hears)), name);
   };
   const slots = part('taskSlotsPerNode', () => undefined);
   return {
