@@ -125,12 +125,12 @@ export async function importFiles(
   files: readonly InputFile[],
   options: ImportOptions = {},
 ): Promise<Imported> {
-  const { readFile, readBytes, listFolder, workspace, sizingOnly = false, ...place } = options;
+  const { readFile, readBytes, listFolder, fromShell, sizingOnly = false, ...place } = options;
   const reading: Reading = {
     place,
     notes: [],
     budget: new Budget(),
-    disk: { readFile, readBytes, listFolder, workspace },
+    disk: { readFile, readBytes, listFolder, fromShell },
   };
   const sources: Source[] = [];
   for (const file of files) sources.push(await parse(file));

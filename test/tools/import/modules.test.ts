@@ -143,6 +143,19 @@ it.each([
   expect(notes).toEqual([expect.stringContaining(`main.tf: terraform.workspace: is taken as ${name}.`)]);
 });
 
+it.each([
+  [{ ARM_ENVIRONMENT: 'china' }, '', false],
+  [{ ARM_ENVIRONMENT: 'china' }, 'environment = "public"', true],
+  [{ ARM_METADATA_HOSTNAME: 'stack.example.com' }, 'environment = "public"', false],
+  [{}, 'metadata_host = "stack.example.com"', false],
+  [{}, 'metadata_host = "management.azure.com"', true],
+])("gives the public cloud's addresses only there: %j %s", async (shell, setting, isPublic) => {
+  const text = `provider "azurerm" { ${setting} }
+    resource "azurerm_key_vault" "v" { name = "keys" }${pool('display_name = azurerm_key_vault.v.vault_uri')}`;
+  const { config } = await imported({ 'main.tf': text }, { ...PLACE, fromShell: (name) => shell[name] });
+  expect(config.pools.p.definition.displayName).toMatch(isPublic ? 'keys.vault.azure.net' : 'FILL IN');
+});
+
 describe("the provider's defaults", () => {
   const requiring = (constraint) => `terraform {\nrequired_providers { azurerm = ${constraint} }\n}`;
   const locked = (version) =>

@@ -51,7 +51,7 @@ function readBytes(path: string): Buffer | undefined {
 /** What Terraform code names, such as a formula, a script or a module. */
 export const DISK: Disk = {
   readBytes,
-  workspace: () => process.env.TF_WORKSPACE,
+  fromShell: (name) => process.env[name],
   readFile(path) {
     const bytes = readBytes(path);
     return bytes && decodeText(bytes, path).replaceAll('\r\n', '\n');

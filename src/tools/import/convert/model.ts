@@ -30,8 +30,8 @@ export interface Disk {
   readFile?: (path: string) => string | undefined;
   readBytes?: (path: string) => Uint8Array | undefined;
   listFolder?: (path: string) => { files: string[]; folders: string[] } | undefined;
-  /** The Terraform workspace that the user's shell selects. */
-  workspace?: () => string | undefined;
+  /** A variable of the user's shell that Terraform would read. */
+  fromShell?: (name: string) => string | undefined;
 }
 
 /** What every reader gives: a resource in Resource Manager's names. */

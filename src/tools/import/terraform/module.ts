@@ -1,5 +1,6 @@
 // One instance of a module: its variables, locals, resources and the modules that it calls.
 import { posix, resolve } from 'node:path';
+import { CLOUDS } from '../../../azure/cloud.js';
 import { at, entriesAt, type Fields, isFields } from '../../../core/plain-data.js';
 import { Blank, isData, stringOf } from '../convert/blank.js';
 import { asNumber } from '../convert/conversions.js';
@@ -25,6 +26,13 @@ import { hasOldProvider, workspaceOf } from './working-folder.js';
 const META = ['count', 'for_each', 'depends_on', 'lifecycle', 'provider', 'provisioner', 'connection'];
 const NOT_RESOURCES = ['var', 'local', 'data', 'provider', 'output', 'terraform'];
 
+/** The provider's settings that choose a cloud, each with the shell's variables that stand in for it. */
+const CLOUD_SETTINGS = {
+  environment: ['ARM_ENVIRONMENT'],
+  metadata_host: ['ARM_METADATA_HOSTNAME', 'ARM_METADATA_HOST'],
+};
+type CloudSetting = keyof typeof CLOUD_SETTINGS;
+
 /** What all the modules under one root share. */
 interface Tree {
   root: string;
@@ -44,7 +52,7 @@ interface Call {
   input(name: string): unknown;
   /** Where a provider that this module does not configure points. */
   placeOf(provider: string): Place;
-  inPublicCloud(provider: string): boolean;
+  cloudSetting(provider: string, name: CloudSetting): unknown;
 }
 
 /** One round of a block's `count` or `for_each`, or the block itself. */
@@ -97,7 +105,8 @@ export class Module {
       prefix: '',
       callers: [],
       placeOf: () => tree.reading.place,
-      inPublicCloud: () => true,
+      cloudSetting: (_, name) =>
+        CLOUD_SETTINGS[name].map((one) => tree.reading.disk.fromShell?.(one)).find(Boolean),
       input(name) {
         const source = values.findLast(({ content }) => at(content, name) !== undefined);
         const value = at(source?.content, name);
@@ -167,7 +176,7 @@ export class Module {
         callers: [...this.call.callers, this.call.folder],
         input: (name) => evaluateBody(at(body, name), round.scope),
         placeOf: (provider) => this.placeOf(bare(given(provider) ?? provider)),
-        inPublicCloud: (provider) => this.inPublicCloud(bare(given(provider) ?? provider)),
+        cloudSetting: (provider, name) => this.cloudSetting(bare(given(provider) ?? provider), name),
       };
       this.known.set(key, new Module(this.tree, call));
     }
@@ -255,9 +264,17 @@ export class Module {
     );
   }
 
+  private cloudSetting(provider: string, name: CloudSetting): unknown {
+    return this.setting(provider, name) ?? this.call.cloudSetting(provider, name);
+  }
+
   private inPublicCloud(provider: string): boolean {
-    const cloud = this.setting(provider, 'environment') ?? undefined;
-    return cloud === undefined ? this.call.inPublicCloud(provider) : cloud === 'public';
+    const says = (name: CloudSetting): string =>
+      stringOf(this.cloudSetting(provider, name) ?? '').toLowerCase();
+    return (
+      ['', 'public'].includes(says('environment')) &&
+      ['', new URL(CLOUDS.public.armUrl).host].includes(says('metadata_host'))
+    );
   }
 
   private placeOf(provider: string): Place {

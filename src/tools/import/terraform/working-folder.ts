@@ -6,7 +6,11 @@ import type { Disk } from '../convert/model.js';
 import type { Declarations } from './declarations.js';
 
 export function workspaceOf(root: string, disk: Disk): string {
-  return disk.workspace?.() || disk.readFile?.(join(root, '.terraform', 'environment'))?.trim() || 'default';
+  return (
+    disk.fromShell?.('TF_WORKSPACE') ||
+    disk.readFile?.(join(root, '.terraform', 'environment'))?.trim() ||
+    'default'
+  );
 }
 
 const LOCKED = /\/azurerm"\s*\{\s*version\s*=\s*"([^"]+)"/;
