@@ -36,6 +36,31 @@ describe('an account that the files name by a variable with no value', () => {
   });
 });
 
+describe('an account whose rounds cannot be counted', () => {
+  const importedWith = (rounds: string, name: string, more: string, reference: string) =>
+    imported({
+      'main.tf': `resource "azurerm_batch_account" "a" {
+        ${rounds} = var.unset
+        name = "${name}"
+        resource_group_name = "batch"
+      }${terraformPool(more).replace('"farm"', reference)}`,
+    });
+
+  it.each([
+    ['count', 'farm', '', 'azurerm_batch_account.a[0].name', 'farm'],
+    ['count', 'farm${count.index}', '', 'azurerm_batch_account.a[0].name', 'main'],
+    ['for_each', 'farm${each.key}', 'for_each = azurerm_batch_account.a', 'each.value.name', 'main'],
+  ])('is the account of its pool: %s %s', async (rounds, name, more, reference, key) => {
+    const { config } = await importedWith(rounds, name, more, reference);
+    expect([...Object.keys(config.accounts), config.pools.p.account]).toEqual([key, key]);
+  });
+
+  it('is not taken to exist where the code allows that it may not', async () => {
+    const { config } = await importedWith('count', 'farm', '', 'try(azurerm_batch_account.a[0].name, "old")');
+    expect(config.accounts[config.pools.p.account].id).toContain('FILL IN');
+  });
+});
+
 describe('fields of earlier API versions', () => {
   it('are imported with a note on what takes their place', async () => {
     const { notes } = await imported({

@@ -20,6 +20,8 @@ export class Blank {
     private readonly why: string,
     /** `failed` is an error that Terraform's `try` would catch; `unknown` has a value that we cannot see. */
     readonly kind: 'unknown' | 'failed' | 'secret',
+    /** For a collection of unknown length: what is known of any one of its items. */
+    readonly item?: unknown,
   ) {}
 
   static unknown(what: string, why: string): Blank {
@@ -46,6 +48,10 @@ export class Blank {
   /** What is computed from this value, of which nothing is known. */
   get derived(): Blank {
     return this.within(blankText(`a value made from ${this.what}`));
+  }
+
+  holding(item: unknown): Blank {
+    return new Blank(this.text, this.what, this.why, this.kind, item);
   }
 
   toString(): string {

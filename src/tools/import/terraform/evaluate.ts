@@ -27,6 +27,8 @@ export interface Scope {
   budget: Budget;
   /** No function may be called. */
   constant?: boolean;
+  /** Inside `try` or `can`, where an item that is asked for need not exist. */
+  tentative?: boolean;
 }
 
 export function withNames(scope: Scope, names: Fields): Scope {
@@ -136,7 +138,8 @@ function apply(name: string, values: unknown[], scope: Scope): unknown {
 function call({ name: written, values, spread }: Extract<Node, { kind: 'call' }>, scope: Scope): unknown {
   if (scope.constant) fail('allows no functions');
   const name = written.replace(/^core::/, '');
-  const value = (node: Node): unknown => evaluateNode(node, scope);
+  const inner = name === 'try' || name === 'can' ? { ...scope, tentative: true } : scope;
+  const value = (node: Node): unknown => evaluateNode(node, inner);
   if (name === 'convert' && values[0]) return convert(value(values[0]), values[1], value);
   const given = values.map(value);
   const last = given.at(-1);
@@ -158,11 +161,14 @@ function compute(node: Node, scope: Scope): unknown {
       return node.items.map(value);
     case 'object':
       return objectOf(node.entries.map(([key, item]) => [value(key), value(item)]));
-    case 'index':
-      return member(value(node.of), value(node.key));
+    case 'index': {
+      const of = value(node.of);
+      const item = of instanceof Blank && !scope.tentative ? of.item : undefined;
+      return item ?? member(of, value(node.key));
+    }
     case 'splat': {
       const of = value(node.of);
-      if (of instanceof Blank) return of;
+      if (of instanceof Blank) return of.holding(undefined);
       const items = Array.isArray(of) ? of : of === null ? [] : [of];
       return items.map((item) => node.keys.map(value).reduce(member, item));
     }

@@ -197,17 +197,26 @@ export class Module {
   private roundsToImport(address: string, file: string): Round[] {
     const { notes } = this.tree.reading;
     const rounds = this.rounds(address);
-    const name = at(this.bodyOf(address), 'count') === undefined ? 'for_each' : 'count';
+    const name = this.repeatedBy(address);
     const field = `${this.call.prefix}${address}.${name}`;
     if (!(rounds instanceof Blank)) {
       if (!rounds.length) notes.push(switchedOff(file, field, name === 'count' ? 'is 0' : 'is empty'));
       return rounds;
     }
     reportTo(notes, file)(field, `cannot be resolved: ${rounds.reason}. It is imported once.`);
-    const unknown = (what: string): Blank => Blank.unknown(what, `needs the resource's ${name}`);
-    return [
-      { address, scope: withNames(this.scope, { count: unknown('count.index'), each: unknown('each') }) },
-    ];
+    return [this.anyRound(address, rounds)];
+  }
+
+  private repeatedBy(address: string): string {
+    return at(this.bodyOf(address), 'count') === undefined ? 'for_each' : 'count';
+  }
+
+  /** What holds for every round of a block whose rounds cannot be counted. */
+  private anyRound(address: string, { item }: Blank): Round {
+    const unknown = (what: string): Blank =>
+      Blank.unknown(what, `needs the resource's ${this.repeatedBy(address)}`);
+    const each = item ? { key: unknown('each.key'), value: item } : unknown('each');
+    return { address, scope: withNames(this.scope, { count: unknown('count.index'), each }) };
   }
 
   private rounds(address: string): Round[] | Blank {
@@ -331,10 +340,10 @@ export class Module {
     if (!isFields(body) || typeof folder === 'object')
       return Blank.unknown(address, 'is not known from these files');
     const rounds = this.rounds(address);
-    if (rounds instanceof Blank) return rounds.derived;
     const view = (round: Round): Namespace =>
       folder === undefined ? this.attributes(address, round) : this.child(address, folder, round).outputs();
     return this.once(`the view of ${address}`, () => {
+      if (rounds instanceof Blank) return rounds.derived.holding(view(this.anyRound(address, rounds)));
       if (body.for_each !== undefined)
         return Object.fromEntries(rounds.map((round) => [round.key, view(round)]));
       return body.count === undefined ? rounds.map(view)[0] : rounds.map(view);
