@@ -119,7 +119,61 @@ describe('a file that is named alone', () => {
     });
     expect(Object.keys(config.pools)).toEqual(['p']);
     expect(config.pools.p.definition.displayName).toBe('fx-other-inner');
-    expect(notes).toEqual([]);
+    expect(notes.map((note) => note.replace(/^\S*[\\/]/, '').split(',')[0])).toEqual([
+      'variables.tf: is read too',
+      'more.tf: is read too',
+      'calls.tf: is read too',
+      'broken.tf: is left out',
+      'calls.tf: module.m: left out',
+      'more.tf: azurerm_batch_pool.other: left out',
+    ]);
+  });
+
+  it.each([
+    ['var.n', 'variable "n" { default = "@" }', '<FILL IN: var.n>'],
+    ['var.n', 'variable "n" {\ndescription = "@"\ndefault = "same"\n}', 'same'],
+    ['local.n', 'locals { n = "@" }', '<FILL IN: local.n>'],
+    [
+      'terraform_data.n.output',
+      'resource "terraform_data" "n" { input = "@" }',
+      '<FILL IN: terraform_data.n.output>',
+    ],
+  ])('takes %s only where the files beside it agree: %j', async (reference, block, value) => {
+    const { config } = await importedFrom({
+      'main.tf': pool(`display_name = ${reference}`),
+      'dev.tf': block.replace('@', 'dev'),
+      'prod.tf': block.replace('@', 'prod'),
+    });
+    expect(config.pools.p.definition.displayName).toBe(value);
+  });
+
+  it('is refused where an override beside it does not parse', async () => {
+    const files = { 'main.tf': pool(''), 'main_override.tf': 'resource {{' };
+    await expect(importedFrom(files)).rejects.toThrow(/main_override\.tf.*overrides the files beside it/);
+  });
+
+  it.each(['main.tf', 'z_override.tf'])('has the overrides of its folder in order, from %s', async (name) => {
+    const sized = (nodes) =>
+      `dynamic "fixed_scale" {\nfor_each = [1]\ncontent { target_dedicated_nodes = ${nodes} }\n}`;
+    const override = (text) => `resource "azurerm_batch_pool" "p" {\n${text}\n}`;
+    const files = {
+      'main.tf': pool('fixed_scale { target_dedicated_nodes = 1 }'),
+      'a_override.tf': override(sized(2)),
+      'z_override.tf': override(sized(3)),
+    };
+    const { config, notes } = await importedFrom(files, [name]);
+    expect(config.pools.p).toMatchObject({ scale: { fixed: 3 }, definition: { vmSize: 'Standard_D2s_v3' } });
+    expect(notes).toContainEqual(expect.stringContaining('a_override.tf: is read too'));
+  });
+
+  it('tells of a change to Batch beside it, and of no file that has no say', async () => {
+    const { notes } = await importedFrom({
+      'main.tf': pool(''),
+      'patch.tf':
+        'resource "azapi_update_resource" "u" { type = "Microsoft.Batch/batchAccounts/pools@2024-07-01" }',
+      'network.tf': 'resource "azurerm_subnet" "s" { name = "s" }',
+    });
+    expect(notes).toEqual([expect.stringContaining('patch.tf: azapi_update_resource.u: left out')]);
   });
 
   it('takes nothing from another version of itself', async () => {

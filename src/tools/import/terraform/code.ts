@@ -1,9 +1,22 @@
 // Terraform code: the files of one folder are one module, which may call the modules of other folders.
 import { dirname, join, resolve } from 'node:path';
 import { InputError } from '../../../core/errors.js';
-import type { InputFile, Reading, Resource } from '../convert/model.js';
-import { type Declarations, declarationsOf, localSource, type Source } from './declarations.js';
+import { at } from '../../../core/plain-data.js';
+import { listSome } from '../../../core/text.js';
+import { stringOf } from '../convert/blank.js';
+import { type InputFile, type Note, type Reading, reportTo, type Resource } from '../convert/model.js';
+import { groupsOf } from '../convert/operations.js';
+import {
+  type Declarations,
+  type Declared,
+  declarationsOf,
+  isOverride,
+  localSource,
+  otherVersions,
+  type Source,
+} from './declarations.js';
 import { Module } from './module.js';
+import { isTranslated } from './resources.js';
 
 const MAX_FOLDERS = 200;
 /** A folder with more files than this is a heap of examples, not a module. */
@@ -34,16 +47,72 @@ function unlessBadInput(error: unknown): undefined {
   if (!(error instanceof InputError)) throw error;
 }
 
-/** Terraform reads a whole folder, so `main.tf` alone still has the variables and locals beside it. */
-async function filesBeside(named: readonly Source[], reading: Reading, parse: Parse): Promise<Source[]> {
+/**
+ * Terraform reads a whole folder, so `main.tf` alone still has the variables and locals beside it.
+ * `notes` hears of each file that is passed over. An override never is, since it changes the named files.
+ */
+async function filesBeside(
+  named: readonly Source[],
+  reading: Reading,
+  parse: Parse,
+  notes: Note[],
+): Promise<Source[]> {
   const first = named.find(({ path }) => CODE_FILE.test(path));
-  const paths = first ? unnamedIn(dirname(first.path), named, reading) : [];
+  if (!first) return [];
+  const folder = dirname(first.path);
+  const passOver = (path: string, why: string): void => reportTo(notes, path)('', why);
+  const paths = unnamedIn(folder, named, reading);
+  const isHeap = paths.length > MAX_BESIDE;
+  if (isHeap)
+    passOver(
+      folder,
+      `has over ${MAX_BESIDE} other files, so only overrides are read. Name those that count.`,
+    );
   const sources: Source[] = [];
-  for (const path of paths.length > MAX_BESIDE ? [] : paths) {
-    const source = await parsed(path, reading, parse).catch(unlessBadInput);
-    if (source) sources.push(source);
+  for (const path of paths.filter((one) => !isHeap || isOverride({ path: one }))) {
+    try {
+      sources.push(await parsed(path, reading, parse));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      if (isOverride({ path }))
+        throw new InputError(`${error.message} It overrides the files beside it, so correct it or move it.`);
+      passOver(path, 'is left out, as it cannot be read. Import it to see why.');
+    }
   }
-  return sources;
+  const versions = otherVersions(named, sources);
+  for (const { path } of versions) passOver(path, 'is left out, as it declares the same as a named file.');
+  return sources.filter((one) => !versions.includes(one));
+}
+
+type Folders = ReadonlyMap<string, Declarations>;
+
+/** Whether a block makes or changes something of Batch's, itself or in the modules that it calls. */
+function touchesBatch(
+  [address, { file, body }]: [string, Declared],
+  folders: Folders,
+  seen = new Set<string>(),
+): boolean {
+  const [type = ''] = address.split('.');
+  if (type.startsWith('azapi_')) return /Microsoft\.Batch\/|^\$\{/i.test(stringOf(at(body, 'type')));
+  const source = type === 'module' && localSource(body);
+  if (!source) return type.startsWith('azurerm_batch_') && isTranslated(type);
+  const folder = resolve(dirname(file), source);
+  if (seen.has(folder)) return false;
+  seen.add(folder);
+  return [...(folders.get(folder) ?? [])].some((block) => touchesBatch(block, folders, seen));
+}
+
+function notImported(root: string, folders: Folders): Note[] {
+  const blocks = [...(folders.get(root) ?? [])].filter(
+    (block) => block[1].beside && touchesBatch(block, folders),
+  );
+  return Object.entries(groupsOf(blocks.map(([address, { file }]) => [file, address]))).map(
+    ([file, addresses]) => ({
+      file,
+      field: listSome(addresses as string[], 20),
+      message: 'left out, as this file was not named. Name it too, or import the folder.',
+    }),
+  );
 }
 
 function calledFolders(declared: Declarations, fromBeside = false): string[] {
@@ -65,8 +134,12 @@ export async function readCode(
     if (!named.get(folder)?.push(source)) named.set(folder, [source]);
   }
   const folders = new Map<string, Declarations>();
-  for (const [key, files] of named)
-    folders.set(key, declarationsOf(files, reading.notes, await filesBeside(files, reading, parse)));
+  const passedOver = new Map<string, Note[]>();
+  for (const [key, files] of named) {
+    const notes: Note[] = [];
+    folders.set(key, declarationsOf(files, reading.notes, await filesBeside(files, reading, parse, notes)));
+    passedOver.set(key, notes);
+  }
   const called = new Set<string>();
 
   async function follow(waiting: string[], leaving: ReadonlySet<string> = new Set()): Promise<void> {
@@ -97,6 +170,10 @@ export async function readCode(
       const folder = resolve(dirname(source.path));
       return isValues(source) && (folder === root || !named.has(folder));
     });
-    return Module.root({ root, folders, reading }, values).resources();
+    const used = new Set<string>();
+    const resources = Module.root({ root, folders, reading, used }, values).resources();
+    for (const file of used) reportTo(reading.notes, file)('', 'is read too, as Terraform would read it.');
+    reading.notes.push(...(passedOver.get(root) ?? []), ...notImported(root, folders));
+    return resources;
   });
 }

@@ -1,6 +1,6 @@
 // What the files of one folder declare.
 import { basename } from 'node:path';
-import { at, entriesAt, isFields } from '../../../core/plain-data.js';
+import { at, entriesAt, type Fields, isFields, sameData } from '../../../core/plain-data.js';
 import { type Note, reportTo } from '../convert/model.js';
 import { blocksOf } from './evaluate.js';
 
@@ -15,6 +15,10 @@ export interface Declared {
   body: unknown;
   /** From a file that the user did not name: others may refer to it, but it is not imported. */
   beside?: boolean;
+  /** The bodies that other such files give it, where they differ. */
+  rivals: unknown[];
+  /** The files that declare or override it and that the user did not name. */
+  unnamedFiles: string[];
 }
 
 /** By address: `var.size`, `local.name`, `module.pool`, `azurerm_batch_pool.main`, `data.azurerm_subnet.main`. */
@@ -54,32 +58,64 @@ function* blocksIn(content: unknown): Generator<[string, unknown]> {
   }
 }
 
-const isOverride = ({ path }: Source): boolean => /(^|_)override\.tf(\.json)?$/i.test(basename(path));
+export const isOverride = ({ path }: { path: string }): boolean =>
+  /(^|_)override\.tf(\.json)?$/i.test(basename(path));
 
 const mayRepeat = (address: string): boolean => /^(provider|terraform)\./.test(address);
 
 const addressesIn = ({ content }: Source): string[] =>
   [...blocksIn(content)].map(([address]) => address).filter((address) => !mayRepeat(address));
 
-/** @param others the rest of the folder. One that declares the same as a named file is of another module. */
+/** Of the rest of a folder, the files that declare the same as a named file, and so are of another module. */
+export function otherVersions(named: readonly Source[], others: readonly Source[]): Source[] {
+  const taken = new Set(named.filter((one) => !isOverride(one)).flatMap(addressesIn));
+  return others.filter((one) => !isOverride(one) && addressesIn(one).some((it) => taken.has(it)));
+}
+
+/** A block replaces all of its type, be they written out or `dynamic`. Only `lifecycle` is merged. */
+function overridden(address: string, body: unknown, override: unknown): unknown {
+  if (!isFields(body) || !isFields(override) || address.startsWith('local.')) return override;
+  const replaced = new Set([...Object.keys(override), ...labelled(override.dynamic).map(([name]) => name)]);
+  const kept = (entries: [string, unknown][]): Fields =>
+    Object.fromEntries(entries.filter(([name]) => !replaced.has(name)));
+  const dynamic = { ...kept(labelled(body.dynamic)), ...Object.fromEntries(labelled(override.dynamic)) };
+  const lifecycle = [...labelled(body.lifecycle), ...labelled(override.lifecycle)];
+  return {
+    ...kept(Object.entries(body)),
+    ...override,
+    ...(Object.keys(dynamic).length > 0 && { dynamic }),
+    ...(lifecycle.length > 0 && { lifecycle: Object.fromEntries(lifecycle) }),
+  };
+}
+
+/** As Terraform reads them: overrides last, by name. */
+function inOrder(sources: readonly Source[]): Source[] {
+  const overrides = sources.filter(isOverride);
+  overrides.sort((one, other) => (basename(one.path) < basename(other.path) ? -1 : 1));
+  return [...sources.filter((one) => !isOverride(one)), ...overrides];
+}
+
+/** @param others the rest of the module */
 export function declarationsOf(
   named: readonly Source[],
   notes: Note[],
   others: readonly Source[] = [],
 ): Declarations {
-  const taken = new Set(named.flatMap(addressesIn));
-  const fitting = others.filter((one) => isOverride(one) || !addressesIn(one).some((it) => taken.has(it)));
   const declared = new Map<string, Declared>();
-  for (const source of [...named, ...fitting].toSorted(
-    (one, other) => Number(isOverride(one)) - Number(isOverride(other)),
-  )) {
-    const beside = fitting.includes(source);
+  for (const source of inOrder([...named, ...others])) {
+    const beside = others.includes(source);
     for (const [address, body] of blocksIn(source.content)) {
       const first = declared.get(address);
-      if (!first) declared.set(address, { file: source.path, body, beside });
+      const unnamedFiles = beside ? [source.path] : [];
+      if (!first) declared.set(address, { file: source.path, body, beside, rivals: [], unnamedFiles });
       else if (isOverride(source)) {
-        const merges = isFields(first.body) && isFields(body) && !address.startsWith('local.');
-        first.body = merges ? { ...(first.body as object), ...body } : body;
+        first.body = overridden(address, first.body, body);
+        first.rivals = first.rivals.map((rival) => overridden(address, rival, body));
+        first.beside &&= beside;
+        first.unnamedFiles.push(...unnamedFiles);
+      } else if (first.beside && !sameData(first.body, body)) {
+        first.rivals.push(body);
+        first.unnamedFiles.push(...unnamedFiles);
       } else if (!beside && !mayRepeat(address))
         reportTo(notes, source.path)(address, 'is declared again, and only the first is read.');
     }

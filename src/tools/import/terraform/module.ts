@@ -1,8 +1,9 @@
 // One instance of a module: its variables, locals, resources and the modules that it calls.
 import { posix, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { CLOUDS } from '../../../azure/cloud.js';
 import { at, entriesAt, type Fields, isFields } from '../../../core/plain-data.js';
-import { Blank, isData, stringOf } from '../convert/blank.js';
+import { Blank, blankIn, isData, stringOf } from '../convert/blank.js';
 import { asNumber } from '../convert/conversions.js';
 import {
   INSTANCE_WORK,
@@ -14,7 +15,7 @@ import {
 } from '../convert/model.js';
 import { attempt, sequence } from '../convert/operations.js';
 import { attributeOf } from './attributes.js';
-import { type Declarations, localSource, type Source } from './declarations.js';
+import { type Declarations, type Declared, localSource, type Source } from './declarations.js';
 import { blocksOf, evaluateBody, membersOf, type Scope, withNames } from './evaluate.js';
 import { fileFunctions } from './files.js';
 import { Namespace } from './namespace.js';
@@ -39,6 +40,8 @@ interface Tree {
   /** By absolute path. */
   folders: ReadonlyMap<string, Declarations>;
   reading: Reading;
+  /** Gathers the files that had a say although the user did not name them. */
+  used: Set<string>;
 }
 
 /** How a module came to be read. */
@@ -64,6 +67,9 @@ interface Round {
 
 /** HCL's bare references arrive as `${azurerm.west}`. */
 const bare = (value: unknown): string => stringOf(value).replace(/^\$\{(.*)\}$/, '$1');
+
+const disputed = (address: string): Blank =>
+  Blank.unknown(address, 'differs between the files beside this one; name the one that counts');
 
 function providerOf(address: string, body: unknown): string {
   return bare(at(body, 'provider') ?? (/^(data\.)?azapi_/.test(address) ? 'azapi' : 'azurerm'));
@@ -137,8 +143,22 @@ export class Module {
     });
   }
 
+  private use(declared: Declared | undefined): unknown {
+    for (const file of declared?.unnamedFiles ?? []) this.tree.used.add(file);
+    return declared?.body;
+  }
+
   private bodyOf(address: string): unknown {
-    return this.declared.get(address)?.body;
+    return this.use(this.declared.get(address));
+  }
+
+  /** What `read` makes of a block, or a blank where the files that declare it do not agree on that. */
+  private agreed(address: string, read: (body: unknown) => unknown): unknown {
+    const values = [this.bodyOf(address), ...(this.declared.get(address)?.rivals ?? [])].map(read);
+    if (values.slice(1).every((value) => isDeepStrictEqual(value, values[0]))) return values[0];
+    return values.map(blankIn).some((blank) => blank?.kind === 'secret')
+      ? Blank.secret(address)
+      : disputed(address);
   }
 
   private resourcesOfCall(address: string, file: string): Resource[] {
@@ -252,7 +272,10 @@ export class Module {
     const modules = [...this.call.callers, this.call.folder].flatMap(
       (one) => folders.get(resolve(root, one)) ?? [],
     );
-    return this.once('the age of the provider', () => hasOldProvider(root, modules, reading.disk)) === true;
+    const isOld =
+      this.once('the age of the provider', () => hasOldProvider(root, modules, reading.disk)) === true;
+    for (const declared of isOld ? modules : []) this.use(declared.get('terraform.azurerm'));
+    return isOld;
   }
 
   /** Terraform takes `default` unasked, which may not be what was deployed, so the user hears of it. */
@@ -269,7 +292,7 @@ export class Module {
 
   private setting(provider: string, name: string): unknown {
     return this.once(`provider.${provider}.${name}`, () =>
-      evaluateBody(at(this.bodyOf(`provider.${provider}`), name), this.scope),
+      this.agreed(`provider.${provider}`, (body) => evaluateBody(at(body, name), this.scope)),
     );
   }
 
@@ -309,13 +332,13 @@ export class Module {
       case 'var':
         return within((address, key) =>
           this.once(address, () =>
-            variableValue(key, this.bodyOf(address), this.call.input(key), this.scope),
+            this.agreed(address, (body) => variableValue(key, body, this.call.input(key), this.scope)),
           ),
         );
       case 'local':
         return within((address) =>
           this.declared.has(address)
-            ? this.once(address, () => evaluateBody(this.bodyOf(address), this.scope))
+            ? this.once(address, () => this.agreed(address, (body) => evaluateBody(body, this.scope)))
             : Blank.unknown(address, 'is not declared in these files'),
         );
       case 'terraform':
@@ -336,6 +359,7 @@ export class Module {
   /** A resource or module as another sees it: one, a list for `count`, or a map for `for_each`. */
   private reference(address: string): unknown {
     const body = this.bodyOf(address);
+    if (this.declared.get(address)?.rivals.length) return disputed(address);
     const folder = address.startsWith('module.') ? this.folderOf(address) : undefined;
     if (!isFields(body) || typeof folder === 'object')
       return Blank.unknown(address, 'is not known from these files');
