@@ -152,6 +152,13 @@ describe("a provider's function", () => {
       `${DISKS}/blobServices/b`,
     ],
     [
+      '[for type in ["s@2021-04-01", "sX"] : provider::azapi::build_resource_id("/subscriptions/S", "Microsoft.Resources/resourceGroup${type}", "G")]',
+      [
+        '/subscriptions/S/resourceGroups/G',
+        '/subscriptions/S/providers/Microsoft.Resources/resourceGroupsX/G',
+      ],
+    ],
+    [
       'provider::azapi::resource_group_resource_id("S", "G", "Microsoft.Storage/storageAccounts", ["a"])',
       DISKS,
     ],
