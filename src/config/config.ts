@@ -66,6 +66,8 @@ export interface AccountConfig extends AccountEntry {
 export interface TargetConfig extends TargetEntry {
   /** Its key in the file. */
   name: string;
+  /** As for an account. */
+  configRevision?: number;
   /** Absent where it has no `scale`. */
   policy?: Policy;
   /** Changes with anything in its entry. */

@@ -71,7 +71,7 @@ export class Engine<Config extends Resource, State extends ResourceState> {
   private runnerOf({ id }: Config): PassRunner<Config, Command, State> {
     const known = this.runners.get(id.toLowerCase());
     if (known) return known;
-    const { blobs, clock } = this.tools;
+    const { blobs, clock, configs } = this.tools;
     const inbox = new Inbox<Command>(
       blobs,
       clock,
@@ -80,8 +80,11 @@ export class Engine<Config extends Resource, State extends ResourceState> {
         later.type === earlier.type && (this.definitionOf(later)?.supersedes?.(later, earlier) ?? false),
     );
     const controller = this.kind.controllerFor(id);
-    const runner = new PassRunner<Config, Command, State>(blobs, inbox, (config) =>
-      this.runPass(config, inbox, controller),
+    const runner = new PassRunner<Config, Command, State>(
+      blobs,
+      inbox,
+      (config) => this.runPass(config, inbox, controller),
+      ({ configRevision }) => configs.isOutdated(configRevision),
     );
     this.runners.set(id.toLowerCase(), runner);
     return runner;

@@ -17,6 +17,7 @@ export class PassRunner<Config extends { id: string }, Command, State extends { 
     private readonly blobs: BlobsPort,
     private readonly inbox: Inbox<Command>,
     private readonly pass: (config: Config) => Promise<State>,
+    private readonly isOutdated: (config: Config) => boolean,
   ) {}
 
   get busy(): boolean {
@@ -60,6 +61,8 @@ export class PassRunner<Config extends { id: string }, Command, State extends { 
 
   private async runWhileAsked(config: Config): Promise<boolean> {
     for (let passes = 0; passes < MAX_PASSES_IN_A_ROW; passes++) {
+      // Slow passes in a row, or a slow message, can outlast a config. The timer then comes with the new one.
+      if (this.isOutdated(this.newestConfig ?? config)) return passes > 0;
       const held = await withLease(this.blobs, config.id, () => this.pass(this.newestConfig ?? config));
       if (!held) return passes > 0;
       if (this.following) break;

@@ -11,6 +11,7 @@ export interface Resource {
   /** In Resource Manager. */
   id: string;
   name: string;
+  configRevision?: number;
 }
 
 /** A field named `asOf`, at any depth, changes with every pass, and alone is no reason to store the state. */

@@ -342,3 +342,21 @@ it.each([
   expect(passes).toHaveLength(3);
   await vi.advanceTimersByTimeAsync(3 * TIMEOUT);
 });
+
+it('runs no further pass under a config that was replaced while one hung', async () => {
+  const rig = await rigWith({ pools: { render: { scale: { max: 5 } } } });
+  await rig.tick();
+  rig.submit('render', 3, '1h');
+  rig.advance('1m');
+  const mend = hang(rig, ({ method }) => method === 'listPools');
+  const hanging = rig.app.tick();
+  await vi.advanceTimersByTimeAsync(1000);
+  mend();
+  await rig.send({ type: 'evaluate', pool: 'render' });
+  await rig.configure({ pools: { render: { mode: 'observe', scale: { max: 5 } } } });
+  await rig.app.tick();
+  await vi.advanceTimersByTimeAsync(TIMEOUT);
+  await hanging;
+  await timesOfTicks(rig, 3);
+  expect(rig.callsTo('batch', 'resize')).toEqual([]);
+});

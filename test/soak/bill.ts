@@ -8,14 +8,13 @@ const CLOCK_SKEW = 20_000;
 export class Bill {
   /** When each node that is billed now was allocated. */
   private nodes = new Map<string, number>();
-  private readonly departed: { allocatedAt: number; goneAt: number }[] = [];
   /** The node-hours billed up to each step. */
   private readonly billedAt: [time: number, hours: number][] = [];
   /** Batch does not say when a node went, so each that goes leaves the time since the last pass in doubt. */
   private hoursInDoubt = 0;
   private seenAt: number;
-  /** When the first pass was stored. Nothing can tell of the nodes that had gone by then. */
-  private beganAt = Infinity;
+  /** What no pass could see, because it came before the first. */
+  private hoursBefore?: number;
 
   constructor(private readonly rig: Rig) {
     this.seenAt = rig.clock.now();
@@ -36,15 +35,18 @@ export class Bill {
           .map(({ id, allocatedAt }) => [`${pool} ${id} ${allocatedAt}`, allocatedAt] as const),
       ),
     );
-    for (const [node, allocatedAt] of this.nodes) {
+    for (const node of this.nodes.keys()) {
       if (billed.has(node)) continue;
       this.hoursInDoubt += (clock.now() - this.seenAt + CLOCK_SKEW) / HOUR;
-      this.departed.push({ allocatedAt, goneAt: clock.now() });
     }
     this.nodes = billed;
     this.billedAt.push([clock.now(), this.billed]);
     if (sawAll) this.seenAt = clock.now();
-    if (this.beganAt === Infinity && storedState(this.rig).costs) this.beganAt = clock.now();
+    const book = this.hoursBefore === undefined && storedState(this.rig).costs;
+    if (!book) return;
+    // The ledger reaches back only for the nodes that its first pass could list.
+    const listed = book.meters.some(({ unreadSince }) => unreadSince) ? [] : [...billed.values()];
+    this.hoursBefore = listed.reduce((hours, since) => hours - (clock.now() - since) / HOUR, this.billed);
   }
 
   /**
@@ -59,10 +61,7 @@ export class Bill {
     const from = (time: string) => this.billedAt.find(([at]) => at >= Date.parse(time))?.[1] ?? billed;
     const inGaps = gaps.reduce((sum, gap) => sum + from(gap.until) - upTo(gap.from), 0);
     const allowed = 0.01 * billed + this.hoursInDoubt + (this.nodes.size * CLOCK_SKEW) / HOUR;
-    const beforeItBegan = this.departed
-      .filter(({ goneAt }) => goneAt <= this.beganAt)
-      .reduce((hours, { allocatedAt, goneAt }) => hours + (goneAt - allocatedAt) / HOUR, 0);
-    const least = billed - beforeItBegan - inGaps - allowed;
+    const least = billed - this.hoursBefore - inGaps - allowed;
     const most = billed + (gaps.length > 0 ? total.estimatedNodeHours : 0) + allowed;
     if (total.nodeHours >= least && total.nodeHours <= most) return undefined;
     return `the ledger has ${total.nodeHours.toFixed(3)} node-hours, and ${billed.toFixed(3)} were billed`;

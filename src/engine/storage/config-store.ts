@@ -127,7 +127,8 @@ function withRevision(config: Config, configRevision: number): Config {
   const accounts = [...config.accounts].map(
     ([name, account]) => [name, { ...account, configRevision }] as const,
   );
-  return { ...config, accounts: new Map(accounts) };
+  const targets = config.targets.map((target) => ({ ...target, configRevision }));
+  return { ...config, accounts: new Map(accounts), targets };
 }
 
 function nameOf(revision: number): string {
@@ -161,6 +162,11 @@ export class ConfigStore {
       this.loaded = { revision, config: withRevision(config, revision.revision) };
     }
     return { revision, config: this.loaded.config };
+  }
+
+  /** Whether a later revision has been read here since. It costs no request. */
+  isOutdated(revision = Infinity): boolean {
+    return revision < (this.loaded?.revision.revision ?? 0);
   }
 
   /**

@@ -143,6 +143,8 @@ export class Judge {
       `${method} on a running pool that nobody asked us to adopt`,
     );
     if (method !== 'resize' || !pool) return;
+    // An empty pool is taken again unasked, and grows though its marks could not be written. That is no hand-back.
+    if (scene.mode === 'enforce' && !scene.isMarked && nodesIn(pool.target) === 0) this.taken = false;
     storm.check(8, !origin.spot || args[1].dedicated === 0, 'dedicated nodes asked for a Spot pool');
     const asked = nodesIn(args[1]);
     const isTheirs = [origin.size, ...otherSizes].includes(asked);
