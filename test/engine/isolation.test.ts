@@ -343,20 +343,24 @@ it.each([
   await vi.advanceTimersByTimeAsync(3 * TIMEOUT);
 });
 
-it('runs no further pass under a config that was replaced while one hung', async () => {
+it('runs no further pass under a config that was replaced during a slow one', async () => {
   const rig = await rigWith({ pools: { render: { scale: { max: 5 } } } });
   await rig.tick();
   rig.submit('render', 3, '1h');
   rig.advance('1m');
-  const mend = hang(rig, ({ method }) => method === 'listPools');
-  const hanging = rig.app.tick();
-  await vi.advanceTimersByTimeAsync(1000);
-  mend();
-  await rig.send({ type: 'evaluate', pool: 'render' });
+  const mend = rig.intercept(async ({ method }, proceed) => {
+    if (method !== 'listPools') return proceed();
+    mend();
+    await wait(2000);
+    throw new AzureError('unavailable', 'HTTP 500');
+  });
+  const slow = rig.app.tick();
+  await vi.advanceTimersByTimeAsync(500);
+  const waiting = rig.api('POST', '/pools/render/evaluate');
+  await vi.advanceTimersByTimeAsync(500);
   await rig.configure({ pools: { render: { mode: 'observe', scale: { max: 5 } } } });
   await rig.app.tick();
-  await vi.advanceTimersByTimeAsync(TIMEOUT);
-  await hanging;
-  await timesOfTicks(rig, 3);
-  expect(rig.callsTo('batch', 'resize')).toEqual([]);
+  await vi.advanceTimersByTimeAsync(2000);
+  await slow;
+  expect([(await waiting).status, rig.callsTo('batch', 'resize')]).toEqual([202, []]);
 });
