@@ -10,6 +10,8 @@ import type { Subject } from './subjects.js';
 const LENT_WITHIN = 35 * MINUTE;
 const IDLE_TOLD_WITHIN = 80 * MINUTE;
 const WAITING_TOLD_WITHIN = 45 * MINUTE;
+/** A heartbeat that failed is tried again after a minute. Until then the watchdog goes by the one before. */
+const WATCHDOG_HEARS_WITHIN = 2 * MINUTE;
 const ABOUT_SOMETHING_ELSE = ['TasksTooLarge', 'CertificateExpiry'];
 
 export class Judge {
@@ -81,7 +83,8 @@ export class Judge {
       );
       return;
     }
-    const keepsSize = scene.mayBePaused || this.subject.hasWorkers;
+    const resumedUnheard = scene.outage?.since - scene.resumedAt < WATCHDOG_HEARS_WITHIN;
+    const keepsSize = scene.mayBePaused || resumedUnheard || this.subject.hasWorkers;
     const abandoned = scene.outage !== undefined && this.now - scene.outage.since > LENT_WITHIN;
     storm.check(9, !abandoned || keepsSize || pool.autoScale !== undefined, 'nobody sizes it');
 

@@ -58,7 +58,8 @@ export class Owner {
     scene.mayBePaused ||= verb === 'pause';
     scene.rig.app = this.storm.faults.instances[0];
     const { status, body } = await scene.rig.api('POST', `/pools/${POOL}/${verb}`);
-    if (verb === 'resume' && body.applied) scene.mayBePaused = false;
+    if (verb === 'resume' && body.applied && scene.mayBePaused)
+      [scene.mayBePaused, scene.resumedAt] = [false, scene.rig.clock.now()];
     this.storm.trace?.(`the owner asks to ${verb}: ${status} ${body.detail ?? ''}`);
   }
 

@@ -32,6 +32,7 @@ export class Scene {
   everHadStartTask = false;
   adoptAsked = false;
   mayBePaused = false;
+  resumedAt = -Infinity;
   /** The sizes that someone else has given the pool. */
   readonly otherSizes: number[] = [];
   interruptedByOthers = 0;
