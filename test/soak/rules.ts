@@ -73,11 +73,8 @@ export class Rules {
     // A pass writes its journal as it ends.
     for (const { method, args } of faults.passesUnderWay > 0 ? [] : this.writes)
       this.storm.check(7, false, `${method} on ${args[0]} has no reason in the journal`);
-    // An entry for several nodes gives only one of their errors.
-    const gaveUp = rig.journal.some(({ reason }) => reason.includes('has not answered the call'));
-    this.unanswered.push(
-      ...rig.journal.filter(({ error }) => error && (gaveUp || error.includes('slow to answer'))),
-    );
+    // Any error will do, since an entry for several nodes gives only one of theirs.
+    this.unanswered.push(...rig.journal.filter(({ error }) => error));
     if (rig.clock.now() - faults.lastFaultAt > FAULTS_WEAR_OFF) this.checkNoneIsHeldUp();
   }
 
