@@ -10,8 +10,9 @@ export class Bill {
   private nodes = new Map<string, number>();
   /** The node-hours billed up to each step. */
   private readonly billedAt: [time: number, hours: number][] = [];
-  /** Batch does not say when a node went, so each that goes leaves the time since the last pass in doubt. */
+  /** Batch does not say when a node went, so each that goes leaves the time between two passes in doubt. */
   private hoursInDoubt = 0;
+  private goneUnseen = 0;
   private seenAt: number;
   /** What no pass could see, because it came before the first. */
   private hoursBefore?: number;
@@ -35,10 +36,13 @@ export class Bill {
           .map(({ id, allocatedAt }) => [`${pool} ${id} ${allocatedAt}`, allocatedAt] as const),
       ),
     );
-    for (const node of this.nodes.keys()) {
-      if (billed.has(node)) continue;
-      this.hoursInDoubt += (clock.now() - this.seenAt + CLOCK_SKEW) / HOUR;
-    }
+    const gone = [...this.nodes.keys()].filter((node) => !billed.has(node)).length;
+    const arrived = [...billed.keys()].filter((node) => !this.nodes.has(node)).length;
+    const sinceLastStep = clock.now() - (this.billedAt.at(-1)?.[0] ?? clock.now());
+    this.hoursInDoubt +=
+      (gone * (clock.now() - this.seenAt) + this.goneUnseen * sinceLastStep + (gone + arrived) * CLOCK_SKEW) /
+      HOUR;
+    this.goneUnseen = sawAll ? 0 : this.goneUnseen + gone;
     this.nodes = billed;
     this.billedAt.push([clock.now(), this.billed]);
     if (sawAll) this.seenAt = clock.now();
