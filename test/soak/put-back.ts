@@ -12,10 +12,13 @@ async function bundle(name: string, plugins = []) {
 }
 
 const sound = await bundle('soak');
-for (const { fault, story, file, edit } of OLD_FAULTS) {
-  const contents = readFileSync(file, 'utf8').replace(edit[0], edit[1]);
-  const setup = ({ onLoad }) =>
-    onLoad({ filter: new RegExp(`${file}$`) }, () => ({ contents, loader: 'ts' }));
+for (const { fault, story, edits } of OLD_FAULTS) {
+  const setup = ({ onLoad }) => {
+    for (const [file, from, to] of edits) {
+      const contents = readFileSync(file, 'utf8').replace(from, to);
+      onLoad({ filter: new RegExp(`${file}$`) }, () => ({ contents, loader: 'ts' }));
+    }
+  };
   const faulty = await bundle('soak-faulty', [{ name: 'put-back', setup }]);
   const [, seed, violation] =
     /^seed (\d+): (.*), at /m.exec(

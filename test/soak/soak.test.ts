@@ -22,6 +22,6 @@ it.each(STORY_NAMES)('plays the story %s alike from the same seed', async (story
   expect(second).toEqual(first);
 });
 
-it.each(OLD_FAULTS)('can still put back the old fault: $fault', ({ file, edit }) => {
-  expect(readFileSync(file, 'utf8')).toContain(edit[0]);
+it.each(OLD_FAULTS)('can still put back the old fault: $fault', ({ edits }) => {
+  for (const [file, from] of edits) expect(readFileSync(file, 'utf8')).toContain(from);
 });
