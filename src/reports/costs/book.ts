@@ -13,7 +13,17 @@ import { GAP_AFTER } from '../history/record.js';
 import { labelsOf } from './labels.js';
 import { latePriceName, type LatePrices, latePricesAfter } from './late-prices.js';
 import { advance, type Meter, type Sighting, unbooked } from './meter.js';
-import { endOf, mergedBy, type Sheet, SHORTEST, type Span, type Tile, tileAt, tilesOver } from './sheet.js';
+import {
+  endOf,
+  mergedBy,
+  type Sheet,
+  SHORTEST,
+  type Span,
+  type Tile,
+  tileAt,
+  tileKey,
+  tilesOver,
+} from './sheet.js';
 
 /** Nodes that are older than the ledger are estimated this far back, which covers a budget's month. */
 const REACH_BACK = 31 * DAY;
@@ -127,13 +137,11 @@ function gapSheets(gap: Span): Sheet[] {
 /** Each sheet goes into the longest of the tiles that it lies in, so that no two overlap. */
 function gathered(sheets: readonly Sheet[], longer: readonly Tile[] = []): Sheet[] {
   const tiles = [...longer, ...sheets].filter(({ length }) => length > SHORTEST);
-  const names = new Set(tiles.map(({ at, length }) => `${at} ${length}`));
+  const names = new Set(tiles.map(tileKey));
   return mergedBy(
     sheets,
     (sheet) =>
-      [DAY, HOUR]
-        .map((length) => tileAt(sheet.at, length))
-        .find(({ at, length }) => names.has(`${at} ${length}`)) ?? sheet,
+      [DAY, HOUR].map((length) => tileAt(sheet.at, length)).find((tile) => names.has(tileKey(tile))) ?? sheet,
   );
 }
 

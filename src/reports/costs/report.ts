@@ -12,7 +12,7 @@ import { type Book, sheetsUpTo } from './book.js';
 import { isLabelKey } from './labels.js';
 import { withLatePrices } from './late-prices.js';
 import { portionsByDay, type SheetReader } from './portions.js';
-import { endOf, joinedSpans, overlap, parentOf, type Span, type Tile, tileAt } from './sheet.js';
+import { endOf, joinedSpans, overlap, parentOf, type Span, type Tile, tileAt, tileKey } from './sheet.js';
 import { folderFor, keptSince, type Owner, type SheetStore } from './store.js';
 import { type Grouping, type Steps, Tally } from './tally.js';
 
@@ -74,14 +74,12 @@ async function recordsOf({ sheets, accounts }: Sources, name: string | undefined
   throw new InputError(`There are no costs of an account called "${name}". The accounts are: ${names}.`);
 }
 
-const keyOf = ({ at, length }: Tile): string => `${at} ${length}`;
-
 /** Time that has no sheet: since the last pass, and between the sheets and a book that was begun afresh. */
 function unrecorded({ filed, inConfig }: Records, book: Book | undefined, now: number): Span[] {
   if (!inConfig) return [];
   // An hour that was summed from a few of its parts may hold less than it seems to.
-  const sums = new Set(filed.flatMap((tile) => parentOf(tile) ?? []).map(keyOf));
-  const parts = filed.filter((tile) => !sums.has(keyOf(tile)));
+  const sums = new Set(filed.flatMap((tile) => parentOf(tile) ?? []).map(tileKey));
+  const parts = filed.filter((tile) => !sums.has(tileKey(tile)));
   const lastEnd = (tiles: readonly Tile[]): number =>
     tiles.reduce((last, tile) => Math.max(last, endOf(tile)), -Infinity);
   const began = book?.began ?? now;
@@ -153,12 +151,12 @@ class Reporter {
   private readerOf({ id, filed }: Records, book: Book | undefined): SheetReader {
     const { sheets, now } = this.sources;
     const folder = folderFor(id);
-    const isFiled = new Set(filed.map(keyOf));
-    const inBook = new Map((book ? sheetsUpTo(book, now) : []).map((sheet) => [keyOf(sheet), sheet]));
+    const isFiled = new Set(filed.map(tileKey));
+    const inBook = new Map((book ? sheetsUpTo(book, now) : []).map((sheet) => [tileKey(sheet), sheet]));
     return async (tile) => {
-      const sheet = isFiled.has(keyOf(tile)) ? await sheets.read(folder, tile) : undefined;
+      const sheet = isFiled.has(tileKey(tile)) ? await sheets.read(folder, tile) : undefined;
       if (sheet?.damaged) this.damage.add(sheet.damaged);
-      return sheet ?? inBook.get(keyOf(tile));
+      return sheet ?? inBook.get(tileKey(tile));
     };
   }
 }

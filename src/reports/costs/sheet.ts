@@ -49,6 +49,10 @@ export function tileAt(time: number, length: number): Tile {
   return { at: time - (time % length), length };
 }
 
+export function tileKey({ at, length }: Tile): string {
+  return `${at} ${length}`;
+}
+
 export const endOf = ({ at, length }: Tile): number => at + length;
 
 export function parentOf({ at, length }: Tile): Tile | undefined {
